@@ -6,8 +6,7 @@ ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 ibudget-arch-x86 := code insn regs step
 
 obj-m += ibudget.o
-ibudget-y := $(patsubst %,kmod/%.o,main access breakpoint counter defer device hooks machine \
-	points quota request run session signal syscall thread turn)
+ibudget-y := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kmod/*.c)))
 ibudget-y += $(patsubst %,kmod/arch/$(SRCARCH)/%.o,$(ibudget-arch-$(SRCARCH)))
 
 ifdef CONFIG_KUNIT

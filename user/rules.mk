@@ -6,13 +6,15 @@ PKG_CONFIG ?= pkg-config
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 USER_ARCH = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude
+USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude \
+	-iquote user/cli
 USER_CFLAGS = -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes $(CFLAGS)
 TOOL_PACKAGES := libdw libelf jansson
 
 LIB_SONAME := libibudget.so.0
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/lib/*.c))
-TOOL_SOURCES := $(wildcard user/cli/*.c user/cli/arch/$(USER_ARCH).c)
+TOOL_SOURCES := $(filter-out user/cli/arch/%,$(wildcard user/cli/*.c user/cli/*/*.c)) \
+	$(wildcard user/cli/arch/$(USER_ARCH)*.c)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: tool module
