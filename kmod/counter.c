@@ -39,6 +39,16 @@ bool ibudget_counter_available(void)
 	return true;
 }
 
+/* Needs no lock. */
+bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration)
+{
+	return !memchr_inv(calibration, 0, sizeof(*calibration));
+}
+
+void ibudget_counter_exit(void)
+{
+}
+
 static void on_alarm(struct irq_work *work)
 {
 	ibudget_thread_call(container_of(work, struct ibudget_thread, counter.alarm));
@@ -55,7 +65,7 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 }
 
 /* Does nothing if the thread has its counter. */
-int ibudget_counter_create(struct ibudget_thread *t)
+int ibudget_counter_create(struct ibudget_thread *t, const struct ibudget_calibration *calibration)
 {
 	struct ibudget_counter *c = &t->counter;
 	struct perf_event *event;
@@ -160,15 +170,39 @@ u64 ibudget_counter_peek(struct ibudget_counter *c)
 	return perf_event_read_value(c->event, &enabled, &running) - c->collected;
 }
 
-/* After ibudget_counter_peek(): whether some are missing, which the thread may not know yet. */
-bool ibudget_counter_peek_lost(struct ibudget_counter *c)
+/* Any context but NMI, after any peek: add what is known of the count's quality to @event. */
+void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *event)
 {
-	bool evicted = c->running && READ_ONCE(c->event->state) == PERF_EVENT_STATE_ERROR;
+	struct perf_event *counter;
+	bool evicted;
 
+	rcu_read_lock();
+	counter = READ_ONCE(c->event);
+	evicted = counter && READ_ONCE(counter->state) == PERF_EVENT_STATE_ERROR;
+	rcu_read_unlock();
 	/* The state comes first: one that is set as the thread switches in has cost nothing. */
 	smp_rmb();
 	/* Pairs with ibudget_counter_switch_out(). */
-	return (smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost);
+	if ((smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost))
+		event->flags |= IBUDGET_E_INEXACT;
+	event->skid = c->skid;
+}
+
+void ibudget_counter_syscall_enter(struct ibudget_counter *c)
+{
+	ibudget_counter_check(c);
+}
+
+/* In the thread, with no lock. Returns whether it can count on as it was. */
+bool ibudget_counter_syscall_exit(struct ibudget_counter *c)
+{
+	return !c->lost;
+}
+
+/* In the thread, with no lock: it has raised a signal, perhaps by an exception. */
+void ibudget_counter_exception(struct ibudget_counter *c)
+{
+	c->exceptions++;
 }
 
 /* As ibudget_counter_peek() in the thread, with interrupts off and no lock. */
@@ -205,7 +239,7 @@ u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
 void ibudget_counter_switch_out(struct ibudget_counter *c)
 {
 	ibudget_counter_check(c);
-	/* Pairs with ibudget_counter_peek_lost(). */
+	/* Pairs with ibudget_counter_describe(). */
 	smp_store_release(&c->on_hardware, false);
 }
 

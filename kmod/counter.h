@@ -8,6 +8,7 @@
 #ifndef IBUDGET_COUNTER_H
 #define IBUDGET_COUNTER_H
 
+#include <linux/ibudget.h>
 #include <linux/irq_work.h>
 #include <linux/perf_event.h>
 
@@ -19,6 +20,7 @@ struct ibudget_counter {
 	u64 collected; /* the event's value at the last ibudget_counter_collect() */
 	u64 due; /* its value at the overflow */
 	u64 skid;
+	u64 exceptions;
 	bool running;
 	bool overflowed;
 	bool on_hardware; /* seen counting since the thread was last switched in */
@@ -27,17 +29,22 @@ struct ibudget_counter {
 
 u64 ibudget_counter_default_margin(void);
 bool ibudget_counter_available(void);
+bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration);
+void ibudget_counter_exit(void);
 
-int ibudget_counter_create(struct ibudget_thread *t);
+int ibudget_counter_create(struct ibudget_thread *t, const struct ibudget_calibration *calibration);
 void ibudget_counter_destroy(struct ibudget_counter *c);
 
 bool ibudget_counter_run(struct ibudget_counter *c, u64 period);
 void ibudget_counter_stop(struct ibudget_counter *c);
 u64 ibudget_counter_peek(struct ibudget_counter *c);
-bool ibudget_counter_peek_lost(struct ibudget_counter *c);
+void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *event);
 u64 ibudget_counter_peek_local(struct ibudget_counter *c);
 u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost);
 void ibudget_counter_check(struct ibudget_counter *c);
+void ibudget_counter_syscall_enter(struct ibudget_counter *c);
+bool ibudget_counter_syscall_exit(struct ibudget_counter *c);
+void ibudget_counter_exception(struct ibudget_counter *c);
 void ibudget_counter_switch_out(struct ibudget_counter *c);
 bool ibudget_counter_switch_in(struct ibudget_counter *c);
 

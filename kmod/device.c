@@ -81,7 +81,8 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 	if (error)
 		return error;
 	if ((request->flags & ~known_flags) || request->engine > IBUDGET_ENGINE_NONE ||
-	    request->call > IBUDGET_CALL_UNTIMED || request->reserved)
+	    request->call > IBUDGET_CALL_UNTIMED || request->reserved ||
+	    !ibudget_calibration_is_valid(&request->calibration))
 		return -EINVAL;
 	if ((request->flags & IBUDGET_F_KEEP_POINTS) && request->nr_points)
 		return -EINVAL;
@@ -98,6 +99,7 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 		.points = copy_points(request),
 		.call = request->call,
 		.result = request->result,
+		.calibration = request->calibration,
 	};
 	return PTR_ERR_OR_ZERO(order->points);
 }

@@ -32,7 +32,7 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 	t = find_current();
 	if (t) {
 		ibudget_run_end_step(t, true);
-		ibudget_counter_check(&t->counter);
+		ibudget_counter_syscall_enter(&t->counter);
 		ibudget_machine_syscall_enter(&t->machine);
 		t->denied |= !ibudget_may_control_current(&t->session->owner);
 		if (t->turn.enabled && ibudget_syscall_intercept(t, regs, nr))
@@ -50,8 +50,8 @@ static void leave_syscall(struct ibudget_thread *t, bool restart)
 	if (restart)
 		t->restart_pc = ibudget_arch_syscall_pc(current_pt_regs());
 	t->denied |= !ibudget_may_control_current(&t->session->owner);
-	if (t->revisit || t->denied || t->points || m->turn_end || m->lost || t->counter.lost ||
-	    m->state == IBUDGET_STEPPING || m->state == IBUDGET_HELD ||
+	if (!ibudget_counter_syscall_exit(&t->counter) || t->revisit || t->denied || t->points ||
+	    m->turn_end || m->lost || m->state == IBUDGET_STEPPING || m->state == IBUDGET_HELD ||
 	    ibudget_arch_task_is_32bit(current))
 		ibudget_thread_call(t);
 }
@@ -82,6 +82,7 @@ void ibudget_hooks_breakpoint(struct ibudget_thread *t)
 	if (READ_ONCE(t->suspended))
 		return;
 	ibudget_run_end_step(t, !traced);
+	ibudget_machine_software_interrupt(&t->machine);
 	if (traced) {
 		ibudget_machine_refund(&t->machine);
 		t->breakpoint_pc = instruction_pointer(current_pt_regs());
@@ -106,6 +107,7 @@ static void on_signal_generate(void *data, int sig, struct kernel_siginfo *info,
 	if (t && t->turn.enabled && result == TRACE_SIGNAL_DELIVERED)
 		ibudget_turn_signalled(t, sig);
 	if (t && task == current && in_task() && !READ_ONCE(t->suspended)) {
+		ibudget_counter_exception(&t->counter);
 		if (sig == SIGTRAP)
 			t->breakpoint_unclaimed = false;
 		/* A call that is dispatched to user space passes neither system call tracepoint. */
@@ -346,5 +348,6 @@ int __init ibudget_hooks_init(void)
 void ibudget_hooks_exit(void)
 {
 	flush_delayed_work(&unhook_work);
+	ibudget_counter_exit();
 	tracepoint_synchronize_unregister();
 }

@@ -98,10 +98,17 @@ void ibudget_machine_refund(struct ibudget_machine *m)
 	m->refund += m->state == IBUDGET_COUNTING;
 }
 
+/* The thread has entered the kernel by an instruction that retires. */
+void ibudget_machine_software_interrupt(struct ibudget_machine *m)
+{
+	m->calls += m->state == IBUDGET_COUNTING;
+}
+
 void ibudget_machine_syscall_enter(struct ibudget_machine *m)
 {
 	if (m->in_syscall)
 		return;
+	ibudget_machine_software_interrupt(m);
 	if (m->restarting)
 		ibudget_machine_refund(m);
 	m->restarted = m->restarting;

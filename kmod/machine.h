@@ -46,6 +46,7 @@ struct ibudget_machine {
 	u64 next_plan; /* STEPPING: the value of @done at which to ask for a plan */
 	u64 refund; /* COUNTING: what the counter has seen that is no instruction of ours */
 	u64 steps;
+	u64 calls; /* system calls and software interrupts that ran while COUNTING */
 	u32 announce; /* an event to stop with before anything else, or 0 */
 	u32 turn_end; /* an event to stop with once the system call is over, or 0 */
 	bool in_syscall;
@@ -80,6 +81,7 @@ void ibudget_machine_counted(struct ibudget_machine *m, u64 instructions);
 bool ibudget_machine_stepped(struct ibudget_machine *m, enum ibudget_progress progress);
 void ibudget_machine_lose(struct ibudget_machine *m);
 void ibudget_machine_refund(struct ibudget_machine *m);
+void ibudget_machine_software_interrupt(struct ibudget_machine *m);
 void ibudget_machine_syscall_enter(struct ibudget_machine *m);
 void ibudget_machine_syscall_exit(struct ibudget_machine *m, bool restart);
 void ibudget_machine_undo_syscall(struct ibudget_machine *m);

@@ -25,7 +25,7 @@ static int accept_order(struct ibudget_thread *t, struct ibudget_order *order)
 	    (t->turn.enabled && !(order->flags & IBUDGET_F_HOLD)))
 		return -EINVAL;
 	if (order->engine == IBUDGET_ENGINE_AUTO || order->engine == IBUDGET_ENGINE_PMU) {
-		int error = ibudget_counter_create(t);
+		int error = ibudget_counter_create(t, &order->calibration);
 
 		if (error && (error != -ENODEV || order->engine == IBUDGET_ENGINE_PMU))
 			return error;
@@ -183,8 +183,6 @@ int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status
 
 		ibudget_thread_describe(t, IBUDGET_EVENT_STATUS, status);
 		status->instructions += counted - min(counted, READ_ONCE(t->machine.refund));
-		if (ibudget_counter_peek_lost(&t->counter))
-			status->flags |= IBUDGET_E_INEXACT;
 	}
 	if (cancel) {
 		status->flags = (status->flags & ~IBUDGET_E_HELD) | IBUDGET_E_RELEASED;

@@ -18,6 +18,7 @@ struct ibudget_order {
 	struct ibudget_points *points; /* or NULL */
 	enum ibudget_call call;
 	long result;
+	struct ibudget_calibration calibration;
 };
 
 int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,

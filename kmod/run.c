@@ -132,8 +132,6 @@ void ibudget_run_report_block(struct ibudget_thread *t)
 
 	describe_stop(t, IBUDGET_EVENT_BLOCKED, &event);
 	event.instructions += counted - min(counted, t->machine.refund);
-	if (t->counter.lost)
-		event.flags |= IBUDGET_E_INEXACT;
 	ibudget_session_post(t->session, &t->news, &event);
 }
 

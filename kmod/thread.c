@@ -294,6 +294,6 @@ void ibudget_thread_describe(struct ibudget_thread *t, u32 type, struct ibudget_
 		.threads = READ_ONCE(t->session->last_thread),
 		.instructions = READ_ONCE(t->machine.done),
 		.steps = READ_ONCE(t->machine.steps),
-		.skid = t->counter.skid,
 	};
+	ibudget_counter_describe(&t->counter, event);
 }

@@ -74,6 +74,33 @@ struct ibudget_point {
 	__u64 hits;
 };
 
+/* What is taken off the counter's reading, @weight times over, to make it the count. */
+enum ibudget_model {
+	IBUDGET_MODEL_PLAIN, /* nothing */
+	IBUDGET_MODEL_INTEL_INTERRUPTS, /* interrupts and page faults */
+	IBUDGET_MODEL_AMD_INTERRUPTS,
+	IBUDGET_MODEL_INTEL_FAR_BRANCHES, /* far branches, but for system calls */
+	IBUDGET_MODEL_ATOM_FAR_BRANCHES,
+	IBUDGET_MODEL_AMD_FAR_BRANCHES,
+};
+
+#define IBUDGET_MAX_WEIGHT 65536
+#define IBUDGET_MAX_ERROR (1U << 24)
+
+/*
+ * What is known of this machine's counter; `ibudget doctor --json` prints it. All zero takes the
+ * counter at its word. The first request that gives a thread a counter decides for good.
+ */
+struct ibudget_calibration {
+	__u32 model; /* enum ibudget_model */
+	__u32 weight; /* 0 for IBUDGET_MODEL_PLAIN, else 1 to IBUDGET_MAX_WEIGHT */
+	__u32 min_period; /* the shortest period that the counter takes, or 0 for a default */
+	/* Where no model is exact, the most that it is off by. Each is at most IBUDGET_MAX_ERROR. */
+	__u32 error_per_entry; /* for each interrupt, exception and system call */
+	__u32 error_per_million; /* instructions */
+	__u32 reserved;
+};
+
 struct ibudget_request {
 	__u32 size;
 	__u32 flags; /* IBUDGET_F_*; a re-arm replaces them all */
@@ -87,6 +114,7 @@ struct ibudget_request {
 	__u32 call; /* IBUDGET_REARM: enum ibudget_call */
 	__u32 reserved;
 	__s64 result;
+	struct ibudget_calibration calibration;
 };
 
 enum ibudget_event_type {
@@ -113,6 +141,7 @@ enum ibudget_event_type {
 #define IBUDGET_E_REGS (1U << 2) /* @pc, @sp and @regs are filled in */
 #define IBUDGET_E_INEXACT (1U << 3) /* @instructions may not be the true count */
 #define IBUDGET_E_32BIT (1U << 4) /* the thread is in 32-bit code, which cannot be counted */
+#define IBUDGET_E_BOUNDED (1U << 5) /* with IBUDGET_E_INEXACT: it is off by at most @error */
 
 /*
  * Each read() returns one event, whose size is the length asked for. None is ever dropped,
@@ -137,6 +166,7 @@ struct ibudget_event {
 	__u64 sp;
 	__u64 regs[IBUDGET_NR_REGS]; /* the architecture's struct user_regs_struct */
 	__u64 args[IBUDGET_NR_ARGS]; /* of the call, for IBUDGET_EVENT_SYSCALL and _BLOCKED */
+	__u64 error; /* the most that a counter with no exact model has miscounted, either way */
 };
 
 #define IBUDGET_I_COUNTER (1U << 0) /* the machine has an instruction counter */
@@ -177,7 +207,7 @@ struct ibudget_control {
  *   EPERM    the caller may not control that thread, or is not the user who opened the file
  *   ESRCH    no such thread, or it has been released
  *   EBUSY    the thread has a budget already
- *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter
+ *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter, or none of that model
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
  *   EALREADY the wait to time out is over

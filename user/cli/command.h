@@ -16,5 +16,6 @@ struct command {
 };
 
 extern const struct command after_command;
+extern const struct command doctor_command;
 
 #endif

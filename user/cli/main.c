@@ -10,6 +10,7 @@
 
 static const struct command *const commands[] = {
 	&after_command,
+	&doctor_command,
 	NULL,
 };
 
