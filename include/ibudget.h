@@ -37,6 +37,8 @@ extern "C" {
 struct ibudget;
 
 int ibudget_open(struct ibudget **handle);
+/* A handle for what ibudget_fd() gave another process. It takes @fd over. */
+int ibudget_open_fd(struct ibudget **handle, int fd);
 /* In the process that opened it, this releases every thread of @handle unharmed. */
 void ibudget_close(struct ibudget *handle);
 /* Readable in poll() while an event is queued. */
@@ -59,7 +61,7 @@ int ibudget_cancel(struct ibudget *handle, unsigned int thread, struct ibudget_e
 
 /* Choose the system calls that end a turn. */
 int ibudget_intercept(struct ibudget *handle, const struct ibudget_intercept *intercept);
-/* @command is IBUDGET_C_SUSPEND, IBUDGET_C_RESUME or IBUDGET_C_TIME_OUT. */
+/* @command is one of IBUDGET_C_*. */
 int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int command);
 
 /* Wait up to @timeout_ms (-1: for ever). Returns 1 with @event filled in, or 0 at the timeout. */

@@ -125,12 +125,13 @@ static void describe_stop(struct ibudget_thread *t, u32 type, struct ibudget_eve
 }
 
 /* In sched_switch, as the thread goes to sleep in a system call. */
-void ibudget_run_report_block(struct ibudget_thread *t)
+void ibudget_run_report_block(struct ibudget_thread *t, u32 flags)
 {
 	u64 counted = ibudget_counter_peek_local(&t->counter);
 	struct ibudget_event event;
 
 	describe_stop(t, IBUDGET_EVENT_BLOCKED, &event);
+	event.flags |= flags;
 	event.instructions += counted - min(counted, t->machine.refund);
 	ibudget_session_post(t->session, &t->news, &event);
 }

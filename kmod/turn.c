@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* All of this may run under scheduler locks. */
+/* All but ibudget_turn_requeue() may run under scheduler locks. */
 
 #include "run.h"
 
@@ -39,6 +39,16 @@ static bool is_blocked(struct ibudget_thread *t, unsigned int state)
 		(state & TASK_FREEZABLE));
 }
 
+/* A tracer has stopped the thread between a call that it was blocked in and its restart. */
+static bool is_stopped_while_blocked(struct ibudget_thread *t, unsigned int state)
+{
+	const struct ibudget_machine *m = &t->machine;
+
+	return (t->flags & IBUDGET_F_REST_STOPPED) && (state & __TASK_TRACED) && m->restarting &&
+	       m->turn_end == IBUDGET_EVENT_WOKEN && !READ_ONCE(t->suspended) && !t->denied &&
+	       !ibudget_thread_ended(t);
+}
+
 static bool rests_in_hold(struct ibudget_thread *t, unsigned int state)
 {
 	if (t->machine.state != IBUDGET_HELD || READ_ONCE(t->has_order) || ibudget_thread_ended(t))
@@ -51,7 +61,7 @@ static bool rests_in_hold(struct ibudget_thread *t, unsigned int state)
 void ibudget_turn_switch_out(struct ibudget_thread *t, unsigned int state)
 {
 	struct ibudget_session *s = t->session;
-	bool blocked;
+	bool blocked, stopped;
 
 	if (state & TASK_DEAD) {
 		WRITE_ONCE(t->turn.dying, false);
@@ -61,10 +71,11 @@ void ibudget_turn_switch_out(struct ibudget_thread *t, unsigned int state)
 	/* With a signal pending, or a waker on its way, the thread does not go to sleep after all. */
 	if (READ_ONCE(current->__state) != state)
 		return;
-	blocked = is_blocked(t, state);
+	stopped = is_stopped_while_blocked(t, state);
+	blocked = stopped || is_blocked(t, state);
 	if (blocked) {
 		t->machine.turn_end = IBUDGET_EVENT_WOKEN;
-		ibudget_run_report_block(t);
+		ibudget_run_report_block(t, stopped ? IBUDGET_E_STOPPED : 0);
 	}
 	raw_spin_lock(&s->lock);
 	if (!t->turn.waking && (blocked || rests_in_hold(t, state)))
@@ -113,4 +124,20 @@ void ibudget_turn_signalled(struct ibudget_thread *t, int sig)
 {
 	if (!current_peer(t) && sig != SIGSTOP && sig != SIGCONT && sig != SIGTRAP)
 		WRITE_ONCE(t->session->outside_signal, sig);
+}
+
+/*
+ * Under t->lock. End the thread's sleep as a signal would, but with none to deliver. It makes its
+ * call again, and so goes to the back of the line for whatever it waits for.
+ */
+int ibudget_turn_requeue(struct ibudget_thread *t)
+{
+	if (!t->turn.enabled)
+		return -EINVAL;
+	if (!READ_ONCE(t->machine.in_syscall) || READ_ONCE(t->turn.busy) ||
+	    !(READ_ONCE(t->task->__state) & TASK_INTERRUPTIBLE))
+		return -EALREADY;
+	set_tsk_thread_flag(t->task, TIF_NOTIFY_SIGNAL);
+	wake_up_process(t->task);
+	return 0;
 }

@@ -27,5 +27,6 @@ void ibudget_turn_switch_out(struct ibudget_thread *t, unsigned int state);
 void ibudget_turn_waking(struct ibudget_thread *t);
 void ibudget_turn_woken(struct ibudget_thread *t);
 void ibudget_turn_signalled(struct ibudget_thread *t, int sig);
+int ibudget_turn_requeue(struct ibudget_thread *t);
 
 #endif

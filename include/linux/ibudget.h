@@ -53,6 +53,11 @@ enum ibudget_engine {
 #define IBUDGET_F_TURNS (1U << 7)
 /* IBUDGET_REARM only: keep the stop points and their counts. One that is reached starts over. */
 #define IBUDGET_F_KEEP_POINTS (1U << 8)
+/*
+ * With IBUDGET_F_TURNS: a blocked thread that its tracer has stopped is at rest. It reports
+ * IBUDGET_EVENT_BLOCKED with IBUDGET_E_STOPPED, and again without once it is back in its call.
+ */
+#define IBUDGET_F_REST_STOPPED (1U << 12)
 
 /*
  * What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. If a
@@ -142,6 +147,7 @@ enum ibudget_event_type {
 #define IBUDGET_E_INEXACT (1U << 3) /* @instructions may not be the true count */
 #define IBUDGET_E_32BIT (1U << 4) /* the thread is in 32-bit code, which cannot be counted */
 #define IBUDGET_E_BOUNDED (1U << 5) /* with IBUDGET_E_INEXACT: it is off by at most @error */
+#define IBUDGET_E_STOPPED (1U << 8) /* see IBUDGET_F_REST_STOPPED */
 
 /*
  * Each read() returns one event, whose size is the length asked for. None is ever dropped,
@@ -194,6 +200,7 @@ struct ibudget_intercept {
 #define IBUDGET_C_SUSPEND 1 /* these two need a stopped thread that the caller traces */
 #define IBUDGET_C_RESUME 2
 #define IBUDGET_C_TIME_OUT 3 /* end an IBUDGET_CALL_UNTIMED wait as its timeout would */
+#define IBUDGET_C_REQUEUE 4 /* interrupt a blocked thread's call, as a stop and a continue would */
 
 struct ibudget_control {
 	__u32 size;
@@ -210,7 +217,7 @@ struct ibudget_control {
  *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter, or none of that model
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
- *   EALREADY the wait to time out is over
+ *   EALREADY the wait to time out or to requeue is over
  *   EOPNOTSUPP  IBUDGET_INTERCEPT needs Linux 6.9, or 6.1.84 or 6.6.30 of those series
  *   EPIPE    the process that opened the file has closed it or died
  */

@@ -20,13 +20,8 @@ static int call(struct ibudget *handle, unsigned long command, const void *argum
 	return result < 0 ? -errno : result;
 }
 
-int ibudget_open(struct ibudget **handle)
+int ibudget_open_fd(struct ibudget **handle, int fd)
 {
-	/* Non-blocking, since another thread may take the event that poll() announced. */
-	int fd = open(IBUDGET_DEVICE, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		return -errno;
 	*handle = malloc(sizeof(**handle));
 	if (!*handle) {
 		close(fd);
@@ -34,6 +29,14 @@ int ibudget_open(struct ibudget **handle)
 	}
 	(*handle)->fd = fd;
 	return 0;
+}
+
+int ibudget_open(struct ibudget **handle)
+{
+	/* Non-blocking, since another thread may take the event that poll() announced. */
+	int fd = open(IBUDGET_DEVICE, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? -errno : ibudget_open_fd(handle, fd);
 }
 
 void ibudget_close(struct ibudget *handle)

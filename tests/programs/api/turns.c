@@ -5,6 +5,7 @@
  * BUILD: -libudget -Wl,-z,now
  */
 #include <linux/futex.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "api.h"
@@ -250,6 +251,72 @@ CASE(a_handler_does_not_end_the_wait_for_a_pi_lock)
 	ibudget_close(handle);
 	expect_status(pid, 0);
 	CHECK_EQ(shared->traps, 1);
+}
+
+static void wait_for_a_wake(void)
+{
+	SYS(syscall(SYS_futex, &shared->traps, FUTEX_WAIT, 0, NULL));
+}
+
+static void wake_one_of_two(void)
+{
+	spawn(wait_for_a_wake);
+	spawn(wait_for_a_wake);
+	SYS(syscall(SYS_futex, &shared->traps, FUTEX_WAKE, 1, NULL));
+	SYS(syscall(SYS_futex, &shared->traps, FUTEX_WAKE, 1, NULL));
+}
+
+CASE(a_requeued_waiter_goes_to_the_back_and_counts_nothing)
+{
+	pid_t pid = start(wake_one_of_two);
+	unsigned long blocked_at;
+
+	CHECK_EQ(turn(1), IBUDGET_EVENT_WOKE);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_WOKE);
+	CHECK_EQ(ibudget_control(handle, 2, IBUDGET_C_REQUEUE), -EALREADY);
+	CHECK_EQ(turn(2), IBUDGET_EVENT_BLOCKED);
+	CHECK_EQ(turn(3), IBUDGET_EVENT_BLOCKED);
+	blocked_at = latest[2].instructions;
+	CHECK_EQ(ibudget_control(handle, 2, IBUDGET_C_REQUEUE), 0);
+	await_quiet();
+
+	CHECK_EQ(turn(1), IBUDGET_EVENT_WOKE);
+	CHECK_EQ(latest[3].type, IBUDGET_EVENT_WOKEN);
+	CHECK_EQ(latest[2].type, IBUDGET_EVENT_BLOCKED);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_WOKE);
+	CHECK_EQ(latest[2].type, IBUDGET_EVENT_WOKEN);
+	CHECK_EQ(latest[2].instructions, blocked_at);
+	ibudget_close(handle);
+	expect_status(pid, 0);
+}
+
+CASE(a_blocked_thread_that_is_stopped_rests_only_if_asked_to)
+{
+	pid_t pid;
+
+	SYS(pipe(channel));
+	pid = start(read_byte);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_BLOCKED);
+	SYS(ptrace(PTRACE_SEIZE, pid, 0, 0));
+	for (int flag = 0; flag <= (int)IBUDGET_F_REST_STOPPED; flag += IBUDGET_F_REST_STOPPED) {
+		rearm(REQUEST(.flags = TURNS | flag, .thread = 1, .count = IBUDGET_UNLIMITED));
+		SYS(ptrace(PTRACE_INTERRUPT, pid, 0, 0));
+		SYS(waitpid(pid, NULL, 0));
+		if (flag) {
+			await_quiet();
+			CHECK(latest[1].flags & IBUDGET_E_STOPPED);
+		} else {
+			usleep(MOMENT_US);
+			expect_no_event();
+		}
+		SYS(ptrace(PTRACE_CONT, pid, 0, 0));
+		await_quiet();
+		CHECK_EQ(latest[1].type, IBUDGET_EVENT_BLOCKED);
+		CHECK(!(latest[1].flags & IBUDGET_E_STOPPED));
+	}
+	ibudget_close(handle);
+	write_byte();
+	expect_status(pid, 0);
 }
 
 static void spawn_true(void)
