@@ -7,30 +7,39 @@
 /* The debug registers that every supported CPU has. */
 #define FULL_SPEED_POINTS 4
 
+static struct symbols *symbols_of(struct approach *approach)
+{
+	return approach->borrowed ?: &approach->symbols;
+}
+
 void approach_check_found(const struct approach *approach)
 {
 	if (!approach->was_found)
-		resolve_fail(approach->location, &approach->resolution);
+		fail("%s", resolve_problem(approach->location, &approach->resolution));
 }
 
 static void look_up(struct approach *approach, unsigned int thread)
 {
 	struct resolution *resolution = &approach->resolution;
 
-	resolve(approach->location, &approach->symbols, resolution);
-	approach->loader_hook = resolution->is_final ? 0 : loader_hook(&approach->symbols);
+	resolve(approach->location, symbols_of(approach), resolution);
+	approach->loader_hook = resolution->is_final ? 0 : loader_hook(symbols_of(approach));
 	approach->was_found |= !resolution_is_empty(resolution);
 	if (approach->was_found)
 		return;
 	/* Refuse a slip at once. A later thread may be on its way to exec() inside system(). */
-	if (resolution->file_is_known || (thread == 1 && loader_is_finished(&approach->symbols)))
+	approach->is_hopeless = resolution->file_is_known || resolution->exceeded_size ||
+				(thread == 1 && loader_is_finished(symbols_of(approach)));
+	if (approach->is_hopeless && !approach->lenient)
 		approach_check_found(approach);
 }
 
 static void enter_program(struct approach *approach, const struct ibudget_event *event)
 {
-	symbols_close(&approach->symbols);
-	symbols_open(&approach->symbols, event->tid);
+	if (!approach->borrowed) {
+		symbols_close(&approach->symbols);
+		symbols_open(&approach->symbols, event->tid);
+	}
 	approach->resolver_return = 0;
 	approach->picked.count = 0;
 	look_up(approach, event->thread);
@@ -39,7 +48,7 @@ static void enter_program(struct approach *approach, const struct ibudget_event 
 static void pass_point(struct approach *approach, const struct ibudget_event *event)
 {
 	if (event->pc == approach->loader_hook) {
-		symbols_refresh(&approach->symbols);
+		symbols_refresh(symbols_of(approach));
 		look_up(approach, event->thread);
 	} else if (event->pc == approach->resolver_return) {
 		points_add(&approach->picked,
@@ -54,6 +63,7 @@ bool approach_advance(struct approach *approach, const struct ibudget_event *eve
 		      struct ibudget_request *request)
 {
 	struct points *points = &approach->points;
+	bool arrived;
 
 	if (event->type == IBUDGET_EVENT_POINT)
 		pass_point(approach, event);
@@ -62,19 +72,18 @@ bool approach_advance(struct approach *approach, const struct ibudget_event *eve
 
 	*points = approach->resolution.code;
 	points_add_all(points, &approach->picked);
-	if ((event->flags & IBUDGET_E_HELD) && points_have(points, event->pc))
-		return true;
+	arrived = (event->flags & IBUDGET_E_HELD) && points_have(points, event->pc);
 	points_add_all(points, &approach->resolution.resolvers);
 	points_add(points, approach->resolver_return);
 	points_add(points, approach->loader_hook);
-	if (points->count > FULL_SPEED_POINTS && !approach->told_of_stepping) {
+	if (!arrived && points->count > FULL_SPEED_POINTS && !approach->told_of_stepping) {
 		note("%s takes %u stop points, so the way there may be stepped; one address is faster",
 		     approach->location->text, points->count);
 		approach->told_of_stepping = true;
 	}
 	request->nr_points = points->count;
 	request->points = points->count ? (uintptr_t)points->at : 0;
-	return false;
+	return arrived;
 }
 
 void approach_end(struct approach *approach)

@@ -11,9 +11,12 @@
 #include "location.h"
 #include "resolve.h"
 
-/* Start with all but @location zeroed. */
+/* Start with all but the first three zeroed. */
 struct approach {
 	const struct location *location;
+	struct symbols *borrowed; /* the process's, kept current by the caller; or NULL */
+	bool lenient; /* set @is_hopeless where a location that cannot be found would fail */
+	bool is_hopeless;
 	struct symbols symbols;
 	struct resolution resolution;
 	bool was_found; /* in any of the thread's programs */
@@ -26,7 +29,7 @@ struct approach {
 
 /*
  * Takes the thread's first event, and each of its holds from then on. Returns true if it is at the
- * location. Otherwise gives @request the stop points to go on with.
+ * location. Gives @request the stop points to go on with.
  */
 bool approach_advance(struct approach *approach, const struct ibudget_event *event,
 		      struct ibudget_request *request);

@@ -100,6 +100,12 @@ void handover_check_gdb(void)
 	free(command);
 }
 
+void handover_become_gdb(const char *arguments)
+{
+	execl("/bin/sh", "sh", "-c", text_format("exec %s %s", gdb_name(), arguments), NULL);
+	fail_to_run_gdb();
+}
+
 /* A file or pipe on stdin is the program's input, which gdb would take for commands. */
 static void leave_stdin_to_program(void)
 {

@@ -13,6 +13,8 @@ void handover_stop(struct session *session, const struct ibudget_event *stop);
 void handover_outlive(pid_t pid);
 /* Runs gdb on the stopped process, and lets the process go on when gdb has ended. */
 void handover_to_gdb(const struct session *session, const struct ibudget_event *stop);
+/* @arguments is a piece of shell. */
+_Noreturn void handover_become_gdb(const char *arguments);
 /* Fails if there is no gdb, before a long run is spent on it. */
 void handover_check_gdb(void);
 

@@ -38,13 +38,14 @@ static void put_variable(const char *variable, char **inherited)
 		must(NULL);
 }
 
-static void set_environment(const struct options *options)
+void launch_set_environment(const struct options *options, char **inherited)
 {
 	static const char *const kept[] = { "PATH", "HOME", "LANG", "LD_LIBRARY_PATH" };
 	static char *end_of_list;
-	char **inherited = environ;
 
-	if (options->clean_env) {
+	if (options->environment) {
+		environ = options->environment;
+	} else if (options->clean_env) {
 		environ = &end_of_list;
 		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
 			put_variable(kept[i], inherited);
@@ -53,10 +54,20 @@ static void set_environment(const struct options *options)
 		put_variable(options->env[i], inherited);
 }
 
+static const char *search_path(void)
+{
+	return getenv("PATH") ?: "/bin:/usr/bin";
+}
+
+static char *path_in(const char *directory, int length, const char *name)
+{
+	return text_format("%.*s%s%s", length, directory, length ? "/" : "", name);
+}
+
 /* Returns the error. execvp() would hand a file of the wrong format to sh, and sh be counted. */
 static int execute(char **argv)
 {
-	const char *directory = getenv("PATH") ?: "/bin:/usr/bin";
+	const char *directory = search_path();
 	int error = ENOENT;
 
 	if (!*argv[0] || strchr(argv[0], '/')) {
@@ -66,7 +77,7 @@ static int execute(char **argv)
 	do {
 		int length = (int)strcspn(directory, ":");
 
-		execv(text_format("%.*s%s%s", length, directory, length ? "/" : "", argv[0]), argv);
+		execv(path_in(directory, length, argv[0]), argv);
 		if (errno != ENOENT && errno != ENOTDIR)
 			error = errno;
 		directory += length;
@@ -79,7 +90,7 @@ static struct failure become_program(struct ibudget *handle, const struct option
 {
 	int thread;
 
-	set_environment(options);
+	launch_set_environment(options, environ);
 	/* Under Yama, gdb may not attach to its sibling unasked. Without Yama this just fails. */
 	if (options->will_debug)
 		prctl(PR_SET_PTRACER, getppid());
@@ -119,6 +130,39 @@ static _Noreturn void fail_to_exec(const char *name, int error)
 		  name, strerror(error));
 }
 
+char *launch_find(const char *name)
+{
+	const char *directory = search_path();
+
+	while (!strchr(name, '/')) {
+		int length = (int)strcspn(directory, ":");
+		char *path = path_in(directory, length, name);
+
+		if (!access(path, X_OK))
+			return path;
+		free(path);
+		directory += length;
+		if (!*directory++)
+			fail_to_exec(name, ENOENT);
+	}
+	if (access(name, X_OK))
+		fail_to_exec(name, errno);
+	return text_format("%s", name);
+}
+
+static _Noreturn void fail_to_pin(int error)
+{
+	fail("cannot turn address randomisation off: %s; use --no-pin", strerror(error));
+}
+
+void launch_in_place(const struct options *options)
+{
+	launch_set_environment(options, environ);
+	if (!options->no_pin && !pin_addresses())
+		fail_to_pin(errno);
+	fail_to_exec(options->program[0], execute(options->program));
+}
+
 pid_t launch(struct ibudget *handle, const struct options *options,
 	     const struct ibudget_request *request)
 {
@@ -144,8 +188,7 @@ pid_t launch(struct ibudget *handle, const struct options *options,
 
 	waitpid(child, NULL, 0);
 	if (failure.step == FAILED_TO_PIN)
-		fail("cannot turn address randomisation off: %s; use --no-pin",
-		     strerror(failure.error));
+		fail_to_pin(failure.error);
 	if (failure.step == FAILED_TO_EXEC)
 		fail_to_exec(options->program[0], failure.error);
 	return -failure.error;

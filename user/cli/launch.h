@@ -16,4 +16,11 @@
 pid_t launch(struct ibudget *handle, const struct options *options,
 	     const struct ibudget_request *request);
 
+/* Makes the caller's environment the program's. --env NAME takes its value from @inherited. */
+void launch_set_environment(const struct options *options, char **inherited);
+/* Becomes the program, with no budget. */
+_Noreturn void launch_in_place(const struct options *options);
+/* The file that would be run for @name, with the caller's PATH. The caller frees it. */
+char *launch_find(const char *name);
+
 #endif

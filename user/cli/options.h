@@ -24,6 +24,7 @@ struct options {
 	bool clean_env;
 	const char **env; /* NAME or NAME=VALUE */
 	size_t nr_env;
+	char **environment; /* set by a command, to stand in for the tool's own; or NULL */
 	bool will_debug; /* set by a command that is going to run gdb on the program */
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "message.h"
 #include "process.h"
 #include "text.h"
 
@@ -55,6 +56,27 @@ uint64_t process_auxv(pid_t tid, uint64_t type)
 	}
 	fclose(file);
 	return value;
+}
+
+char **process_strings(pid_t tid, const char *name)
+{
+	FILE *file = open_proc(tid, name);
+	char **strings = NULL;
+
+	for (size_t count = 0;; count++) {
+		size_t size = 0;
+
+		strings = must(reallocarray(strings, count + 1, sizeof(*strings)));
+		strings[count] = NULL;
+		if (!file || getdelim(&strings[count], &size, '\0', file) < 0) {
+			free(strings[count]);
+			strings[count] = NULL;
+			break;
+		}
+	}
+	if (file)
+		fclose(file);
+	return strings;
 }
 
 /* Returns what follows @key in @line, or NULL. */

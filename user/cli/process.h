@@ -14,6 +14,8 @@ bool process_write(pid_t tid, uint64_t address, const void *buffer, size_t size)
 
 /* The AT_* value that the kernel gave the program, or 0. */
 uint64_t process_auxv(pid_t tid, uint64_t type);
+/* Its cmdline or environ, ending with NULL. All of it is allocated. */
+char **process_strings(pid_t tid, const char *name);
 /* The letter that ps shows, or 'X' for a thread that is gone. */
 char process_state(pid_t tid);
 /* 0 if there is none. */

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "ifunc.h"
-#include "message.h"
 #include "resolve.h"
 #include "text.h"
 
@@ -48,8 +47,8 @@ static void search_symbols(struct search *search)
 			points_add(&search->found->resolvers, address);
 			address = ifunc_bound_code(search->symbols, &ifunc);
 		} else if (symbol.st_size && location->number >= symbol.st_size) {
-			fail("'%s' is past the end of %s; use an offset below 0x%" PRIx64,
-			     location->text, location->name, symbol.st_size);
+			search->found->exceeded_size = symbol.st_size;
+			continue;
 		}
 		if (address)
 			points_add(&search->found->code, address + location->number);
@@ -181,6 +180,23 @@ static uint64_t run_time_address(const struct symbols *symbols, uint64_t address
 	return address;
 }
 
+/* libc.so.6+0x8f3d2: an address as objdump shows it in that file. */
+static bool search_module_names(struct search *search)
+{
+	for (size_t i = 0; search->location->number && i < search->symbols->nr_modules; i++) {
+		Dwfl_Module *module = search->symbols->modules[i];
+		const char *path =
+			dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+		if (strcmp(basename(path), search->location->name) != 0 ||
+		    !dwfl_module_getelf(module, &search->bias))
+			continue;
+		search->module = module;
+		add_dwarf_address(search, search->location->number);
+	}
+	return search->found->code.count;
+}
+
 bool resolution_is_empty(const struct resolution *resolution)
 {
 	return !resolution->code.count && !resolution->resolvers.count;
@@ -207,22 +223,32 @@ void resolve(const struct location *location, const struct symbols *symbols,
 		if (resolution->is_final)
 			return;
 	}
+	if (location->kind == LOCATION_SYMBOL && search_module_names(&search)) {
+		resolution->is_final = true;
+		return;
+	}
 	for (size_t i = 0; i < symbols->nr_modules; i++) {
 		if (symbols->modules[i] != symbols->program)
 			search_module(&search, symbols->modules[i]);
 	}
 }
 
-void resolve_fail(const struct location *location, const struct resolution *resolution)
+char *resolve_problem(const struct location *location, const struct resolution *resolution)
 {
+	if (resolution->exceeded_size)
+		return text_format("'%s' is past the end of %s; use an offset below 0x%" PRIx64,
+				   location->text, location->name, resolution->exceeded_size);
 	if (location->kind == LOCATION_SYMBOL)
-		fail("no function '%s' in the program or its libraries; check the name with nm, or give an address",
-		     location->name);
+		return text_format(
+			"no function '%s' in the program or its libraries; check the name with nm, or give an address",
+			location->name);
 	if (resolution->next_line)
-		fail("'%s' has no code; the next line that has some is %d", location->text,
-		     resolution->next_line);
+		return text_format("'%s' has no code; the next line that has some is %d",
+				   location->text, resolution->next_line);
 	if (resolution->file_is_known)
-		fail("'%s' is past the file's last code; choose an earlier line", location->text);
-	fail("no line information for '%s' in the program or its libraries; check the name, and build with -g",
-	     location->text);
+		return text_format("'%s' is past the file's last code; choose an earlier line",
+				   location->text);
+	return text_format(
+		"no line information for '%s' in the program or its libraries; check the name, and build with -g",
+		location->text);
 }

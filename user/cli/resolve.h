@@ -18,12 +18,14 @@ struct resolution {
 	/* For a line without code: the next one in its file that has some, or 0. */
 	int next_line;
 	bool file_is_known;
+	/* For an offset past the end of its symbol: the symbol's size. */
+	uint64_t exceeded_size;
 };
 
 void resolve(const struct location *location, const struct symbols *symbols,
 	     struct resolution *resolution);
 bool resolution_is_empty(const struct resolution *resolution);
-/* Says why an empty @resolution is empty. */
-_Noreturn void resolve_fail(const struct location *location, const struct resolution *resolution);
+/* Why an empty @resolution is empty, and the next step. The caller frees it. */
+char *resolve_problem(const struct location *location, const struct resolution *resolution);
 
 #endif

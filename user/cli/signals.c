@@ -16,6 +16,7 @@ static sigset_t original_mask;
 static sighandler_t original_sigchld;
 static int signal_fd;
 static bool saw_ctrl_c;
+static int interruption;
 
 int signals_take_over(void)
 {
@@ -73,11 +74,18 @@ int signals_forward(pid_t child)
 	saw_ctrl_c |= number == SIGINT && info.ssi_code == SI_KERNEL;
 	if (number == SIGCHLD || number == SIGPIPE)
 		return 0;
+	if (number != SIGUSR1 && number != SIGUSR2 && (pid_t)info.ssi_pid != child)
+		interruption = number;
 	if (!is_alive(child))
 		return is_fatal(number) ? number : 0;
 	if (!child_has_it(&info, child))
 		kill(child, number);
 	return 0;
+}
+
+int signals_interruption(void)
+{
+	return interruption;
 }
 
 int signals_wait_for(pid_t child)

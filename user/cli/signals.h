@@ -14,6 +14,8 @@ void signals_restore(void);
  * means, returns it if it would have ended the tool. Otherwise returns 0.
  */
 int signals_forward(pid_t child);
+/* The latest signal to the tool that asks a program to end, or 0. */
+int signals_interruption(void);
 /* Forwards signals until @child ends, and returns its wait status. */
 int signals_wait_for(pid_t child);
 /* Exits, or dies of the Ctrl-C that @status stands for, so that a shell ends its loop. */
