@@ -16,7 +16,8 @@ KERNEL_FILES := $(filter Kbuild kmod/% include/linux/% tests/kunit/% tests/vm/pm
 lint-changed: $(LINT)/sparse $(LINT)/mypy $(LINT_FILES:%=$(LINT)/%.ok)
 
 $(LINT)/%.ok: % scripts/lint .clang-format .clang-tidy setup.cfg
-	scripts/lint $(LINT_KERNEL_SOURCE) $< $(USER_CPPFLAGS) $(PROGRAM_CPPFLAGS)
+	scripts/lint $(LINT_KERNEL_SOURCE) $< \
+		$(if $(filter tests/programs/%,$<),,$(USER_CPPFLAGS)) $(PROGRAM_CPPFLAGS)
 	mkdir -p $(@D) && touch $@
 
 # clang-tidy sees a header through the sources that include it.

@@ -8,3 +8,19 @@ $(BUILD)/unit/parse: tests/unit/parse.c $(addprefix user/cli/,location.c message
 	@mkdir -p $(@D)
 	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=address,undefined \
 		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)
+
+SCHEDULE_SOURCES := $(addprefix user/cli/,location.c message.c number.c text.c) \
+	$(addprefix user/cli/schedule/,parse.c print.c schedule.c words.c)
+SCHEDULE_HEADERS := $(wildcard user/cli/*.h user/cli/schedule/*.h)
+
+unit-programs: $(BUILD)/unit/reprint $(BUILD)/unit/fuzz_schedule
+
+$(BUILD)/unit/reprint: tests/unit/reprint.c $(SCHEDULE_SOURCES) $(SCHEDULE_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=address,undefined \
+		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)
+
+$(BUILD)/unit/fuzz_schedule: tests/unit/fuzz_schedule.c $(SCHEDULE_SOURCES) $(SCHEDULE_HEADERS)
+	@mkdir -p $(@D)
+	clang $(USER_CPPFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)

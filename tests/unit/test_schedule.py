@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The schedule format, against a writer of its own in Python."""
+
+import os
+import random
+import re
+import subprocess
+
+import pytest
+
+from guest import BUILD, ROOT
+
+FORMAT_1 = ROOT / "tests/unit/format-1.sched"
+HEAD = b"ibudget-schedule 1\n"
+ESCAPES = {10: rb"\n", 13: rb"\r", 9: rb"\t", 92: rb"\\", 34: rb"\""}
+
+
+def reprint(directory, *texts):
+    paths = [directory / str(index) for index in range(len(texts))]
+    for path, text in zip(paths, texts):
+        path.write_bytes(text)
+    return subprocess.check_output([BUILD / "unit/reprint", *paths]).split(b"\0")[:-1]
+
+
+def ibudget(*arguments):
+    done = subprocess.run([BUILD / "bin/ibudget", *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (125, "")
+    assert re.fullmatch(r"ibudget: .+; .+\n", done.stderr)
+    return done.stderr
+
+
+def quoted(word):
+    if re.fullmatch(rb"[\w%+,./:=@-]+", word):
+        return word
+    return b'"%s"' % b"".join(
+        ESCAPES.get(byte) or (bytes([byte]) if 32 <= byte < 127 else rb"\x%02x" % byte)
+        for byte in word)
+
+
+class Writer:
+    """Makes each word twice: as ibudget prints it, and as a person might type it."""
+
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+
+    def keyword(self, text):
+        return [(word, self.rng.choice([word, word.upper(), word.title()]))
+                for word in text.split()]
+
+    def number(self, least=0):
+        value = self.rng.randrange(least, 10**self.rng.randrange(1, 19))
+        forms = [f"{value}", f"{value:,}", f"{value:_}", f"{value:#x}",
+                 f"{value:,}".replace(",", " ")]
+        return [(b"%d" % value, self.rng.choice(forms).encode())]
+
+    def thread(self):
+        number = self.rng.randrange(1, 300)
+        return [(b"T%d" % number, self.rng.choice([b"T%d", b"t%d"]) % number)]
+
+    def word(self, prefix=b""):
+        word = prefix + bytes(self.rng.choice([self.rng.randrange(1, 256), *b"a #'\"\\"])
+                              for _ in range(self.rng.randrange(6)))
+        if re.search(rb"['\r\n]", word) or self.rng.random() < 0.5:
+            return [(quoted(word), quoted(word))]
+        return [(quoted(word), b"'%s'" % word)]
+
+    def turn(self):
+        keyword, run = self.keyword, self.keyword(b"run") + self.thread()
+        return self.rng.choice([
+            keyword(b"timeout") + self.thread(),
+            run + self.number(),
+            run + self.number() + keyword(b"at") + self.word() + keyword(b"hash 00c0ffee/1f"),
+            run + self.number() + keyword(b"at") + self.word() + keyword(b"blocked"),
+            run + self.number() + keyword(b"error") + self.number(1) + keyword(b"exited"),
+            run + keyword(b"until block"),
+            run + keyword(b"until exit"),
+            run + keyword(b"until") + [(b"Main.c:7",) * 2] + keyword(b"hit") + self.number(2),
+        ])
+
+    def lines(self):
+        keyword, rng = self.keyword, self.rng
+        yield keyword(b"ibudget-schedule 1")
+        yield sum((self.word() for _ in range(rng.randrange(1, 5))), keyword(b"command"))
+        yield sum((self.word(b"A=") for _ in range(rng.randrange(3))), keyword(b"environment"))
+        yield keyword(b"seed") + self.number(1)
+        yield from (self.turn() for _ in range(rng.randrange(10)))
+        yield keyword(b"expect") + rng.choice([
+            keyword(b"exit 3"), keyword(b"deadlock"),
+            keyword(b"signal") + [(b"SIGSEGV", rng.choice([b"segv", b"SigSegv", b"11"]))]])
+
+    def blank(self, least):
+        return b"".join(self.rng.choices([b" ", b"\t", b"\xc2\xa0"], k=self.rng.randint(least, 2)))
+
+    def both(self):
+        clean, typed = b"", []
+        for line in self.lines():
+            clean += b" ".join(word for word, _ in line) + b"\n"
+            typed += self.rng.choices([b"", b"  ", b"# it's \"a note"], k=self.rng.randrange(2))
+            typed.append(self.blank(0) + b"".join(word + self.blank(1) for _, word in line)
+                         + self.rng.choice([b"", b"# why"]))
+        end = self.rng.choice([b"\n", b"\r\n", b"\r"])
+        return clean, (self.rng.choice([b"", b"\xef\xbb\xbf"]) + end.join(typed)
+                       + self.rng.choice([b"", end]))
+
+
+def test_schedules_as_people_save_them_round_trip(tmp_path):
+    clean, typed = zip(*(Writer(seed).both() for seed in range(500)))
+    assert reprint(tmp_path, *typed) == list(clean)
+    assert reprint(tmp_path, *clean) == list(clean)
+
+
+def test_format_1_opens_whole(tmp_path):
+    text = FORMAT_1.read_bytes()
+    assert reprint(tmp_path, text) == [text[text.index(HEAD):]]
+
+
+@pytest.mark.parametrize("text, line, cause", [
+    (b"", 1, "not a schedule"),
+    (b"run T1 5\n", 1, "not a schedule"),
+    (b"# a note\nibudget-schedule 2\nfly T1\n", 2, "format 2 is newer"),
+    (HEAD.decode().encode("utf-16"), 1, "UTF-8"),
+    (HEAD + b"\r\n\r\nwalk T1 5", 4, "'walk' starts no known line"),
+    (HEAD + b"run", 2, "ends after 'run'"),
+    (HEAD + b"run T0 5", 2, "not a thread"),
+    (HEAD + b"run T1 -5", 2, "negative"),
+    (HEAD + b"run T1 1.5", 2, "fractional"),
+    (HEAD + b"run T1 50.000", 2, "ambiguous"),
+    (HEAD + b"run T1 5 6", 2, "'6' does not belong"),
+    (HEAD + b"run T1 untill exit", 2, "'untill' is not a count"),
+    (HEAD + b"run T1 until a.c:", 2, "no line number"),
+    (HEAD + b"run T1 until f hit 0", 2, "out of range"),
+    (HEAD + b"run T1 5 at f hash xyz", 2, "not a hash"),
+    (HEAD + b"command 'a", 2, "not closed"),
+    (HEAD + b'command "\\q"', 2, "unknown escape"),
+    (HEAD + b'command "\\x00"', 2, "\\x00"),
+    (HEAD + b"command a\ncommand b", 3, "a second command line"),
+    (HEAD + b"environment A", 2, "no value"),
+    (HEAD + b"expect exit 256", 2, "out of range"),
+    (HEAD + b"expect signal SIGNOPE", 2, "not a signal"),
+    (HEAD + b"expect \x1b[2J", 2, "'\\x1b[2J' is not an end"),
+    (HEAD + b"expect deadlock\nrun T1 5", 3, "follows the expect"),
+    (HEAD + b"run T1 5", 1, "no command line"),
+])
+def test_a_wrong_line_is_named(tmp_path, text, line, cause):
+    (tmp_path / "s").write_bytes(text)
+    error = ibudget("replay", tmp_path / "s")
+    assert error.startswith(f"ibudget: {tmp_path}/s:{line}: ") and cause in error
+
+
+def test_what_is_too_large_is_refused_unread(tmp_path):
+    (tmp_path / "huge").write_bytes(HEAD)
+    os.truncate(tmp_path / "huge", 2**40)
+    assert "at most 1024 MiB" in ibudget("replay", tmp_path / "huge")
+    assert "NUL" in ibudget("replay", "/dev/zero")
+    (tmp_path / "wide").write_bytes(HEAD + b"#" * 2**25)
+    assert ":2: a line has less than 32 MiB" in ibudget("replay", tmp_path / "wide")
+
+
+@pytest.mark.stress
+def test_too_many_turns_are_refused(tmp_path):
+    (tmp_path / "s").write_bytes(HEAD + b"run T1 1\n" * 5_000_001)
+    assert ":5000002: a schedule has at most 5,000,000 turns" in ibudget("replay", tmp_path / "s")
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["replay"], "no schedule"),
+    (["replay", "/nowhere"], "cannot read '/nowhere'"),
+    (["replay", "/"], "Is a directory"),
+    (["replay", FORMAT_1, "app"], "put -- in front"),
+    (["replay", "--gdb", FORMAT_1, "--check"], "do not go together"),
+    (["record", "true"], "add --schedule"),
+    (["record", "--schedule", "s"], "no program"),
+    (["record", "--schedule", "/", "true"], "Is a directory"),
+    (["record", "--quantum", "0"], "too short"),
+    (["record", "--schedule", "/dev/null", "-p", "1"], "drop -p"),
+])
+def test_usage_errors(arguments, cause):
+    assert cause in ibudget(*arguments)
+
+
+def test_the_fuzz_target(tmp_path, request):
+    (tmp_path / "seed").write_bytes(FORMAT_1.read_bytes())
+    runs = 300_000 if request.config.getoption("stress") else 3_000
+    done = subprocess.run([BUILD / "unit/fuzz_schedule", "-seed=1", f"-runs={runs}", tmp_path],
+                          cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0 and f"Done {runs} runs" in done.stderr, done.stderr[-3000:]

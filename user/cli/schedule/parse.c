@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From text to a schedule. */
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "location.h"
+#include "message.h"
+#include "number.h"
+#include "schedule.h"
+#include "text.h"
+#include "words.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_EXIT_STATUS 255
+#define MAX_CPUS 8192
+#define RUN_FORMS "write run Tn COUNT, or run Tn until LOC, block or exit"
+#define EXPECT_FORMS "write expect exit 1, expect signal SIGABRT or expect deadlock"
+/* How an error quotes a word, which may be of any length. */
+#define WORD "'%.200s'"
+
+struct parser {
+	struct schedule *schedule;
+	struct words words;
+	char **next; /* word */
+	char *text; /* of the line */
+	size_t room; /* in @text */
+	size_t total; /* bytes read */
+	unsigned int line;
+	unsigned int seen; /* a bit for each row of keywords[] */
+	char *problem; /* the first */
+};
+
+static __printf(2, 3) void complain(struct parser *p, const char *format, ...)
+{
+	va_list arguments;
+
+	if (p->problem)
+		return;
+	va_start(arguments, format);
+	p->problem = text_vformat(format, arguments);
+	va_end(arguments);
+}
+
+static bool accept(struct parser *p, const char *keyword)
+{
+	bool found = *p->next && !strcasecmp(*p->next, keyword);
+
+	p->next += found;
+	return found;
+}
+
+static const char *take(struct parser *p, const char *what)
+{
+	if (*p->next)
+		return *p->next++;
+	complain(p, "the line ends after " WORD "; add %s", p->next[-1], what);
+	return "";
+}
+
+static void check(struct parser *p, const char *word, const char *problem)
+{
+	if (problem)
+		complain(p, WORD " %s", word, problem);
+}
+
+static bool is_group_of_digits(const char *word)
+{
+	return word && strlen(word) == 3 && strspn(word, "0123456789") == 3;
+}
+
+static uint64_t take_number(struct parser *p, const char *what, uint64_t least, uint64_t most)
+{
+	char *text = text_format("%s", take(p, what));
+	uint64_t value = 0;
+
+	/* 50 000 */
+	while (is_group_of_digits(*p->next) && strlen(text) < sizeof(struct number_text)) {
+		char *longer = text_format("%s %s", text, *p->next++);
+
+		free(text);
+		text = longer;
+	}
+	check(p, text, number_parse(text, &value));
+	if (value < least || value > most)
+		complain(p, WORD " is out of range; give %s from %s to %s", text, what,
+			 GROUPED(least), GROUPED(most));
+	free(text);
+	return value;
+}
+
+static unsigned int take_thread(struct parser *p)
+{
+	const char *word = take(p, "a thread, such as T2");
+	unsigned int thread = 0;
+
+	check(p, word, number_parse_thread(word, &thread));
+	return thread;
+}
+
+static void take_until(struct parser *p, struct turn *turn)
+{
+	struct location location;
+
+	if (accept(p, "block")) {
+		turn->kind = TURN_UNTIL_BLOCK;
+	} else if (accept(p, "exit")) {
+		turn->kind = TURN_UNTIL_EXIT;
+	} else {
+		turn->kind = TURN_UNTIL_LOCATION;
+		turn->location = take(p, "a location, block or exit");
+		check(p, turn->location, location_parse(turn->location, &location));
+		free(location.name);
+		turn->count = accept(p, "hit") ? take_number(p, "a hit", 1, UINT64_MAX) : 1;
+	}
+}
+
+static const char *take_hex(const char *text, uint32_t *value)
+{
+	size_t length = strspn(text, "0123456789abcdefABCDEF");
+
+	*value = strtoul(text, NULL, 16);
+	return length && length <= 2 * sizeof(*value) ? text + length : NULL;
+}
+
+static void take_hash(struct parser *p, struct landmark *landmark)
+{
+	const char *word = take(p, "the hash");
+	const char *rest = take_hex(word, &landmark->hash);
+
+	if (rest && *rest == '/')
+		rest = take_hex(rest + 1, &landmark->left_out);
+	if (!rest || *rest || !landmark->hash)
+		check(p, word, "is not a hash; remove it, with the word in front");
+}
+
+static void take_landmark(struct parser *p, struct landmark *landmark)
+{
+	if (accept(p, "at")) {
+		landmark->place = take(p, "a location");
+		if (accept(p, "hash"))
+			take_hash(p, landmark);
+	}
+	if (accept(p, "error"))
+		landmark->error = take_number(p, "a count", 0, UINT64_MAX);
+	if (accept(p, "blocked"))
+		landmark->finish = FINISH_BLOCKED;
+	else if (accept(p, "exited"))
+		landmark->finish = FINISH_EXITED;
+}
+
+static void add_turn(struct parser *p, struct turn *turn)
+{
+	turn->line = p->line;
+	if (p->schedule->expect.kind)
+		complain(p, "a turn follows the expect line; move that line to the end");
+	if (p->schedule->nr_turns == SCHEDULE_MAX_TURNS)
+		complain(p, "a schedule has at most %s turns; record with a larger --quantum",
+			 GROUPED(SCHEDULE_MAX_TURNS));
+	if (!p->problem)
+		schedule_add_turn(p->schedule, turn);
+}
+
+static void parse_run(struct parser *p)
+{
+	struct turn turn = { .kind = TURN_COUNT, .thread = take_thread(p) };
+
+	if (accept(p, "until")) {
+		take_until(p, &turn);
+	} else if (*p->next && isalpha((unsigned char)**p->next)) {
+		check(p, *p->next, "is not a count; " RUN_FORMS);
+	} else {
+		turn.count = take_number(p, "a count", 0, UINT64_MAX);
+		take_landmark(p, &turn.landmark);
+	}
+	add_turn(p, &turn);
+}
+
+static void parse_timeout(struct parser *p)
+{
+	add_turn(p, &(struct turn){ .kind = TURN_TIMEOUT, .thread = take_thread(p) });
+}
+
+static int take_signal(struct parser *p)
+{
+	const char *name;
+
+	if (*p->next && isdigit((unsigned char)**p->next))
+		return (int)take_number(p, "a signal", 1, NSIG - 1);
+	name = take(p, "a signal, such as SIGABRT");
+	for (int number = 1; number < NSIG; number++) {
+		if (sigabbrev_np(number) &&
+		    !strcasecmp(name + (strncasecmp(name, "SIG", 3) ? 0 : 3), sigabbrev_np(number)))
+			return number;
+	}
+	check(p, name, "is not a signal; see kill -l");
+	return 0;
+}
+
+static void parse_expect(struct parser *p)
+{
+	struct ending *expect = &p->schedule->expect;
+
+	p->schedule->expect_line = p->line;
+	if (accept(p, "exit"))
+		*expect = (struct ending){ ENDING_EXIT,
+					   (int)take_number(p, "a status", 0, MAX_EXIT_STATUS) };
+	else if (accept(p, "signal"))
+		*expect = (struct ending){ ENDING_SIGNAL, take_signal(p) };
+	else if (accept(p, "deadlock"))
+		expect->kind = ENDING_DEADLOCK;
+	else
+		check(p, take(p, "exit, signal or deadlock"), "is not an end; " EXPECT_FORMS);
+}
+
+static void take_rest(struct parser *p, struct setting *setting)
+{
+	schedule_set(p->schedule, setting, p->next);
+	setting->line = p->line;
+	p->next += setting->count;
+}
+
+static void parse_command(struct parser *p)
+{
+	if (!*p->next)
+		take(p, "the program and its arguments");
+	take_rest(p, &p->schedule->command);
+}
+
+static void take_assignments(struct parser *p, struct setting *setting)
+{
+	for (char **word = p->next; *word; word++) {
+		if (!strchr(*word, '='))
+			check(p, *word, "has no value; write NAME=VALUE");
+	}
+	take_rest(p, setting);
+}
+
+static void parse_environment(struct parser *p)
+{
+	take_assignments(p, &p->schedule->environment);
+}
+
+static void parse_machine(struct parser *p)
+{
+	take_assignments(p, &p->schedule->machine);
+}
+
+static void parse_build_id(struct parser *p)
+{
+	char *id = (char *)take(p, "the id that readelf -n shows");
+
+	schedule_set(p->schedule, &p->schedule->build_id, (char *[]){ id, NULL });
+	p->schedule->build_id.line = p->line;
+}
+
+static void parse_no_pin(struct parser *p)
+{
+	p->schedule->no_pin = true;
+}
+
+static void parse_seed(struct parser *p)
+{
+	p->schedule->seed = take_number(p, "a number", 0, UINT64_MAX);
+}
+
+static void parse_cpus(struct parser *p)
+{
+	p->schedule->cpus = take_number(p, "a number", 1, MAX_CPUS);
+}
+
+static void parse_version(struct parser *p)
+{
+	uint64_t version = take_number(p, "a version", 1, UINT64_MAX);
+
+	if (version > SCHEDULE_VERSION)
+		complain(p, "format %s is newer than this ibudget, which reads format %d; upgrade",
+			 GROUPED(version), SCHEDULE_VERSION);
+}
+
+static const struct keyword {
+	const char *name;
+	void (*parse)(struct parser *p);
+	bool repeats;
+} keywords[] = {
+	{ "run", parse_run, true },
+	{ "timeout", parse_timeout, true },
+	{ SCHEDULE_MAGIC, parse_version, false },
+	{ "command", parse_command, false },
+	{ "environment", parse_environment, false },
+	{ "build-id", parse_build_id, false },
+	{ "machine", parse_machine, false },
+	{ "no-pin", parse_no_pin, false },
+	{ "seed", parse_seed, false },
+	{ "cpus", parse_cpus, false },
+	{ "expect", parse_expect, false },
+};
+
+static void parse_words(struct parser *p)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++) {
+		if (!accept(p, keywords[i].name))
+			continue;
+		if (!keywords[i].repeats && (p->seen & 1U << i))
+			complain(p, "a second %s line; keep one", keywords[i].name);
+		p->seen |= 1U << i;
+		keywords[i].parse(p);
+		if (*p->next)
+			check(p, *p->next, "does not belong here; remove it, or put # in front");
+		return;
+	}
+	check(p, *p->next, "starts no known line; write run, timeout, expect or command");
+}
+
+/* Returns whether the line has any words. */
+static bool split(struct parser *p, char *line)
+{
+	const char *problem = words_split(&p->words, line);
+
+	if (problem)
+		complain(p, "%s", problem);
+	p->next = p->words.at;
+	return !problem && p->words.count;
+}
+
+static void complain_of_size(struct parser *p)
+{
+	complain(p, "a schedule has at most %lu MiB; record with a larger --quantum",
+		 SCHEDULE_MAX_BYTES >> 20);
+}
+
+static void skip_line_feed(FILE *file)
+{
+	int byte = getc_unlocked(file);
+
+	if (byte != '\n')
+		ungetc(byte, file);
+}
+
+/* As getline(), but with a limit, and a line may end with CR too. Returns false at the end. */
+static bool read_line(struct parser *p, FILE *file)
+{
+	size_t length = 0;
+	int byte;
+
+	p->line++;
+	for (;; length++) {
+		if (length == p->room) {
+			p->room = 2 * p->room + BUFSIZ;
+			p->text = must(realloc(p->text, p->room));
+		}
+		byte = getc_unlocked(file);
+		if (byte <= 0 || byte == '\n' || byte == '\r' || length == SCHEDULE_MAX_LINE)
+			break;
+		p->text[length] = (char)byte;
+	}
+	p->text[length] = '\0';
+	if (byte == '\r')
+		skip_line_feed(file);
+	else if (!byte)
+		complain(p, "a NUL byte, so this is not text in UTF-8; save it as that");
+	else if (length == SCHEDULE_MAX_LINE)
+		complain(p, "a line has less than %lu MiB; shorten it", SCHEDULE_MAX_LINE >> 20);
+	p->total += length + (byte != EOF);
+	if (p->total > SCHEDULE_MAX_BYTES)
+		complain_of_size(p);
+	if (ferror(file))
+		complain(p, "cannot read it: %s; name a schedule file", strerror(errno));
+	return !p->problem && (length || byte != EOF);
+}
+
+static void parse_lines(struct parser *p, FILE *file)
+{
+	while (!p->problem && read_line(p, file)) {
+		size_t mark = strlen(BYTE_ORDER_MARK);
+
+		if (!split(p, p->text + (strncmp(p->text, BYTE_ORDER_MARK, mark) ? 0 : mark)))
+			continue;
+		if (!p->seen && strcasecmp(*p->next, SCHEDULE_MAGIC))
+			break;
+		parse_words(p);
+	}
+	if (!p->seen)
+		complain(p, "this is not a schedule; its first line must be %s %d", SCHEDULE_MAGIC,
+			 SCHEDULE_VERSION);
+	free(p->text);
+}
+
+char *schedule_parse(struct schedule *schedule, const char *name, FILE *file)
+{
+	struct parser p = { .schedule = schedule };
+	struct stat status;
+	char *problem;
+
+	if (!fstat(fileno(file), &status) && (size_t)status.st_size > SCHEDULE_MAX_BYTES)
+		complain_of_size(&p);
+	parse_lines(&p, file);
+	problem = p.problem ? text_format("%s:%u: %s", name, p.line ?: 1, p.problem) : NULL;
+	free(p.problem);
+	free(p.words.at);
+	return problem;
+}
+
+char *schedule_load(struct schedule *schedule, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *problem;
+
+	if (!file)
+		return text_format("cannot read '%s': %s; check the name", path, strerror(errno));
+	problem = schedule_parse(schedule, path, file);
+	fclose(file);
+	return problem;
+}
+
+char *schedule_parse_turn(struct schedule *schedule, const char *line)
+{
+	struct parser p = { .schedule = schedule };
+	char *copy = must(strdup(line));
+
+	if (split(&p, copy))
+		parse_words(&p);
+	if (!schedule->nr_turns)
+		complain(&p, "that is no turn; " RUN_FORMS);
+	free(p.words.at);
+	free(copy);
+	return p.problem;
+}
