@@ -14,4 +14,4 @@ all:
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard */rules.mk tests/*/rules.mk))
+include $(sort $(wildcard */rules.mk tests/*/rules.mk user/*/rules.mk))

@@ -17,5 +17,8 @@ struct command {
 
 extern const struct command after_command;
 extern const struct command doctor_command;
+extern const struct command record_command;
+extern const struct command replay_command;
+extern const struct command gdb_script_command;
 
 #endif

@@ -9,9 +9,8 @@
 #include "message.h"
 
 static const struct command *const commands[] = {
-	&after_command,
-	&doctor_command,
-	NULL,
+	&after_command,	     &record_command, &replay_command,
+	&gdb_script_command, &doctor_command, NULL,
 };
 
 /* A file opened later must not become stderr. The program still finds these closed. */

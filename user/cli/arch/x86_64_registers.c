@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/reg.h>
+
+#include "schedule/registers.h"
+#include "util.h"
+
+const unsigned char arch_general_registers[] = {
+	RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15,
+};
+
+const size_t arch_nr_general_registers = ARRAY_SIZE(arch_general_registers);

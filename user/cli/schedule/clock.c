@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/param.h>
+#include <sys/time.h>
+#include <time.h>
+
+#include "calls.h"
+#include "process.h"
+#include "scheduler.h"
+
+#define SECOND 1000000000ULL
+#define NEVER ((uint64_t)INT64_MAX)
+
+/* Saved schedules depend on these three. An instruction takes a nanosecond. */
+#define REAL_TIME_AT_START (1767225600 * SECOND) /* 2026-01-01 00:00:00 UTC */
+#define UPTIME_AT_START (1000 * SECOND)
+/* Keeps a loop that polls the clock short. */
+#define COST_OF_A_READING 10000
+
+/* How the kernel packs a process or thread into a negative clock id. */
+#define CLOCK_KIND_BITS 3
+#define CLOCK_OF_THREAD 4
+#define CLOCK_OF_FILE 3
+
+uint64_t clock_now(const struct scheduler *s)
+{
+	return s->instructions + s->time_skipped;
+}
+
+/* What a clock that follows virtual time shows at the start; 0 for any other clock. */
+static uint64_t origin_of(clockid_t clock)
+{
+	switch (clock) {
+	case CLOCK_REALTIME:
+	case CLOCK_REALTIME_COARSE:
+	case CLOCK_REALTIME_ALARM:
+	case CLOCK_TAI:
+		return REAL_TIME_AT_START;
+	case CLOCK_MONOTONIC:
+	case CLOCK_MONOTONIC_RAW:
+	case CLOCK_MONOTONIC_COARSE:
+	case CLOCK_BOOTTIME:
+	case CLOCK_BOOTTIME_ALARM:
+		return UPTIME_AT_START;
+	default:
+		return 0;
+	}
+}
+
+static bool read_cpu_clock(const struct scheduler *s, const struct thread *reader, clockid_t clock,
+			   uint64_t *time)
+{
+	pid_t id = clock < 0 ? ~(clock >> CLOCK_KIND_BITS) : 0;
+	const struct thread *thread = id ? scheduler_find(s, id) : reader;
+
+	if (!thread ||
+	    (clock < 0 ? (clock & CLOCK_OF_FILE) == CLOCK_OF_FILE :
+			 clock != CLOCK_THREAD_CPUTIME_ID && clock != CLOCK_PROCESS_CPUTIME_ID))
+		return false;
+	if (clock < 0 ? clock & CLOCK_OF_THREAD : clock == CLOCK_THREAD_CPUTIME_ID) {
+		*time = thread->event.instructions;
+		return true;
+	}
+	*time = 0;
+	for (unsigned int number = 1; number <= s->nr_threads; number++) {
+		if (s->threads[number]->event.pid == thread->event.pid)
+			*time += s->threads[number]->event.instructions;
+	}
+	return true;
+}
+
+static uint64_t read_clock(struct scheduler *s, clockid_t clock)
+{
+	s->time_skipped += COST_OF_A_READING;
+	return origin_of(clock) + clock_now(s);
+}
+
+static struct timespec to_timespec(uint64_t time)
+{
+	return (struct timespec){ (time_t)(time / SECOND), (long)(time % SECOND) };
+}
+
+void clock_get_time(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
+{
+	clockid_t clock = (clockid_t)thread->event.args[0];
+	struct timespec reading;
+	uint64_t time;
+
+	if (origin_of(clock))
+		time = read_clock(s, clock);
+	else if (!read_cpu_clock(s, thread, clock, &time))
+		return;
+	reading = to_timespec(time);
+	calls_answer(thread, request, thread->event.args[1], &reading, sizeof(reading), 0);
+}
+
+void clock_get_time_of_day(struct scheduler *s, struct thread *thread,
+			   struct ibudget_request *request)
+{
+	struct timespec now = to_timespec(read_clock(s, CLOCK_REALTIME));
+	struct timeval reading = { now.tv_sec, now.tv_nsec / 1000 };
+	const __u64 *args = thread->event.args;
+	struct timezone zone = { 0 };
+
+	if (args[0] && (!args[1] || process_write(thread->event.tid, args[1], &zone, sizeof(zone))))
+		calls_answer(thread, request, args[0], &reading, sizeof(reading), 0);
+}
+
+void clock_get_seconds(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
+{
+	time_t reading = (time_t)(read_clock(s, CLOCK_REALTIME) / SECOND);
+	uint64_t address = thread->event.args[0];
+
+	calls_answer(thread, request, address, &reading, address ? sizeof(reading) : 0, reading);
+}
+
+/* @origin is 0 for a timeout that is relative. A bad one is left for the kernel to refuse. */
+static void begin_wait(struct scheduler *s, struct thread *thread, struct ibudget_request *request,
+		       uint64_t address, uint64_t origin)
+{
+	struct timespec timeout;
+	uint64_t time;
+
+	if (!process_read(thread->event.tid, address, &timeout, sizeof(timeout)) ||
+	    timeout.tv_sec < 0 || (uint64_t)timeout.tv_nsec >= SECOND)
+		return;
+	time = MIN((uint64_t)timeout.tv_sec, NEVER / SECOND) * SECOND + timeout.tv_nsec;
+	thread->wait = (struct timed_wait){
+		.call = thread->event.instructions + 1,
+		.deadline = MIN(origin ? time - MIN(time, origin) : clock_now(s) + time, NEVER),
+	};
+	request->call = IBUDGET_CALL_UNTIMED;
+}
+
+void clock_sleep(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
+{
+	begin_wait(s, thread, request, thread->event.args[0], 0);
+	thread->wait.remainder = thread->event.args[1];
+}
+
+void clock_sleep_on(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
+{
+	const __u64 *args = thread->event.args;
+	bool absolute = args[1] & TIMER_ABSTIME;
+	clockid_t clock = (clockid_t)args[0];
+
+	if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC && clock != CLOCK_BOOTTIME &&
+	    clock != CLOCK_TAI)
+		return;
+	begin_wait(s, thread, request, args[2], absolute ? origin_of(clock) : 0);
+	thread->wait.remainder = absolute ? 0 : args[3];
+}
+
+void clock_wait_on_futex(struct scheduler *s, struct thread *thread,
+			 struct ibudget_request *request)
+{
+	const __u64 *args = thread->event.args;
+	clockid_t clock = args[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+
+	switch ((int)args[1] & FUTEX_CMD_MASK) {
+	case FUTEX_WAIT:
+		begin_wait(s, thread, request, args[3], 0);
+		break;
+	case FUTEX_LOCK_PI:
+		begin_wait(s, thread, request, args[3], REAL_TIME_AT_START);
+		break;
+	case FUTEX_WAIT_BITSET:
+	case FUTEX_WAIT_REQUEUE_PI:
+	case FUTEX_LOCK_PI2:
+		begin_wait(s, thread, request, args[3], origin_of(clock));
+		break;
+	}
+}
+
+bool clock_decides(const struct thread *thread)
+{
+	return thread->wait.call;
+}
+
+struct thread *clock_earliest(const struct scheduler *s)
+{
+	struct thread *earliest = NULL;
+
+	set_for_each(number, &s->timed) {
+		if (!earliest || s->threads[number]->wait.deadline < earliest->wait.deadline)
+			earliest = s->threads[number];
+	}
+	return earliest;
+}
+
+void clock_reach_deadline(struct scheduler *s, struct thread *thread)
+{
+	s->time_skipped += thread->wait.deadline - MIN(thread->wait.deadline, clock_now(s));
+	thread->wait.timed_out = true;
+}
+
+void clock_end_wait(struct scheduler *s, struct thread *thread)
+{
+	struct timed_wait *wait = &thread->wait;
+	struct timespec left = to_timespec(wait->deadline - MIN(wait->deadline, clock_now(s)));
+
+	if (thread->event.instructions < wait->call)
+		return;
+	if (wait->call && wait->remainder && !wait->timed_out)
+		process_write(thread->event.tid, wait->remainder, &left, sizeof(left));
+	*wait = (struct timed_wait){ 0 };
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What record and replay share: a launched program under a scheduler, and the report of its end. */
+#ifndef IBUDGET_CLI_DRIVE_H
+#define IBUDGET_CLI_DRIVE_H
+
+#include "policy.h"
+#include "session.h"
+
+#define EXIT_DEADLOCK 123
+
+struct drive {
+	struct session session;
+	struct scheduler scheduler;
+	struct runner runner;
+	/* May be set: called at each event, and about once a second while there is none. */
+	void (*tick)(struct drive *drive);
+	uint64_t shown;
+	bool is_over; /* the program has ended, or is deadlocked */
+	bool has_failed; /* it diverged, or --strict is not met */
+};
+
+/* The engine, margin and calibration for turns. */
+struct ibudget_request drive_request(struct session *session);
+void drive_open(struct drive *drive, const struct options *options);
+/* Launches the program, and returns with it held in front of its first instruction. */
+void drive_start(struct drive *drive, const struct schedule *setup);
+void drive_to_the_end(struct drive *drive, struct policy *policy);
+/* Reports how the run ended, ends what is left of it, and returns the exit status. */
+int drive_finish(struct drive *drive, const char *verb);
+
+#endif

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "calls.h"
+#include "message.h"
+#include "number.h"
+#include "process.h"
+#include "text.h"
+#include "waits.h"
+
+#define LONG_WAIT_MS 3000
+#define DEV_NULL makedev(1, 3)
+#define DEV_ZERO makedev(1, 5)
+
+void outside_start(struct scheduler *s, pid_t tid)
+{
+	char *path = text_format("/proc/%d/fd", tid);
+	struct outside *outside = &s->outside;
+	DIR *directory = opendir(path);
+	const struct dirent *entry;
+
+	while (directory && (entry = readdir(directory))) {
+		outside->inherited = must(reallocarray(
+			outside->inherited, outside->nr_inherited + 1, sizeof(struct stat)));
+		outside->nr_inherited += !fstatat(dirfd(directory), entry->d_name,
+						  &outside->inherited[outside->nr_inherited], 0);
+	}
+	if (directory)
+		closedir(directory);
+	free(path);
+}
+
+static bool is_inherited(const struct outside *outside, const struct stat *file)
+{
+	for (size_t i = 0; i < outside->nr_inherited; i++) {
+		if (outside->inherited[i].st_dev == file->st_dev &&
+		    outside->inherited[i].st_ino == file->st_ino)
+			return true;
+	}
+	return false;
+}
+
+/* Is the other end of the descriptor outside the tree? Regular files have none. */
+static bool leads_outside(const struct scheduler *s, pid_t tid, int fd)
+{
+	char *path = text_format("/proc/%d/fd/%d", tid, fd);
+	char target[sizeof("anon_inode:[eventfd]")] = "";
+	struct stat file;
+	bool has_other_end = !stat(path, &file) && !S_ISREG(file.st_mode) &&
+			     !S_ISDIR(file.st_mode) && !S_ISBLK(file.st_mode) &&
+			     readlink(path, target, sizeof(target) - 1) > 0;
+
+	free(path);
+	if (!has_other_end)
+		return false;
+	if (S_ISCHR(file.st_mode))
+		return file.st_rdev != DEV_NULL && file.st_rdev != DEV_ZERO;
+	if (S_ISSOCK(file.st_mode))
+		return s->outside.opened_socket || is_inherited(&s->outside, &file);
+	if (S_ISFIFO(file.st_mode))
+		return *target == '/' || is_inherited(&s->outside, &file);
+	return strcmp(target, "anon_inode:[eventfd]") != 0;
+}
+
+static bool polls_outside(const struct scheduler *s, const struct ibudget_event *event)
+{
+	struct pollfd entry;
+
+	for (unsigned int i = 0; i < (unsigned int)event->args[1]; i++) {
+		if (!process_read(event->tid, event->args[0] + i * sizeof(entry), &entry,
+				  sizeof(entry)) ||
+		    leads_outside(s, event->tid, entry.fd))
+			return true;
+	}
+	/* With no descriptor it waits for a signal. */
+	return !(unsigned int)event->args[1];
+}
+
+static bool has_real_timeout(const struct thread *thread)
+{
+	const __u64 *args = thread->event.args;
+
+	switch (thread->event.detail) {
+	case SYS_poll:
+		return (int)args[2] >= 0;
+	case SYS_epoll_wait:
+	case SYS_epoll_pwait:
+		return (int)args[3] >= 0;
+	case SYS_ppoll:
+	case SYS_rt_sigtimedwait:
+		return args[2];
+	case SYS_epoll_pwait2:
+	case SYS_semtimedop:
+	case SYS_futex_waitv:
+		return args[3];
+	case SYS_select:
+	case SYS_pselect6:
+	case SYS_mq_timedreceive:
+	case SYS_mq_timedsend:
+		return args[4];
+	case SYS_futex:
+		return args[3] && !clock_decides(thread);
+	case SYS_nanosleep:
+	case SYS_clock_nanosleep:
+		return !clock_decides(thread);
+	default:
+		return false;
+	}
+}
+
+enum waker outside_waker(const struct scheduler *s, const struct thread *thread)
+{
+	const struct ibudget_event *event = &thread->event;
+	enum waker if_outside = WAKER_OUTSIDE;
+
+	if (has_real_timeout(thread))
+		return WAKER_OUTSIDE;
+	switch (event->detail) {
+	case SYS_futex:
+	case SYS_nanosleep:
+	case SYS_clock_nanosleep:
+	case SYS_wait4:
+	case SYS_waitid:
+		return WAKER_INSIDE;
+	case SYS_poll:
+	case SYS_ppoll:
+		return polls_outside(s, event) ? WAKER_OUTSIDE : WAKER_INSIDE;
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+	case SYS_sendmsg:
+		if_outside = WAKER_READER;
+		__attribute__((__fallthrough__));
+	case SYS_read:
+	case SYS_readv:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+		return leads_outside(s, event->tid, (int)event->args[0]) ? if_outside :
+									   WAKER_INSIDE;
+	default:
+		/* A wait that may be endless is still better than a deadlock that is none. */
+		return calls_is_vfork(event->detail) ? WAKER_INSIDE : WAKER_OUTSIDE;
+	}
+}
+
+bool outside_may_wake(const struct scheduler *s, const struct thread *thread)
+{
+	return thread->waker != WAKER_INSIDE || s->outside.timer_is_set;
+}
+
+void outside_wait(struct scheduler *s, const struct thread *thread)
+{
+	char *wait;
+
+	if (scheduler_listen(s, s->outside.told_of_waiting ? -1 : LONG_WAIT_MS) || s->pause_wanted)
+		return;
+	wait = wait_describe(s, thread);
+	note("T%u %s, which the outside world may bring", thread->event.thread, wait);
+	free(wait);
+	s->outside.told_of_waiting = true;
+}
+
+bool outside_has_input(const struct scheduler *s)
+{
+	return s->outside.risks[RISK_INPUT];
+}
+
+void outside_warn(struct scheduler *s, enum risk kind, const struct thread *thread,
+		  const char *what)
+{
+	struct outside *outside = &s->outside;
+
+	if (outside->risks[kind] || s->host.came_late)
+		return;
+	outside->risks[kind] = text_format("T%u %s at instruction %s of the run",
+					   thread->event.thread, what, GROUPED(s->instructions));
+	if (!outside->first_risk) {
+		outside->first_risk = outside->risks[kind];
+		outside->uncertain_from = s->instructions;
+	}
+	say("warning: %s; replay is uncertain from there", outside->risks[kind]);
+}
+
+void outside_note_block(struct scheduler *s, const struct thread *thread)
+{
+	if (has_real_timeout(thread))
+		outside_warn(s, RISK_TIME, thread, "waits with a timeout in real time");
+}
+
+void outside_note_wake(struct scheduler *s, const struct thread *thread)
+{
+	/* A signal has its own warning. */
+	if (thread->state == THREAD_BLOCKED && !has_real_timeout(thread) &&
+	    thread->waker == WAKER_OUTSIDE)
+		outside_warn(s, RISK_INPUT, thread, "was woken from outside the program");
+}
+
+void outside_note_signal(struct scheduler *s, int number)
+{
+	char *name, *what;
+
+	/* Ctrl-C stops a debugger and goes no further, and SIGKILL is how it ends a run. */
+	if (s->host.is_debugger && (number == SIGINT || number == SIGKILL))
+		return;
+	s->outside.signal = number;
+	s->outside.timer_is_set &= s->outside.timer_repeats || number != SIGALRM;
+	name = ending_describe((struct ending){ ENDING_SIGNAL, number });
+	what = text_format("was the last to run when the asynchronous %s came", name);
+	outside_warn(s, RISK_SIGNAL, s->threads[s->current ?: 1], what);
+	free(what);
+	free(name);
+}
+
+void outside_check_read(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
+{
+	int fd = (int)thread->event.args[0];
+	char *what;
+
+	(void)request;
+	if (leads_outside(s, thread->event.tid, fd)) {
+		what = text_format("reads outside input from descriptor %d", fd);
+		outside_warn(s, RISK_INPUT, thread, what);
+		free(what);
+	}
+	/* Reads need no more looking at. */
+	if (outside_has_input(s))
+		calls_intercept(s);
+}
+
+void outside_note_socket(struct scheduler *s, struct thread *thread,
+			 struct ibudget_request *request)
+{
+	(void)thread;
+	(void)request;
+	s->outside.opened_socket = true;
+}
+
+void outside_note_timer(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
+{
+	const struct ibudget_event *event = &thread->event;
+	/* A struct itimerval has the same layout. */
+	struct itimerspec timer = { .it_value.tv_sec = (unsigned int)event->args[0] };
+
+	(void)request;
+	if (event->detail != SYS_alarm &&
+	    !process_read(event->tid, event->args[event->detail == SYS_setitimer ? 1 : 2], &timer,
+			  sizeof(timer)))
+		timer = (struct itimerspec){ 0 };
+	s->outside.timer_is_set = timer.it_value.tv_sec || timer.it_value.tv_nsec;
+	s->outside.timer_repeats = timer.it_interval.tv_sec || timer.it_interval.tv_nsec;
+}
+
+void outside_note_real_time(struct scheduler *s, struct thread *thread,
+			    struct ibudget_request *request)
+{
+	(void)request;
+	outside_warn(s, RISK_TIME, thread, "uses a clock that is not virtual");
+}

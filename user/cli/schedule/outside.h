@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a schedule does not decide: input, real timeouts, and signals from outside the tree. */
+#ifndef IBUDGET_CLI_OUTSIDE_H
+#define IBUDGET_CLI_OUTSIDE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include <ibudget.h>
+
+struct scheduler;
+struct thread;
+
+enum risk {
+	RISK_INPUT,
+	RISK_TIME,
+	RISK_SIGNAL,
+	RISK_OVERSHOT,
+	NR_RISKS,
+};
+
+struct outside {
+	struct stat *inherited; /* the files that the program started with */
+	size_t nr_inherited;
+	bool told_of_waiting;
+	bool opened_socket;
+	bool timer_is_set;
+	bool timer_repeats;
+	int signal; /* the latest */
+	char *risks[NR_RISKS]; /* the warning for the first of each kind */
+	const char *first_risk;
+	uint64_t uncertain_from; /* the instruction of the first */
+};
+
+/* Who could end a blocked thread's wait. */
+enum waker {
+	WAKER_INSIDE, /* only another thread of the tree, or the scheduler */
+	WAKER_READER, /* the reader of the program's output, which is no news to the program */
+	WAKER_OUTSIDE,
+};
+
+void outside_start(struct scheduler *s, pid_t tid);
+enum waker outside_waker(const struct scheduler *s, const struct thread *thread);
+/* For a blocked thread: is it worth waiting for? */
+bool outside_may_wake(const struct scheduler *s, const struct thread *thread);
+/* Waits until something happens, and says so if that takes long. */
+void outside_wait(struct scheduler *s, const struct thread *thread);
+bool outside_has_input(const struct scheduler *s);
+/* Warns that replay is uncertain from here, unless it has of this kind. @what follows "Tn". */
+void outside_warn(struct scheduler *s, enum risk kind, const struct thread *thread,
+		  const char *what);
+
+void outside_note_block(struct scheduler *s, const struct thread *thread);
+/* While @thread still has the event of its block. */
+void outside_note_wake(struct scheduler *s, const struct thread *thread);
+void outside_note_signal(struct scheduler *s, int number);
+
+/* Each of these looks at the call that @thread is held in front of. */
+void outside_check_read(struct scheduler *s, struct thread *thread,
+			struct ibudget_request *request);
+void outside_note_socket(struct scheduler *s, struct thread *thread,
+			 struct ibudget_request *request);
+void outside_note_timer(struct scheduler *s, struct thread *thread,
+			struct ibudget_request *request);
+void outside_note_real_time(struct scheduler *s, struct thread *thread,
+			    struct ibudget_request *request);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <sys/param.h>
+
+#include "policy.h"
+#include "random.h"
+#include "waits.h"
+
+#define MILLISECOND 1000000
+/* A thread that runs alone is still stopped this often, in case another was woken from outside. */
+#define LONGEST_TURN (100 * POLICY_QUANTUM)
+
+/* Preempting the only runnable thread would cost a stepped tail and change nothing. */
+static void run_alone(const struct scheduler *s, struct turn *turn)
+{
+	const struct thread *earliest = clock_earliest(s);
+
+	turn->thread = set_next(&s->runnable, 0);
+	turn->early_ends = END_AFTER_WAKE | END_WHEN_DUE;
+	turn->count = s->blocked.count ? LONGEST_TURN : IBUDGET_UNLIMITED;
+	if (earliest)
+		turn->count = MIN(turn->count, earliest->wait.deadline - clock_now(s));
+}
+
+static void choose_in_order(struct policy *policy, const struct scheduler *s, struct turn *turn)
+{
+	unsigned int was_alone = policy->alone;
+	uint64_t used = 0;
+
+	policy->alone = 0;
+	if (was_alone && set_has(&s->runnable, was_alone))
+		used = (s->threads[was_alone]->event.instructions - policy->alone_from) %
+		       policy->quantum;
+	if (s->runnable.count == 1) {
+		run_alone(s, turn);
+		policy->alone = turn->thread;
+		policy->alone_from = s->threads[turn->thread]->event.instructions - used;
+		return;
+	}
+	turn->thread = used				  ? was_alone :
+		       set_next(&s->runnable, s->current) ?:
+							    set_next(&s->runnable, 0);
+	turn->count = policy->quantum - used;
+	turn->early_ends = END_AFTER_YIELD;
+}
+
+struct policy policy_round_robin(void)
+{
+	return (struct policy){ .choose = choose_in_order, .quantum = POLICY_QUANTUM };
+}
+
+static void choose_at_random(struct policy *policy, const struct scheduler *s, struct turn *turn)
+{
+	if (s->runnable.count == 1) {
+		run_alone(s, turn);
+		return;
+	}
+	turn->thread = set_at(&s->runnable, random_next(&policy->random) % s->runnable.count);
+	turn->count = 1 + random_next(&policy->random) % policy->quantum;
+	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD;
+	/* gdb could not replay anything else: it keeps the parent's threads stopped meanwhile. */
+	if (scheduler_vforker(s) && set_has(&s->runnable, s->vfork_child))
+		turn->thread = s->vfork_child;
+}
+
+struct policy policy_seeded(uint64_t seed, uint64_t quantum)
+{
+	/* Not the sequence of getrandom(), which starts from the same seed. */
+	return (struct policy){ .choose = choose_at_random, .quantum = quantum, .random = ~seed };
+}
+
+static const struct thread *waits_for_outside(const struct scheduler *s)
+{
+	set_for_each(number, &s->blocked) {
+		if (outside_may_wake(s, s->threads[number]))
+			return s->threads[number];
+	}
+	return NULL;
+}
+
+/* Virtual time must not jump ahead of a world that takes real time to answer. */
+static bool has_waited_until(struct scheduler *s, uint64_t deadline)
+{
+	int milliseconds = (int)MIN((deadline - clock_now(s)) / MILLISECOND, INT_MAX);
+
+	return !scheduler_listen(s, milliseconds) && !s->pause_wanted;
+}
+
+bool policy_next(struct policy *policy, struct scheduler *s, struct turn *turn)
+{
+	while (s->nr_alive && !s->problem && !s->pause_wanted) {
+		const struct thread *earliest = clock_earliest(s), *waiter;
+		bool is_due = earliest && earliest->wait.deadline <= clock_now(s);
+
+		if (s->runnable.count && !is_due) {
+			*turn = (struct turn){ .kind = TURN_AT_MOST };
+			policy->choose(policy, s, turn);
+			return true;
+		}
+		waiter = is_due ? NULL : waits_for_outside(s);
+		if (earliest && (!waiter || has_waited_until(s, earliest->wait.deadline))) {
+			*turn = (struct turn){ .kind = TURN_TIMEOUT,
+					       .thread = earliest->event.thread };
+			return true;
+		}
+		if (!earliest && (!waiter || waits_form_a_cycle(s)))
+			return false;
+		if (!earliest)
+			outside_wait(s, waiter);
+	}
+	return false;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Choosing turns, where no line of a schedule does. */
+#ifndef IBUDGET_CLI_POLICY_H
+#define IBUDGET_CLI_POLICY_H
+
+#include "runner.h"
+
+#define POLICY_QUANTUM 100000
+
+struct policy {
+	/* Gives a turn to one of the runnable threads. */
+	void (*choose)(struct policy *policy, const struct scheduler *s, struct turn *turn);
+	uint64_t quantum;
+	uint64_t random;
+	unsigned int alone; /* the thread whose turn was longer, for want of another; or 0 */
+	uint64_t alone_from; /* its count then */
+};
+
+/* What follows a schedule's last line. */
+struct policy policy_round_robin(void);
+/* A random thread for 1 to @quantum instructions. */
+struct policy policy_seeded(uint64_t seed, uint64_t quantum);
+
+/*
+ * With no thread to run, fires a timeout or waits for the outside world. Returns false when the
+ * program has ended or is deadlocked, after a problem, and after scheduler_pause().
+ */
+bool policy_next(struct policy *policy, struct scheduler *s, struct turn *turn);
+
+#endif

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "process.h"
+#include "registers.h"
+#include "unwind.h"
+
+#define MAX_FRAMES 64
+#define MAX_REGISTERS 32
+
+/* libdw keeps the argument of its callbacks for good, so it cannot be one call's. */
+static const struct ibudget_event *subject;
+
+struct walk {
+	const struct symbols *symbols;
+	unsigned int depth;
+	struct place in_program; /* the innermost */
+	struct place with_source;
+};
+
+static pid_t list_no_threads(Dwfl *dwfl, void *context, void **thread)
+{
+	(void)dwfl;
+	(void)context;
+	(void)thread;
+	return 0;
+}
+
+static bool find_thread(Dwfl *dwfl, pid_t tid, void *context, void **thread)
+{
+	(void)dwfl;
+	(void)tid;
+	(void)context;
+	(void)thread;
+	return true;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+{
+	(void)dwfl;
+	(void)context;
+	return process_read(subject->tid, address, word, sizeof(*word));
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *context)
+{
+	Dwarf_Word values[MAX_REGISTERS];
+
+	(void)context;
+	for (size_t i = 0; i < arch_nr_general_registers; i++)
+		values[i] = subject->regs[arch_general_registers[i]];
+	dwfl_thread_state_register_pc(thread, subject->pc);
+	return dwfl_thread_state_registers(thread, 0, arch_nr_general_registers, values);
+}
+
+/* The C++ library's templates are compiled into the program. */
+static bool is_users(const struct place *place)
+{
+	return place->file && strncmp(place->file, "/usr/", strlen("/usr/")) != 0;
+}
+
+static int visit(Dwfl_Frame *frame, void *context)
+{
+	struct walk *walk = context;
+	struct place place;
+	bool is_innermost;
+	Dwarf_Addr pc;
+
+	if (walk->depth++ == MAX_FRAMES || !dwfl_frame_pc(frame, &pc, &is_innermost))
+		return DWARF_CB_ABORT;
+	/* A return address may be on the line after the call. */
+	pc -= !is_innermost;
+	if (dwfl_addrmodule(walk->symbols->dwfl, pc) != walk->symbols->program)
+		return DWARF_CB_OK;
+	place = symbols_place(walk->symbols, pc);
+	symbols_add_line(walk->symbols, &place);
+	if (!walk->in_program.pc)
+		walk->in_program = place;
+	if (!is_users(&place))
+		return DWARF_CB_OK;
+	walk->with_source = place;
+	return DWARF_CB_ABORT;
+}
+
+struct place unwind_to_program(const struct symbols *symbols, const struct ibudget_event *event)
+{
+	static const Dwfl_Thread_Callbacks callbacks = {
+		.next_thread = list_no_threads,
+		.get_thread = find_thread,
+		.memory_read = read_word,
+		.set_initial_registers = set_registers,
+	};
+	struct walk walk = { .symbols = symbols };
+
+	subject = event;
+	if (dwfl_pid(symbols->dwfl) < 0)
+		dwfl_attach_state(symbols->dwfl, NULL, event->pid, &callbacks, NULL);
+	dwfl_getthread_frames(symbols->dwfl, event->tid, visit, &walk);
+	if (walk.with_source.pc)
+		return walk.with_source;
+	return walk.in_program.pc ? walk.in_program : symbols_place(symbols, event->pc);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What blocked threads wait for. */
+#ifndef IBUDGET_CLI_WAITS_H
+#define IBUDGET_CLI_WAITS_H
+
+#include <jansson.h>
+
+#include "scheduler.h"
+
+/* "waits at bank.c:11 for bank+48, held by T3". The caller frees it. */
+char *wait_describe(struct scheduler *s, const struct thread *thread);
+json_t *wait_as_json(struct scheduler *s, const struct thread *thread);
+/* Do some threads wait, with no timeout, for each other's mutexes or exits? */
+bool waits_form_a_cycle(const struct scheduler *s);
+
+#endif

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ibudget's gdb extension. Load it with `source`, and see `help ibudget`."""
+
+import os
+import sys
+
+if "ibudget_gdb" not in sys.modules:
+    sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
+    from ibudget_gdb import commands
+    del sys.path[0]
+    commands.register()

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Schedules under gdb. docs/gdb.md describes the commands."""
+
+import pathlib
+
+PREFIX = pathlib.Path(__file__).resolve().parents[3]
+TOOL = str(PREFIX / "bin/ibudget")
+LIBRARY = str(PREFIX / "lib/libibudget.so.0")
