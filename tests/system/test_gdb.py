@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The gdb extension, in real gdb. Starting gdb is slow, so each test covers a whole sitting."""
+
+import re
+import shlex
+
+import pytest
+
+from cli import ONE_GUEST
+from guest import BUILD, program
+from schedules import INSIDE, MARGIN, OUTSIDE, RACES, line_of, record, replay, turns, write
+
+LOST_UPDATE = program("races/lost_update")
+STORE = line_of("lost_update.c", "tally = ")
+GDB = ["gdb", "-q", "-batch", "-nx", "-iex", "set debug-file-directory /nonexistent"]
+SOURCE = f"source {BUILD}/share/ibudget/ibudget.py"
+pytestmark = pytest.mark.guests(ONE_GUEST)
+
+
+def options_for(commands):
+    return [word for command in commands for word in ("-ex", command)]
+
+
+def checked(result):
+    assert "Python Exception" not in result.stderr and "Traceback" not in result.stderr, result
+    return result
+
+
+def gdb(guest, binary, *commands):
+    return checked(guest.run([*GDB, *options_for(commands), binary], timeout=60))
+
+
+def replay_in_gdb(guest, path, *commands, options=MARGIN):
+    line = shlex.join([*GDB, *options_for(commands)])
+    return checked(guest.run(["env", f"IBUDGET_GDB={line}", "ibudget", "replay", "--gdb", *options,
+                              path], timeout=60))
+
+
+def values(result):
+    return re.findall(r"^\$\d+ = (.*)", result.stdout, re.MULTILINE)
+
+
+def test_the_script_is_where_the_tool_says(guest):
+    assert "source " + guest.check(["ibudget", "gdb-script"]).strip() == SOURCE
+
+
+@pytest.mark.guests(ONE_GUEST, "6.1x1")
+def test_replay_to_the_failure(guest):
+    result = replay_in_gdb(guest, RACES / "aba.sched", "continue", "bt", "run", "continue")
+    assert result.stdout.count("received signal SIGABRT") == 2
+    frames = re.findall(r"^#\d+ .* in (\w+) \(.* at .*/(aba.c:\d+)", result.stdout, re.MULTILINE)
+    assert frames == [("take", line_of("aba.c", "assert(!")),
+                      ("borrow_two", line_of("aba.c", "int one ="))]
+    assert "terminated with signal SIGABRT" in result.stdout and "expected" not in result.stderr
+
+
+@pytest.mark.parametrize("workload, engine", [
+    ("mutexes", "pmu"), *(pytest.param(*row, marks=pytest.mark.stress) for row in [
+        ("mutexes", "step"), ("conditions", "pmu"), ("barriers", "pmu"), ("spawns", "pmu")])])
+def test_breakpoints_next_and_calls_change_nothing(guest, scratch, workload, engine):
+    path = scratch / "s"
+    recorded = record(guest, path, [INSIDE, workload], "--quantum", 400)
+    on_the_way = ["continue", "next", "next", "print (int)getppid() > 1", "bt", "stepi", "finish"]
+    result = replay_in_gdb(guest, path, "break mark", *on_the_way * 3, "thread 1",
+                           "print (int)getppid() > 1", "condition 1 thread == 99",
+                           "continue", f"ibudget save {scratch}/again",
+                           options=[*MARGIN, "--engine", engine])
+    assert values(result).count("1") == 4 and "expected" not in result.stderr, result
+    assert recorded.stdout.splitlines()[-1] in result.stdout and "exited normally" in result.stdout
+    assert [turn.split()[:3] for turn in turns(scratch / "again")] == [
+        turn.split()[:3] for turn in turns(path)]
+
+
+def test_a_stop_keeps_the_order_of_waiters(guest, scratch):
+    path = write(scratch / "s", [INSIDE, "queue"], "run T1 until open_gate",
+                 *(f"run T{number} until block" for number in (5, 3, 4, 2)), "run T1 until block")
+    assert replay(guest, path).stdout == "dbca\n"
+    result = replay_in_gdb(guest, path, "tbreak open_gate", "continue",
+                           "tbreak pthread_mutex_unlock", "continue", "ibudget threads", "next",
+                           "continue")
+    assert result.stdout.count("for lock, held by T1") == 4 and "dbca\n" in result.stdout
+
+
+def test_force_a_race_save_it_and_replay_it(guest, scratch):
+    half, whole = scratch / "half way", scratch / "whole"
+    result = gdb(guest, LOST_UPDATE, SOURCE, "set environment WANTED=1", "break main", "run",
+                 "ibudget run T2 1", "ibudget run T1 many", "ibudget run T1 until nowhere",
+                 "ibudget run T1 until block", f"ibudget run T2 until {STORE}", "print $icount",
+                 "print twice(21)", "print $icount", "thread 3", "print $icount",
+                 "ibudget run T3 until exit", "print tally", "ibudget threads",
+                 f"ibudget save {half}", "set scheduler-locking on", "continue",
+                 "set scheduler-locking off", "continue", f"ibudget save {whole}")
+    count = turns(half)[1].split()[2]
+    assert values(result) == [count, "42", count, "0", "1"]
+    for error in "no such thread", "'many' is not a count", "'nowhere'", "scheduler-locking":
+        assert error in result.stderr
+    assert re.search(r"T1 .* blocked +waits at lost_update.c:\d+ for T2 to exit\n"
+                     r".*T2 .* runnable\n.*T3 .* exited\n", result.stdout)
+    assert "tally 1\n" in result.stdout and "WANTED=1" in whole.read_text()
+    assert "IBUDGET" not in whole.read_text() and whole.read_text().endswith("expect exit 1\n")
+    for path in half, whole:
+        replayed = replay(guest, path)
+        assert (replayed.status, replayed.stdout) == (1, "tally 1\n")
+
+
+def test_goto_backwards_and_forwards(guest, scratch):
+    path = scratch / "s"
+    recorded = record(guest, path, [INSIDE, "mutexes"], "--quantum", 400)
+    lines = [turn.split() for turn in turns(path)]
+    index = next(index for index, words in enumerate(lines) if "take_mutex" in words[-1])
+    moment = sum(int(words[2]) for words in lines[:index + 1])
+    count = sum(int(words[2]) for words in lines[:index + 1] if words[1] == lines[index][1])
+    look = ["print $icount", "print $pc", "print trail_length"]
+    result = gdb(guest, LOST_UPDATE, SOURCE, f"ibudget load {path}", f"ibudget goto {moment}",
+                 *look, f"ibudget goto {moment + 3000}", "break main", f"ibudget goto {moment:,}",
+                 *look, "continue")
+    offset = int(lines[index][-1].split("+")[1], 16)
+    assert values(result)[:3] == values(result)[3:] and values(result)[0] == str(count)
+    assert values(result)[1].endswith(f"<take_mutex+{offset}>")
+    assert recorded.stdout in result.stdout and "expected" not in result.stderr
+
+
+def test_stepi_equals_gdbs_own_in_a_program_that_was_running(guest):
+    result = gdb(guest, LOST_UPDATE, "break count_one", "run", "delete", "set scheduler-locking on",
+                 "set $start = $pc", "stepi 150", "print $pc", "set scheduler-locking off",
+                 "set $pc = $start", SOURCE, "ibudget stepi 150", "print $pc", "print $icount",
+                 "ibudget save /tmp/late", "continue")
+    assert values(result)[0] == values(result)[1] and values(result)[2] == "150"
+    assert "running before ibudget came" in result.stderr and "exited" in result.stdout
+
+
+def test_a_deadlock_and_a_divergence_stop_gdb(guest, scratch):
+    wrong = write(scratch / "s", [LOST_UPDATE], "run T1 until block", "run T1 1")
+    result = replay_in_gdb(guest, RACES / "deadlock.sched", "continue", f"ibudget load {wrong}",
+                           "continue", "continue")
+    assert "for forks+40, held by T3" in result.stderr and f"{wrong}:4: expected" in result.stderr
+    assert "tally 2\n" in result.stdout
+
+
+@pytest.mark.parametrize("end", [
+    "quit", "detach", "python import os; os.kill(os.getpid(), 9)"], ids=["quit", "detach", "kill"])
+def test_the_end_of_gdb_leaves_nothing_held(guest, scratch, end):
+    # The children are not gdb's to kill: they finish only if they are let go.
+    path = write(scratch / "s", [INSIDE, "forks"])
+    line = shlex.join([*GDB, *options_for(["ibudget run T1 until block", end])])
+    output = guest.check(f"IBUDGET_GDB={shlex.quote(line)} ibudget replay --gdb {path} | cat")
+    assert sorted(re.findall("[lmn]", output.splitlines()[-1])) == sorted("lmn" * 8)
+    guest.check("""until [ $(cat /sys/module/ibudget/refcnt) = 0 ]; do sleep 0.1; done""",
+                timeout=10)
+
+
+@pytest.mark.stress
+def test_ctrl_c_stops_an_endless_run(guest, scratch):
+    path = write(scratch / "s", [OUTSIDE, "endless"])
+    interrupt = ("python import subprocess; subprocess.Popen("
+                 "f'sleep 2; kill -INT {gdb.selected_inferior().pid}', shell=True)")
+    result = replay_in_gdb(guest, path, interrupt, "continue", "thread 2", "print $icount",
+                           "ibudget stepi 1M", "print $icount")
+    assert int(values(result)[1]) - int(values(result)[0]) == 10**6
