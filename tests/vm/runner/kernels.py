@@ -3,19 +3,20 @@
 
 import hashlib
 import lzma
+import os
 import shutil
 import struct
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, debian, trixie
 from .host import VM, Failure, make, run
 from .machines import Machine
 
 # Point releases leave the archive, so packages are found through these meta-packages.
 STOCK = {"6.1": "linux-{part}-{arch}", "6.12": "linux-{part}-6.12-{arch}"}
-NAMES = [*STOCK, "debug"]
+NAMES = [*STOCK, "latest", "debug"]
 SOURCE_PACKAGE = "linux-source-6.12"
 DEBUG_CONFIG = VM / "debug.config"
 
@@ -40,6 +41,11 @@ class Kernel:
         return self.directory / "build"
 
     @property
+    def search_path(self) -> str:
+        """For building modules: a kernel that the host's compiler cannot serve brings its own."""
+        return f"{self.directory / 'bin'}:{os.environ['PATH']}"
+
+    @property
     def boot_modules(self) -> list[Path]:
         paths = (self.directory / f"{name}.ko" for name in BOOT_MODULES)
         return [path for path in paths if path.exists()]
@@ -51,6 +57,11 @@ def get(name: str, machine: Machine) -> Kernel:
                             f"fetching Debian's Linux {name}",
                             lambda directory: _fetch_stock(name, machine, directory))
         return Kernel(name, stock, "2G")
+    if name == "latest":
+        latest = cache.entry(f"linux-latest-{machine.debian_arch}",
+                             "fetching Debian's newest Linux, and its compiler",
+                             lambda directory: _fetch_latest(machine, directory))
+        return Kernel(name, latest, "2G")
     tree = source()
     version = (tree.parent / "version").read_bytes()
     key = hashlib.sha256("\n".join(_debug_options()).encode() + version).hexdigest()[:12]
@@ -77,20 +88,34 @@ def _fetch_stock(name: str, machine: Machine, directory: Path) -> None:
     headers = package("headers")
     debian.unpack([headers, *debian.dependencies(headers, "linux-headers", "linux-kbuild")],
                   directory)
-    makefile = directory / "usr/src" / headers / "Makefile"
-    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{directory}/usr/src/"))
-    (directory / "build").symlink_to(makefile.parent)
-
+    _link_headers(directory / "usr/src" / headers, directory)
     with tempfile.TemporaryDirectory(dir=directory) as scratch:
         files = Path(scratch)
         debian.unpack([package("image")], files)
-        (directory / "vmlinux").write_bytes(_decompress(next(files.glob("boot/vmlinuz-*"))))
-        for module in files.rglob("*.ko*"):
-            stem = module.name.partition(".")[0]
-            if stem in BOOT_MODULES:
-                data = module.read_bytes()
-                (directory / f"{stem}.ko").write_bytes(
-                    lzma.decompress(data) if module.suffix == ".xz" else data)
+        _keep_binaries(files, directory)
+
+
+def _fetch_latest(machine: Machine, directory: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=directory) as scratch:
+        trixie.fetch_kernel(machine.debian_arch, directory, Path(scratch))
+        _keep_binaries(Path(scratch), directory)
+    _link_headers(next(directory.glob(f"usr/src/linux-headers-*-{machine.debian_arch}")), directory)
+
+
+def _link_headers(headers: Path, directory: Path) -> None:
+    makefile = headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{directory}/usr/src/"))
+    (directory / "build").symlink_to(headers)
+
+
+def _keep_binaries(files: Path, directory: Path) -> None:
+    (directory / "vmlinux").write_bytes(_decompress(next(files.rglob("vmlinuz*"))))
+    for module in files.rglob("*.ko*"):
+        stem = module.name.partition(".")[0]
+        if stem in BOOT_MODULES:
+            data = module.read_bytes()
+            (directory / f"{stem}.ko").write_bytes(
+                lzma.decompress(data) if module.suffix == ".xz" else data)
 
 
 def _decompress(bzimage: Path) -> bytes:

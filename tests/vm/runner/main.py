@@ -2,6 +2,7 @@
 """The command line, and the order of the work."""
 
 import argparse
+import dataclasses
 import signal
 import sys
 import tempfile
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from . import cache, initramfs, kernels, modules, qemu
+from . import cache, initramfs, kernels, modules, qemu, trixie
 from .host import BUILD, ROOT, Failure, make, note
 from .machines import MACHINES
 
@@ -37,6 +38,8 @@ def _options() -> argparse.Namespace:
     add = parser.add_argument
     add("--arch", choices=MACHINES, default="x86_64")
     add("--kernel", choices=kernels.NAMES, default="6.12", help="default: %(default)s")
+    add("--qemu", choices=["host", trixie.SUITE], default="host",
+        help="the installed QEMU (the default), or Debian 13's")
     add("--cpus", type=_number(1, qemu.MAX_CPUS), default=2, metavar="N",
         help="default: %(default)s")
     add("--no-pmu", dest="pmu", action="store_false", help="leave out the instruction counter")
@@ -76,6 +79,8 @@ def _run(options: argparse.Namespace) -> int:
     if shared == Path("/"):
         raise Failure("the guest could write to all of /: run from another directory")
     machine = MACHINES[options.arch]
+    if options.qemu == trixie.SUITE:
+        machine = dataclasses.replace(machine, qemu=trixie.qemu(*machine.qemu))
     kernel = kernels.get(options.kernel, machine)
     built = _build(options, kernel)
     if options.build_only:

@@ -35,7 +35,7 @@ def build(kernel: Kernel, top: Path, parts: list[str], output: Path, sparse: boo
 
     state = _describe(sources)
     if sparse or not _recorded(output / ".built", state):
-        make(kernel.headers, f"M={output}", "W=1", "KCFLAGS=-Werror",
+        make(kernel.headers, f"M={output}", "W=1", "KCFLAGS=-Werror", f"PATH={kernel.search_path}",
              "CONFIG_DEBUG_INFO_BTF_MODULES=", *(["C=2", "CF=-Wsparse-error"] if sparse else []),
              "modules")
         (output / ".built").write_text(state)
