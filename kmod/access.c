@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/ptrace.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/user_namespace.h>
 
 #include "access.h"
+#include "compat.h"
 
 void ibudget_owner_init(struct ibudget_owner *owner)
 {
@@ -75,15 +75,18 @@ static bool same_ids(const struct cred *opener, const struct cred *target)
 }
 
 /* The rules of ptrace_may_access(), which is not exported and asks about the current task. */
-static bool could_attach(const struct ibudget_owner *owner, const struct cred *target,
-			 struct mm_struct *mm)
+static bool could_attach(const struct ibudget_owner *owner, struct task_struct *task)
 {
-	const struct cred *opener = owner->cred;
+	const struct cred *opener = owner->cred, *target = __task_cred(task);
+	struct user_namespace *hidden_in;
 
 	if (!within(target->user_ns, opener->user_ns))
 		return false;
-	if (mm && get_dumpable(mm) != SUID_DUMP_USER)
-		return owner->privileged && within(mm->user_ns, opener->user_ns);
+	/* commit_creds() hides a task before it gives it the credentials that were read above. */
+	smp_rmb();
+	hidden_in = ibudget_hidden_in(task);
+	if (hidden_in)
+		return owner->privileged && within(hidden_in, opener->user_ns);
 	if (owner->privileged)
 		return true;
 	return same_ids(opener, target) &&
@@ -91,14 +94,15 @@ static bool could_attach(const struct ibudget_owner *owner, const struct cred *t
 		cap_issubset(target->cap_permitted, opener->cap_permitted));
 }
 
-static bool controls(const struct ibudget_owner *owner, struct task_struct *task,
-		     const struct cred *cred)
+static bool controls(const struct ibudget_owner *owner, struct task_struct *task)
 {
+	const struct cred *cred = __task_cred(task);
+
 	/* A process has no secrets from itself, until it becomes another program. */
 	if (task_tgid(task) == owner->process && READ_ONCE(task->self_exec_id) == owner->exec_id &&
 	    cred->user_ns == owner->cred->user_ns && uid_eq(cred->euid, owner->cred->euid))
 		return true;
-	return could_attach(owner, cred, task->mm);
+	return could_attach(owner, task);
 }
 
 bool ibudget_may_control(const struct ibudget_owner *owner, struct task_struct *task)
@@ -107,7 +111,7 @@ bool ibudget_may_control(const struct ibudget_owner *owner, struct task_struct *
 
 	task_lock(task);
 	rcu_read_lock();
-	allowed = controls(owner, task, __task_cred(task));
+	allowed = controls(owner, task);
 	rcu_read_unlock();
 	task_unlock(task);
 	return allowed;
@@ -116,13 +120,20 @@ bool ibudget_may_control(const struct ibudget_owner *owner, struct task_struct *
 /* Takes no lock, so it serves in any context but NMI. */
 bool ibudget_may_control_current(const struct ibudget_owner *owner)
 {
-	return controls(owner, current, current_cred());
+	bool allowed;
+
+	rcu_read_lock();
+	allowed = controls(owner, current);
+	rcu_read_unlock();
+	return allowed;
 }
 
-/* At sched_process_exec. With suid_dumpable=1 only @bprm tells an unreadable or setuid file. */
+/*
+ * At sched_process_exec, under rcu_read_lock(). With suid_dumpable=1 only @bprm tells an unreadable
+ * or setuid file.
+ */
 bool ibudget_may_follow_exec(const struct ibudget_owner *owner, const struct linux_binprm *bprm)
 {
 	return !bprm->secureexec && !(bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP) &&
-	       get_dumpable(current->mm) == SUID_DUMP_USER &&
-	       could_attach(owner, current_cred(), current->mm);
+	       !ibudget_hidden_in(current) && could_attach(owner, current);
 }

@@ -3,12 +3,37 @@
 #ifndef IBUDGET_COMPAT_H
 #define IBUDGET_COMPAT_H
 
+#include <linux/sched/coredump.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
 #define SCHED_PROCESS_EXIT_ARGS struct task_struct *task
 #else
 #define SCHED_PROCESS_EXIT_ARGS struct task_struct *task, bool group_dead
+#endif
+
+#if defined(CONFIG_X86) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#define rdmsrq rdmsrl
+#endif
+
+/*
+ * NULL if @task is dumpable, or else the user namespace in which it takes CAP_SYS_PTRACE to look at
+ * it. Under rcu_read_lock(), and task_lock() unless it is the current task.
+ */
+#if __has_include(<linux/sched/exec_state.h>)
+#include <linux/sched/exec_state.h>
+
+static inline struct user_namespace *ibudget_hidden_in(struct task_struct *task)
+{
+	struct task_exec_state *state = rcu_dereference(task->exec_state);
+
+	return READ_ONCE(state->dumpable) == TASK_DUMPABLE_OWNER ? NULL : state->user_ns;
+}
+#else
+static inline struct user_namespace *ibudget_hidden_in(struct task_struct *task)
+{
+	return !task->mm || get_dumpable(task->mm) == SUID_DUMP_USER ? NULL : task->mm->user_ns;
+}
 #endif
 
 /* Whether the kernel honours a system call number that a sys_enter probe has changed. */
