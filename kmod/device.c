@@ -286,8 +286,12 @@ static __poll_t ibudget_poll(struct file *file, poll_table *wait)
 
 static int ibudget_open(struct inode *inode, struct file *file)
 {
-	file->private_data = ibudget_session_create();
-	return file->private_data ? stream_open(inode, file) : -ENOMEM;
+	struct ibudget_session *s = ibudget_session_create();
+
+	if (IS_ERR(s))
+		return PTR_ERR(s);
+	file->private_data = s;
+	return stream_open(inode, file);
 }
 
 static int is_same_file(const void *wanted, struct file *file, unsigned int fd)

@@ -1,50 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/cred.h>
 #include <linux/list.h>
 #include <linux/moduleparam.h>
 #include <linux/mutex.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/user_namespace.h>
 
+#include "main.h"
 #include "quota.h"
 
 static unsigned int max_threads = 4096;
 module_param(max_threads, uint, 0644);
 MODULE_PARM_DESC(max_threads, "Threads that one user may have under budget");
 
+static unsigned long max_memory = SZ_64M;
+module_param(max_memory, ulong, 0644);
+MODULE_PARM_DESC(max_memory, "Bytes that the module may allocate for one user");
+
 struct ibudget_quota {
 	struct list_head node; /* under quotas_lock, as is @sessions */
 	unsigned int sessions;
 	kuid_t uid;
-	atomic_t threads;
+	atomic_long_t threads;
+	atomic_long_t bytes;
 };
 
 static LIST_HEAD(quotas);
 static DEFINE_MUTEX(quotas_lock);
 
-struct ibudget_quota *ibudget_quota_get(kuid_t uid)
+static bool try_take(atomic_long_t *used, unsigned long amount, unsigned long limit)
+{
+	long before = atomic_long_read(used);
+
+	do {
+		if (amount > limit || before > limit - amount)
+			return false;
+	} while (!atomic_long_try_cmpxchg(used, &before, before + amount));
+	return true;
+}
+
+static bool take(atomic_long_t *used, unsigned long amount, unsigned long limit, gfp_t gfp)
+{
+	if (try_take(used, amount, limit))
+		return true;
+	if (!gfpflags_allow_blocking(gfp))
+		return false;
+	/* Released threads count until they are freed. */
+	rcu_barrier();
+	flush_workqueue(ibudget_workqueue);
+	return try_take(used, amount, limit);
+}
+
+/* Returns 0 or -EDQUOT. Any context that @gfp suits, but the module's own workqueue. */
+int ibudget_quota_charge(struct ibudget_quota *quota, size_t bytes, gfp_t gfp)
+{
+	return take(&quota->bytes, bytes, READ_ONCE(max_memory), gfp) ? 0 : -EDQUOT;
+}
+
+void ibudget_quota_refund(struct ibudget_quota *quota, size_t bytes)
+{
+	atomic_long_sub(bytes, &quota->bytes);
+}
+
+/* A user's subordinate ids are that user's. Those of a container that root made are its own. */
+static kuid_t current_payer(void)
+{
+	kuid_t payer = current_uid();
+	struct user_namespace *ns;
+
+	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
+		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
+			payer = ns->owner;
+	return payer;
+}
+
+static struct ibudget_quota *find_or_create(kuid_t uid)
 {
 	struct ibudget_quota *quota;
 
-	mutex_lock(&quotas_lock);
 	list_for_each_entry(quota, &quotas, node)
 		if (uid_eq(quota->uid, uid))
-			goto found;
+			return quota;
 	quota = kzalloc(sizeof(*quota), GFP_KERNEL_ACCOUNT);
-	if (!quota)
-		goto unlock;
-	quota->uid = uid;
-	list_add(&quota->node, &quotas);
-found:
-	quota->sessions++;
-unlock:
-	mutex_unlock(&quotas_lock);
+	if (quota) {
+		quota->uid = uid;
+		list_add(&quota->node, &quotas);
+	}
 	return quota;
 }
 
-void ibudget_quota_put(struct ibudget_quota *quota)
+/* The caller's quota, charged with the @bytes of a new session; or an ERR_PTR(). */
+struct ibudget_quota *ibudget_quota_get(size_t bytes)
 {
+	struct ibudget_quota *quota;
+	int error;
+
+	mutex_lock(&quotas_lock);
+	quota = find_or_create(current_payer());
+	if (quota)
+		quota->sessions++;
+	mutex_unlock(&quotas_lock);
+	if (!quota)
+		return ERR_PTR(-ENOMEM);
+
+	/* A wait here would keep everyone from opening any misc device. */
+	error = ibudget_quota_charge(quota, bytes, GFP_NOWAIT);
+	if (error)
+		ibudget_quota_put(quota, 0);
+	return error ? ERR_PTR(error) : quota;
+}
+
+void ibudget_quota_put(struct ibudget_quota *quota, size_t bytes)
+{
+	ibudget_quota_refund(quota, bytes);
 	mutex_lock(&quotas_lock);
 	if (!--quota->sessions) {
+		WARN_ON_ONCE(atomic_long_read(&quota->threads) || atomic_long_read(&quota->bytes));
 		list_del(&quota->node);
 		kfree(quota);
 	}
@@ -56,19 +129,21 @@ unsigned int ibudget_quota_max_threads(void)
 	return READ_ONCE(max_threads);
 }
 
-/* Any context. */
-bool ibudget_quota_add_thread(struct ibudget_quota *quota)
+/* As ibudget_quota_charge(), or -EUSERS. */
+int ibudget_quota_add_thread(struct ibudget_quota *quota, size_t bytes, gfp_t gfp)
 {
-	int used = atomic_read(&quota->threads);
+	int error;
 
-	do {
-		if (used >= ibudget_quota_max_threads())
-			return false;
-	} while (!atomic_try_cmpxchg(&quota->threads, &used, used + 1));
-	return true;
+	if (!take(&quota->threads, 1, ibudget_quota_max_threads(), gfp))
+		return -EUSERS;
+	error = ibudget_quota_charge(quota, bytes, gfp);
+	if (error)
+		atomic_long_dec(&quota->threads);
+	return error;
 }
 
-void ibudget_quota_remove_thread(struct ibudget_quota *quota)
+void ibudget_quota_remove_thread(struct ibudget_quota *quota, size_t bytes)
 {
-	atomic_dec(&quota->threads);
+	ibudget_quota_refund(quota, bytes);
+	atomic_long_dec(&quota->threads);
 }

@@ -3,15 +3,18 @@
 #ifndef IBUDGET_QUOTA_H
 #define IBUDGET_QUOTA_H
 
-#include <linux/uidgid.h>
+#include <linux/gfp.h>
 
 struct ibudget_quota;
 
-struct ibudget_quota *ibudget_quota_get(kuid_t uid);
-void ibudget_quota_put(struct ibudget_quota *quota);
+struct ibudget_quota *ibudget_quota_get(size_t bytes);
+void ibudget_quota_put(struct ibudget_quota *quota, size_t bytes);
+
+int ibudget_quota_charge(struct ibudget_quota *quota, size_t bytes, gfp_t gfp);
+void ibudget_quota_refund(struct ibudget_quota *quota, size_t bytes);
 
 unsigned int ibudget_quota_max_threads(void);
-bool ibudget_quota_add_thread(struct ibudget_quota *quota);
-void ibudget_quota_remove_thread(struct ibudget_quota *quota);
+int ibudget_quota_add_thread(struct ibudget_quota *quota, size_t bytes, gfp_t gfp);
+void ibudget_quota_remove_thread(struct ibudget_quota *quota, size_t bytes);
 
 #endif

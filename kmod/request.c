@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "hooks.h"
-#include "main.h"
+#include "quota.h"
 #include "request.h"
 #include "thread.h"
 
@@ -18,12 +18,30 @@ static void carry_over(struct ibudget_order *order, struct ibudget_order *earlie
 	}
 }
 
+/* A thread can have two lists, the one in force and the next. It pays for two of its longest. */
+static bool pay_for_points(struct ibudget_thread *t, const struct ibudget_points *points)
+{
+	size_t room;
+
+	if (!points)
+		return true;
+	room = 2 * kmalloc_size_roundup(struct_size(points, point, points->count));
+	if (room <= t->room_for_points)
+		return true;
+	if (ibudget_quota_charge(t->session->quota, room - t->room_for_points, GFP_KERNEL))
+		return false;
+	t->room_for_points = room;
+	return true;
+}
+
 /* Under t->lock. Takes the order's points if it succeeds. */
 static int accept_order(struct ibudget_thread *t, struct ibudget_order *order)
 {
 	if (!ibudget_syscall_allows(t, order->call) ||
 	    (t->turn.enabled && !(order->flags & IBUDGET_F_HOLD)))
 		return -EINVAL;
+	if (!pay_for_points(t, order->points))
+		return -EDQUOT;
 	if (order->engine == IBUDGET_ENGINE_AUTO || order->engine == IBUDGET_ENGINE_PMU) {
 		int error = ibudget_counter_create(t);
 
@@ -91,12 +109,6 @@ int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
 		return -ENOEXEC;
 
 	t = ibudget_thread_create(s, task, GFP_KERNEL);
-	if (t == ERR_PTR(-EUSERS)) {
-		/* Released threads count until they are freed. */
-		rcu_barrier();
-		flush_workqueue(ibudget_workqueue);
-		t = ibudget_thread_create(s, task, GFP_KERNEL);
-	}
 	if (IS_ERR(t))
 		return PTR_ERR(t);
 

@@ -8,6 +8,8 @@
 #include "quota.h"
 #include "thread.h"
 
+#define SESSION_BYTES kmalloc_size_roundup(sizeof(struct ibudget_session))
+
 /* Sessions that are not closed, by their owner's process. */
 static DEFINE_HASHTABLE(open_sessions, 6);
 static DEFINE_RAW_SPINLOCK(open_sessions_lock);
@@ -27,15 +29,17 @@ static void wake_readers(struct irq_work *work)
 
 struct ibudget_session *ibudget_session_create(void)
 {
-	struct ibudget_session *s = kzalloc(sizeof(*s), GFP_KERNEL_ACCOUNT);
+	struct ibudget_quota *quota = ibudget_quota_get(SESSION_BYTES);
+	struct ibudget_session *s;
 
-	if (!s)
-		return NULL;
-	s->quota = ibudget_quota_get(current_uid());
-	if (!s->quota) {
-		kfree(s);
-		return NULL;
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
+	s = kzalloc(sizeof(*s), GFP_KERNEL_ACCOUNT);
+	if (!s) {
+		ibudget_quota_put(quota, SESSION_BYTES);
+		return ERR_PTR(-ENOMEM);
 	}
+	s->quota = quota;
 	refcount_set(&s->refs, 1);
 	ibudget_owner_init(&s->owner);
 	s->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -63,7 +67,7 @@ void ibudget_session_put(struct ibudget_session *s)
 	irq_work_sync(&s->wake_readers);
 	put_pid_ns(s->pid_ns);
 	ibudget_owner_destroy(&s->owner);
-	ibudget_quota_put(s->quota);
+	ibudget_quota_put(s->quota, SESSION_BYTES);
 	kfree(s);
 	ibudget_object_gone();
 }

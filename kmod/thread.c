@@ -13,6 +13,7 @@
 #include "thread.h"
 
 #define RETRY_DELAY (HZ / 50)
+#define THREAD_BYTES kmalloc_size_roundup(sizeof(struct ibudget_thread))
 
 /* Threads that are not released, by task. Readers use RCU. */
 static DEFINE_HASHTABLE(threads, 10);
@@ -39,8 +40,8 @@ void ibudget_thread_put(struct ibudget_thread *t)
 	kvfree(t->points);
 	kvfree(t->order.points);
 	put_task_struct(t->task);
+	ibudget_quota_remove_thread(s->quota, THREAD_BYTES + t->room_for_points);
 	kfree(t);
-	ibudget_quota_remove_thread(s->quota);
 	ibudget_session_put(s);
 }
 
@@ -198,12 +199,13 @@ struct ibudget_thread *ibudget_thread_create(struct ibudget_session *s, struct t
 					     gfp_t gfp)
 {
 	struct ibudget_thread *t;
+	int error = ibudget_quota_add_thread(s->quota, THREAD_BYTES, gfp);
 
-	if (!ibudget_quota_add_thread(s->quota))
-		return ERR_PTR(-EUSERS);
+	if (error)
+		return ERR_PTR(error);
 	t = kzalloc(sizeof(*t), gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 	if (!t) {
-		ibudget_quota_remove_thread(s->quota);
+		ibudget_quota_remove_thread(s->quota, THREAD_BYTES);
 		return ERR_PTR(-ENOMEM);
 	}
 	refcount_set(&t->refs, 1);

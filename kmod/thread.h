@@ -58,6 +58,7 @@ struct ibudget_thread {
 	bool suspended;
 	bool has_order;
 	struct ibudget_order order;
+	size_t room_for_points; /* bytes charged to the quota */
 	struct ibudget_counter counter;
 	struct ibudget_breakpoints breakpoints;
 

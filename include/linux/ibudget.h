@@ -180,6 +180,7 @@ struct ibudget_control {
  *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
+ *   EDQUOT   the module has allocated max_memory for the user; open() fails so too
  *   EALREADY the wait to time out is over
  *   EOPNOTSUPP  IBUDGET_INTERCEPT needs Linux 6.9, or 6.1.84 or 6.6.30 of those series
  *   EPIPE    the process that opened the file has closed it or died

@@ -6,6 +6,8 @@
 #include "message.h"
 #include "process.h"
 
+#define LIMIT(name) "/sys/module/ibudget/parameters/" name
+
 struct ibudget *device_open(void)
 {
 	struct ibudget *handle;
@@ -22,6 +24,8 @@ struct ibudget *device_open(void)
 	case EPERM:
 		fail("no permission to open %s; join the group that owns it, or run as root",
 		     IBUDGET_DEVICE);
+	case EDQUOT:
+		device_fail(error);
 	default:
 		errno = -error;
 		fail_errno("open " IBUDGET_DEVICE);
@@ -38,7 +42,13 @@ void device_fail(int error)
 	case EBUSY:
 		fail("the thread has a budget already; end the ibudget that set it");
 	case EUSERS:
-		fail("you have as many threads under budget as the module allows; end some");
+		fail("you have as many threads under budget as the module allows; end some, or have root raise %s",
+		     LIMIT("max_threads"));
+	case EDQUOT:
+		fail("your budgets take as much kernel memory as the module allows; end some, or have root raise %s",
+		     LIMIT("max_memory"));
+	case EOPNOTSUPP:
+		fail("this kernel cannot redirect system calls; update it to 6.1.84, 6.6.30, 6.9 or later");
 	case EINVAL:
 	case E2BIG:
 		fail("the module refused the request; check the margin and addresses, and that the module is version %s",
