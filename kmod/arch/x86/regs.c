@@ -8,6 +8,7 @@
 #include <asm/user.h>
 
 #include "arch.h"
+#include "compat.h"
 #include "regs.h"
 
 static bool entered_by_syscall(struct pt_regs *regs)
@@ -109,5 +110,5 @@ void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS])
 	if (test_thread_flag(TIF_FORCED_TF))
 		user->flags &= ~X86_EFLAGS_TF;
 	user->fs_base = x86_fsbase_read_cpu();
-	rdmsrl(MSR_KERNEL_GS_BASE, user->gs_base);
+	rdmsrq(MSR_KERNEL_GS_BASE, user->gs_base);
 }
