@@ -15,7 +15,8 @@
 #include "thread.h"
 
 #define HOLDING_FLAGS (IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC | IBUDGET_F_FOLLOW | IBUDGET_F_TURNS)
-#define COMMON_FLAGS (HOLDING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET)
+#define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU)
+#define COMMON_FLAGS (REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET)
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC)
 #define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS)
 
@@ -86,8 +87,8 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 		return -EINVAL;
 	if ((request->flags & IBUDGET_F_KEEP_POINTS) && request->nr_points)
 		return -EINVAL;
-	/* Nobody would learn of the hold. */
-	if ((request->flags & IBUDGET_F_QUIET) && (request->flags & HOLDING_FLAGS))
+	/* Nobody would learn of the hold, or of the news. */
+	if ((request->flags & IBUDGET_F_QUIET) && (request->flags & REPORTING_FLAGS))
 		return -EINVAL;
 
 	*order = (struct ibudget_order){

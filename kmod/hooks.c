@@ -157,6 +157,7 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 
 		if (stopped)
 			ibudget_run_end_step(t, true);
+		ibudget_cpus_note(t);
 		if (counting)
 			ibudget_counter_switch_out(&t->counter);
 		if (stopped || (t->machine.state == IBUDGET_HELD && !t->waiting))

@@ -37,14 +37,18 @@ static bool pay_for_points(struct ibudget_thread *t, const struct ibudget_points
 /* Under t->lock. Takes the order's points if it succeeds. */
 static int accept_order(struct ibudget_thread *t, struct ibudget_order *order)
 {
+	int error;
+
 	if (!ibudget_syscall_allows(t, order->call) ||
 	    (t->turn.enabled && !(order->flags & IBUDGET_F_HOLD)))
 		return -EINVAL;
 	if (!pay_for_points(t, order->points))
 		return -EDQUOT;
+	error = order->flags & IBUDGET_F_PER_CPU ? ibudget_cpus_create(t) : 0;
+	if (error)
+		return error;
 	if (order->engine == IBUDGET_ENGINE_AUTO || order->engine == IBUDGET_ENGINE_PMU) {
-		int error = ibudget_counter_create(t, &order->calibration);
-
+		error = ibudget_counter_create(t, &order->calibration);
 		if (error && (error != -ENODEV || order->engine == IBUDGET_ENGINE_PMU))
 			return error;
 		order->engine = error ? IBUDGET_ENGINE_STEP : IBUDGET_ENGINE_PMU;
@@ -191,15 +195,18 @@ int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status
 		*status = t->news.event;
 		status->type = IBUDGET_EVENT_STATUS;
 	} else {
-		u64 counted = ibudget_counter_peek(&t->counter);
+		u64 count = ibudget_thread_count(t, ibudget_counter_peek(&t->counter));
 
 		ibudget_thread_describe(t, IBUDGET_EVENT_STATUS, status);
-		status->instructions += counted - min(counted, READ_ONCE(t->machine.refund));
+		status->instructions = count;
 	}
 	if (cancel) {
 		status->flags = (status->flags & ~IBUDGET_E_HELD) | IBUDGET_E_RELEASED;
 		ibudget_thread_end(t);
 		ibudget_session_withdraw(t->session, &t->news);
+		ibudget_cpus_complete(t, status->instructions);
+		if (t->cpus)
+			ibudget_session_post(t->session, &t->last, status);
 		ibudget_thread_release_or_ask(t, true);
 	}
 	mutex_unlock(&t->lock);

@@ -58,6 +58,7 @@ static void collect(struct ibudget_thread *t)
 {
 	bool lost;
 
+	ibudget_cpus_note(t);
 	ibudget_machine_counted(&t->machine, ibudget_counter_collect(&t->counter, &lost));
 	/* A breakpoint instruction that raises no signal is a uprobe, which runs code unseen. */
 	if (lost || t->breakpoint_unclaimed)
@@ -131,7 +132,7 @@ void ibudget_run_report_block(struct ibudget_thread *t)
 	struct ibudget_event event;
 
 	describe_stop(t, IBUDGET_EVENT_BLOCKED, &event);
-	event.instructions += counted - min(counted, t->machine.refund);
+	event.instructions = ibudget_thread_count(t, counted);
 	ibudget_session_post(t->session, &t->news, &event);
 }
 
@@ -163,6 +164,8 @@ static void finish(struct ibudget_thread *t, u32 type)
 		ibudget_signal_trap();
 	}
 
+	if (report)
+		ibudget_cpus_complete(t, event.instructions);
 	/* Whoever reads the event may arm the thread again at once; but QUIET must come after it. */
 	if (!t->turn.enabled)
 		ibudget_thread_release(t);

@@ -228,9 +228,11 @@ bool ibudget_session_take(struct ibudget_session *s, struct ibudget_event *event
 	raw_spin_lock_irq(&s->lock);
 	notice = list_first_entry_or_null(&s->queue, struct ibudget_notice, node);
 	if (notice) {
-		list_del_init(&notice->node);
 		*event = notice->event;
-		t = notice->thread;
+		if (!ibudget_cpus_take(notice, event)) {
+			list_del_init(&notice->node);
+			t = notice->thread;
+		}
 		if (notice == &s->quiet)
 			event->detail = xchg(&s->outside_signal, 0);
 	}

@@ -37,6 +37,7 @@ void ibudget_thread_put(struct ibudget_thread *t)
 
 	if (!refcount_dec_and_test(&t->refs))
 		return;
+	ibudget_cpus_destroy(t);
 	kvfree(t->points);
 	kvfree(t->order.points);
 	put_task_struct(t->task);
@@ -298,4 +299,13 @@ void ibudget_thread_describe(struct ibudget_thread *t, u32 type, struct ibudget_
 		.steps = READ_ONCE(t->machine.steps),
 	};
 	ibudget_counter_describe(&t->counter, event);
+	/* With no lock, a name that is being changed may be torn, but it still ends. */
+	strscpy_pad(event->name, t->task->comm, sizeof(event->name));
+}
+
+/* The count, with what a peek at the counter has found since the thread last collected. */
+u64 ibudget_thread_count(struct ibudget_thread *t, u64 uncollected)
+{
+	return READ_ONCE(t->machine.done) + uncollected -
+	       min(uncollected, READ_ONCE(t->machine.refund));
 }

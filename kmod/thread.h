@@ -22,6 +22,7 @@
 #include "arch.h"
 #include "breakpoint.h"
 #include "counter.h"
+#include "cpus.h"
 #include "machine.h"
 #include "points.h"
 #include "request.h"
@@ -60,6 +61,7 @@ struct ibudget_thread {
 	struct ibudget_order order;
 	size_t room_for_points; /* bytes charged to the quota */
 	struct ibudget_counter counter;
+	struct ibudget_cpus *cpus; /* or NULL */
 	struct ibudget_breakpoints breakpoints;
 
 	/* Written by the thread alone, once it is published. */
@@ -90,6 +92,7 @@ bool ibudget_thread_call(struct ibudget_thread *t);
 void ibudget_thread_call_to_check(struct ibudget_thread *t);
 void ibudget_thread_call_from_exit(struct ibudget_thread *t);
 void ibudget_thread_describe(struct ibudget_thread *t, u32 type, struct ibudget_event *event);
+u64 ibudget_thread_count(struct ibudget_thread *t, u64 uncollected);
 bool ibudget_thread_end(struct ibudget_thread *t);
 void ibudget_thread_release(struct ibudget_thread *t);
 void ibudget_thread_release_or_ask(struct ibudget_thread *t, bool locked);

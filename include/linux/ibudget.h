@@ -22,6 +22,7 @@
 #define IBUDGET_NR_REGS 36
 #define IBUDGET_NR_ARGS 6
 #define IBUDGET_NR_SYSCALLS 512
+#define IBUDGET_NAME_SIZE 16
 
 enum ibudget_engine {
 	IBUDGET_ENGINE_AUTO, /* the counter where there is one, else stepping */
@@ -53,6 +54,11 @@ enum ibudget_engine {
 #define IBUDGET_F_TURNS (1U << 7)
 /* IBUDGET_REARM only: keep the stop points and their counts. One that is reached starts over. */
 #define IBUDGET_F_KEEP_POINTS (1U << 8)
+/*
+ * Split the count by CPU, for good; give it before the thread has counted anything. The parts come
+ * as IBUDGET_EVENT_CPU just ahead of its last event, which IBUDGET_CANCEL then queues too.
+ */
+#define IBUDGET_F_PER_CPU (1U << 9)
 
 /*
  * What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. If a
@@ -134,6 +140,7 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_WOKE, /* held behind a system call that woke or created a thread */
 	IBUDGET_EVENT_SYSCALL, /* held in front of an intercepted call; @detail is its number */
 	IBUDGET_EVENT_QUIET, /* of no thread; @detail is a signal that came from outside, or 0 */
+	IBUDGET_EVENT_CPU, /* @instructions is the part of the count that ran on CPU @detail */
 };
 
 #define IBUDGET_E_HELD (1U << 0) /* the thread waits to be re-armed or cancelled */
@@ -167,6 +174,7 @@ struct ibudget_event {
 	__u64 regs[IBUDGET_NR_REGS]; /* the architecture's struct user_regs_struct */
 	__u64 args[IBUDGET_NR_ARGS]; /* of the call, for IBUDGET_EVENT_SYSCALL and _BLOCKED */
 	__u64 error; /* the most that a counter with no exact model has miscounted, either way */
+	char name[IBUDGET_NAME_SIZE]; /* as in /proc/TID/comm: any bytes, and a NUL */
 };
 
 #define IBUDGET_I_COUNTER (1U << 0) /* the machine has an instruction counter */
