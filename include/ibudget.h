@@ -65,6 +65,24 @@ int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int co
 /* Wait up to @timeout_ms (-1: for ever). Returns 1 with @event filled in, or 0 at the timeout. */
 int ibudget_next_event(struct ibudget *handle, struct ibudget_event *event, int timeout_ms);
 
+/* The records of threads with IBUDGET_F_LOG. One thread at a time may use it. */
+struct ibudget_log;
+
+/* @capacity and @flags are those of struct ibudget_log_setup. A handle can have one log, ever. */
+int ibudget_log_open(struct ibudget *handle, unsigned int capacity, unsigned int flags,
+		     struct ibudget_log **log);
+/* Do this before closing the handle. */
+void ibudget_log_close(struct ibudget_log *log);
+/*
+ * Give back the room of the records that have been taken, and return how many can be taken now.
+ * Threads wait for that room, so at each IBUDGET_EVENT_LOG refill, take them all, and refill again.
+ */
+int ibudget_log_refill(struct ibudget_log *log);
+/* The next of those records, or NULL. It lasts until the next refill. */
+const struct ibudget_record *ibudget_log_take(struct ibudget_log *log);
+/* The IBUDGET_NR_REGS registers of a record from a log with IBUDGET_L_REGS. */
+const __u64 *ibudget_record_regs(const struct ibudget_record *record);
+
 #ifdef SI_QUEUE /* strict ISO C has no siginfo_t */
 /* In a SIGTRAP handler: did a budget send this? */
 bool ibudget_is_trap(const siginfo_t *info);

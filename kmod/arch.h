@@ -52,6 +52,8 @@ void ibudget_arch_return_from_syscall(struct pt_regs *regs, long result);
 /* At sys_enter, or at sys_exit before the result is set. */
 void ibudget_arch_set_syscall(struct pt_regs *regs, long nr, const u64 args[IBUDGET_NR_ARGS]);
 void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS]);
+/* Fill in the code at record->pc. Returns false if there may be more to get by sleeping. */
+bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep);
 
 static inline bool ibudget_is_restart_code(long error)
 {

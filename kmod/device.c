@@ -15,7 +15,7 @@
 #include "thread.h"
 
 #define HOLDING_FLAGS (IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC | IBUDGET_F_FOLLOW | IBUDGET_F_TURNS)
-#define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU)
+#define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU | IBUDGET_F_LOG | IBUDGET_F_HOLD_AT_MAP)
 #define COMMON_FLAGS (REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET)
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC)
 #define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS)
@@ -25,6 +25,8 @@
 #define MIN_EVENT_SIZE offsetofend(struct ibudget_event, args)
 #define MIN_INTERCEPT_SIZE offsetofend(struct ibudget_intercept, rules)
 #define MIN_CONTROL_SIZE offsetofend(struct ibudget_control, reserved)
+#define MIN_SETUP_SIZE offsetofend(struct ibudget_log_setup, record_size)
+#define MIN_POSITION_SIZE offsetofend(struct ibudget_log_position, head)
 #define MIN_INFO_SIZE offsetofend(struct ibudget_info, reserved)
 
 static int check_size(size_t size, size_t min_size)
@@ -86,6 +88,9 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 	    !ibudget_calibration_is_valid(&request->calibration))
 		return -EINVAL;
 	if ((request->flags & IBUDGET_F_KEEP_POINTS) && request->nr_points)
+		return -EINVAL;
+	if (((request->flags & IBUDGET_F_LOG) && request->engine != IBUDGET_ENGINE_STEP) ||
+	    ((request->flags & IBUDGET_F_HOLD_AT_MAP) && !(request->flags & IBUDGET_F_HOLD)))
 		return -EINVAL;
 	/* Nobody would learn of the hold, or of the news. */
 	if ((request->flags & IBUDGET_F_QUIET) && (request->flags & REPORTING_FLAGS))
@@ -205,6 +210,26 @@ static long intercept(struct ibudget_session *s, void __user *arg)
 	return 0;
 }
 
+static long create_log(struct ibudget_session *s, struct ibudget_log_setup __user *arg)
+{
+	struct ibudget_log_setup setup;
+	int error = get_struct(arg, MIN_SETUP_SIZE, &setup, sizeof(setup));
+
+	return error				     ?:
+		       ibudget_log_create(s, &setup) ?:
+						       put_user(setup.record_size, &arg->record_size);
+}
+
+static long advance_log(struct ibudget_session *s, struct ibudget_log_position __user *arg)
+{
+	struct ibudget_log_position position;
+	int error = get_struct(arg, MIN_POSITION_SIZE, &position, sizeof(position));
+
+	if (error || position.reserved)
+		return error ?: -EINVAL;
+	return ibudget_log_advance(s, &position) ?: put_user(position.head, &arg->head);
+}
+
 static long get_info(void __user *arg)
 {
 	struct ibudget_info info = {
@@ -239,6 +264,10 @@ static long ibudget_ioctl(struct file *file, unsigned int command, unsigned long
 		return intercept(s, arg);
 	case IBUDGET_CONTROL:
 		return control(s, arg);
+	case IBUDGET_LOG_CREATE:
+		return create_log(s, arg);
+	case IBUDGET_LOG_ADVANCE:
+		return advance_log(s, arg);
 	default:
 		return -ENOTTY;
 	}
@@ -287,6 +316,13 @@ static __poll_t ibudget_poll(struct file *file, poll_table *wait)
 	return ibudget_session_readable(s) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
+static int ibudget_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct ibudget_session *s = file->private_data;
+
+	return ibudget_may_use(&s->owner) ? ibudget_log_map(s, vma) : -EPERM;
+}
+
 static int ibudget_open(struct inode *inode, struct file *file)
 {
 	struct ibudget_session *s = ibudget_session_create();
@@ -327,6 +363,7 @@ static const struct file_operations ibudget_fops = {
 	.release = ibudget_release,
 	.read = ibudget_read,
 	.poll = ibudget_poll,
+	.mmap = ibudget_mmap,
 	.unlocked_ioctl = ibudget_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

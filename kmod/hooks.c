@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A probe runs in the thread that it is about, but for signals and wake-ups. None may sleep. */
 
+#include <linux/compat.h>
+#include <linux/mman.h>
 #include <linux/sched/task_stack.h>
 #include <linux/tracepoint.h>
 #include <asm/syscall.h>
@@ -37,6 +39,7 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 		t->denied |= !ibudget_may_control_current(&t->session->owner);
 		if (t->turn.enabled && ibudget_syscall_intercept(t, regs, nr))
 			ibudget_machine_undo_syscall(&t->machine);
+		ibudget_log_commit(t);
 	}
 	rcu_read_unlock();
 }
@@ -56,6 +59,18 @@ static void leave_syscall(struct ibudget_thread *t, bool restart)
 		ibudget_thread_call(t);
 }
 
+/* No architecture returns a result in the register of the third argument. */
+static bool has_mapped_code(struct pt_regs *regs)
+{
+	long nr = syscall_get_nr(current, regs);
+	unsigned long args[IBUDGET_NR_ARGS];
+
+	if (nr != __NR_mmap && nr != __NR_mprotect && nr != __NR_pkey_mprotect)
+		return false;
+	syscall_get_arguments(current, regs, args);
+	return (args[2] & PROT_EXEC) && !syscall_get_error(current, regs) && !in_compat_syscall();
+}
+
 static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 {
 	struct ibudget_thread *t;
@@ -64,6 +79,9 @@ static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 	t = ibudget_thread_find(current);
 	if (t)
 		ibudget_syscall_exit(t, regs);
+	if (t && (t->flags & IBUDGET_F_HOLD_AT_MAP) && !READ_ONCE(t->suspended) &&
+	    t->machine.state != IBUDGET_AWAITING_EXEC && has_mapped_code(regs))
+		t->machine.turn_end = t->machine.turn_end ?: IBUDGET_EVENT_MAPPED;
 	/* sigreturn has no number by now, and returns whatever was in the register. */
 	if (t && (!READ_ONCE(t->suspended) || t->machine.in_syscall))
 		leave_syscall(t, syscall_get_nr(current, regs) >= 0 &&

@@ -53,6 +53,9 @@ static int accept_order(struct ibudget_thread *t, struct ibudget_order *order)
 			return error;
 		order->engine = error ? IBUDGET_ENGINE_STEP : IBUDGET_ENGINE_PMU;
 	}
+	error = order->flags & IBUDGET_F_LOG ? ibudget_log_join(t) : 0;
+	if (error)
+		return error;
 	if (t->has_order)
 		carry_over(order, &t->order);
 	kvfree(t->order.points);
@@ -118,8 +121,10 @@ int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
 
 	mutex_lock(&t->lock);
 	result = take_control(t, order) ?: t->number;
-	if (result < 0)
+	if (result < 0) {
 		ibudget_counter_destroy(&t->counter);
+		ibudget_log_leave(t);
+	}
 	mutex_unlock(&t->lock);
 	ibudget_thread_put(t);
 	return result;

@@ -27,14 +27,23 @@ static bool at_point(const struct ibudget_thread *t)
 	return t->points && t->points->reached;
 }
 
+/* Another thread of the process can hide it at any time, and with it the code and registers. */
+static bool stage_in_trap(struct ibudget_thread *t)
+{
+	return ibudget_may_control_current(&t->session->owner) && ibudget_log_has_room(t) &&
+	       ibudget_log_stage(t, false);
+}
+
 /* In a step trap. Returns whether the next step may begin at once; if not, call the thread. */
 bool ibudget_run_stepped(struct ibudget_thread *t, enum ibudget_progress progress)
 {
 	bool more = ibudget_machine_stepped(&t->machine, progress);
 
-	if (progress == IBUDGET_RETIRED)
-		visit_points(t);
-	return more && !at_point(t);
+	if (progress != IBUDGET_RETIRED)
+		return more && !at_point(t);
+	ibudget_log_commit(t);
+	visit_points(t);
+	return more && !at_point(t) && (!t->writer.on || stage_in_trap(t));
 }
 
 /*
@@ -82,6 +91,9 @@ static void take_order(struct ibudget_thread *t)
 	struct ibudget_order *order = &t->order;
 
 	ibudget_syscall_decide(t, order->call, order->result);
+	ibudget_log_commit(t);
+	t->writer.on = order->flags & IBUDGET_F_LOG;
+	t->writer.staged &= t->writer.on;
 	ibudget_machine_start(&t->machine, order->count, order->flags & IBUDGET_F_TOTAL,
 			      order->margin, order->engine);
 	t->flags = order->flags;
@@ -199,31 +211,28 @@ static bool begin_step(struct ibudget_thread *t)
 {
 	enum ibudget_progress progress;
 
+	if (t->writer.on)
+		ibudget_log_stage(t, true);
 	t->mid_step = true;
 	progress = ibudget_step_begin(t);
 	if (progress == IBUDGET_NOT_YET)
 		return false;
 	t->mid_step = false;
 	ibudget_machine_stepped(&t->machine, progress);
+	ibudget_log_commit(t);
 	return true;
-}
-
-static bool step(struct ibudget_thread *t)
-{
-	ibudget_counter_stop(&t->counter);
-	ibudget_machine_enter(&t->machine, IBUDGET_STEPPING);
-	return begin_step(t);
 }
 
 static bool has_news(struct ibudget_thread *t)
 {
-	return READ_ONCE(t->has_order) || ibudget_thread_ended(t);
+	return READ_ONCE(t->has_order) || ibudget_thread_ended(t) ||
+	       (t->machine.state == IBUDGET_STEPPING && ibudget_log_has_room(t));
 }
 
 /*
- * Wait for an order, and return true; or return false to let the kernel kill, stop or freeze the
- * thread. A hook calls it back after a stop or a signal. But the cause may vanish first, as when
- * another thread takes the signal, and the guard is for that.
+ * Wait for an order or for room in the log, and return true; or return false to let the kernel
+ * kill, stop or freeze the thread. A hook calls it back after a stop or a signal. But the cause may
+ * vanish first, as when another thread takes the signal, and the guard is for that.
  */
 static bool hold(struct ibudget_thread *t)
 {
@@ -242,6 +251,29 @@ static bool hold(struct ibudget_thread *t)
 	ibudget_signal_leave_hold(&t->masks);
 	if (fatal_signal_pending(current) || ibudget_arch_guard(t))
 		return false;
+	return begin_step(t);
+}
+
+static bool await_room(struct ibudget_thread *t)
+{
+	struct wait_queue_entry entry;
+	bool plan_is_due;
+
+	ibudget_signal_note_stop(&t->masks);
+	init_waitqueue_entry(&entry, current);
+	add_wait_queue(ibudget_log_room_queue(t), &entry);
+	plan_is_due = hold(t);
+	remove_wait_queue(ibudget_log_room_queue(t), &entry);
+	return plan_is_due;
+}
+
+static bool step(struct ibudget_thread *t)
+{
+	ibudget_counter_stop(&t->counter);
+	ibudget_machine_enter(&t->machine, IBUDGET_STEPPING);
+	/* A system call that restarts has its record already. */
+	if (t->writer.on && !t->machine.restarting && !ibudget_log_has_room(t))
+		return await_room(t);
 	return begin_step(t);
 }
 
@@ -393,6 +425,14 @@ static void notice_fatal_call(struct ibudget_thread *t)
 		ibudget_machine_syscall_enter(&t->machine);
 }
 
+/* At a tracer's stop on the way into a system call, sys_enter may yet undo it. */
+static void commit_if_final(struct ibudget_thread *t)
+{
+	if (!t->machine.in_syscall || (current->flags & PF_EXITING) ||
+	    !ibudget_arch_at_traced_entry(current_pt_regs()))
+		ibudget_log_commit(t);
+}
+
 /* As task work: it may sleep, and no user instruction runs until it returns. */
 void ibudget_run(struct ibudget_thread *t)
 {
@@ -404,6 +444,7 @@ void ibudget_run(struct ibudget_thread *t)
 		ibudget_step_tidy(t);
 		ibudget_run_end_step(t, true);
 		notice_fatal_call(t);
+		commit_if_final(t);
 		collect(t);
 		while (plan_and_act(t))
 			cond_resched();

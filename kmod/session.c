@@ -65,6 +65,7 @@ void ibudget_session_put(struct ibudget_session *s)
 	if (!refcount_dec_and_test(&s->refs))
 		return;
 	irq_work_sync(&s->wake_readers);
+	ibudget_log_destroy(s);
 	put_pid_ns(s->pid_ns);
 	ibudget_owner_destroy(&s->owner);
 	ibudget_quota_put(s->quota, SESSION_BYTES);
@@ -193,6 +194,14 @@ void ibudget_session_post(struct ibudget_session *s, struct ibudget_notice *noti
 	/* A scheduler has nothing to decide before all is quiet. */
 	if (!notice->thread || !notice->thread->turn.enabled)
 		wake_readers(&s->wake_readers);
+}
+
+/* An event of no thread. Out of line, so that its room is not on the stack of every step. */
+void ibudget_session_post_type(struct ibudget_session *s, struct ibudget_notice *notice, u32 type)
+{
+	struct ibudget_event event = { .type = type };
+
+	ibudget_session_post(s, notice, &event);
 }
 
 /* Under s->lock, and perhaps scheduler locks, which rule out a wake-up. */

@@ -42,6 +42,7 @@ struct ibudget_session {
 	unsigned int busy; /* threads that take turns and are not at rest */
 
 	/* Read and written with no lock. */
+	struct ibudget_log *log; /* NULL until it is set for good */
 	int outside_signal;
 	u8 rules[IBUDGET_NR_SYSCALLS];
 };
@@ -57,6 +58,7 @@ struct ibudget_thread *ibudget_session_find(struct ibudget_session *s, u32 numbe
 
 void ibudget_session_post(struct ibudget_session *s, struct ibudget_notice *notice,
 			  const struct ibudget_event *event);
+void ibudget_session_post_type(struct ibudget_session *s, struct ibudget_notice *notice, u32 type);
 void ibudget_session_set_quiet(struct ibudget_session *s, bool quiet);
 void ibudget_session_withdraw(struct ibudget_session *s, struct ibudget_notice *notice);
 bool ibudget_session_take(struct ibudget_session *s, struct ibudget_event *event);

@@ -125,6 +125,7 @@ void ibudget_thread_release(struct ibudget_thread *t)
 	t->held = false;
 	ibudget_counter_destroy(&t->counter);
 	ibudget_breakpoints_clear(t);
+	ibudget_log_leave(t);
 	ibudget_session_remove(t->session, t);
 
 	raw_spin_lock(&threads_lock);

@@ -23,6 +23,7 @@
 #include "breakpoint.h"
 #include "counter.h"
 #include "cpus.h"
+#include "log.h"
 #include "machine.h"
 #include "points.h"
 #include "request.h"
@@ -68,6 +69,7 @@ struct ibudget_thread {
 	struct ibudget_machine machine;
 	struct ibudget_step step;
 	struct ibudget_syscall syscall;
+	struct ibudget_writer writer;
 	struct ibudget_points *points;
 	u32 flags; /* IBUDGET_F_* */
 	struct ibudget_masks masks;

@@ -59,6 +59,10 @@ enum ibudget_engine {
  * as IBUDGET_EVENT_CPU just ahead of its last event, which IBUDGET_CANCEL then queues too.
  */
 #define IBUDGET_F_PER_CPU (1U << 9)
+/* Put each instruction in the file's log, and wait while that is full. Needs IBUDGET_ENGINE_STEP. */
+#define IBUDGET_F_LOG (1U << 10)
+/* Hold the thread with IBUDGET_EVENT_MAPPED when it has mapped code. Needs IBUDGET_F_HOLD. */
+#define IBUDGET_F_HOLD_AT_MAP (1U << 11)
 
 /*
  * What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. If a
@@ -141,6 +145,8 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_SYSCALL, /* held in front of an intercepted call; @detail is its number */
 	IBUDGET_EVENT_QUIET, /* of no thread; @detail is a signal that came from outside, or 0 */
 	IBUDGET_EVENT_CPU, /* @instructions is the part of the count that ran on CPU @detail */
+	IBUDGET_EVENT_LOG, /* of no thread: the log is half full, and has not been read from since */
+	IBUDGET_EVENT_MAPPED, /* held behind an mmap or mprotect that asked for PROT_EXEC */
 };
 
 #define IBUDGET_E_HELD (1U << 0) /* the thread waits to be re-armed or cancelled */
@@ -210,6 +216,41 @@ struct ibudget_control {
 	__u32 reserved;
 };
 
+#define IBUDGET_MIN_LOG 16
+#define IBUDGET_MAX_LOG (1U << 22)
+#define IBUDGET_CODE_SIZE 16
+
+/* Each record is followed by the registers as its instruction found them, as in an event. */
+#define IBUDGET_L_REGS (1U << 0)
+
+/*
+ * A file can have one log: a ring, which a shared mmap() from offset 0 shows. Record number n starts
+ * at byte (n % @capacity) * @record_size. No record is dropped, and each is there before any later
+ * event of its thread. At most @capacity / 2 living threads may have had IBUDGET_F_LOG.
+ */
+struct ibudget_log_setup {
+	__u32 size;
+	__u32 flags; /* IBUDGET_L_* */
+	__u32 capacity; /* records: a power of two from IBUDGET_MIN_LOG to IBUDGET_MAX_LOG */
+	__u32 record_size; /* filled in */
+};
+
+/* An instruction that has counted. */
+struct ibudget_record {
+	__u64 index; /* the thread's count in front of it */
+	__u64 pc;
+	__u32 thread;
+	__u32 code_size; /* less than a whole instruction only if that could not be read */
+	__u8 code[IBUDGET_CODE_SIZE]; /* from @pc on, as it was just before it ran */
+};
+
+struct ibudget_log_position {
+	__u32 size;
+	__u32 reserved;
+	__u64 tail; /* the records below this number have been read, and may be overwritten */
+	__u64 head; /* filled in: those below this number have been written */
+};
+
 /*
  * Errors, besides EFAULT, EINVAL, E2BIG and ENOMEM:
  *   EPERM    the caller may not control that thread, or is not the user who opened the file
@@ -219,6 +260,7 @@ struct ibudget_control {
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
  *   EDQUOT   the module has allocated max_memory for the user; open() fails so too
+ *   EEXIST   the file has a log already
  *   EALREADY the wait to time out is over
  *   EOPNOTSUPP  IBUDGET_INTERCEPT needs Linux 6.9, or 6.1.84 or 6.6.30 of those series
  *   EPIPE    the process that opened the file has closed it or died
@@ -231,5 +273,7 @@ struct ibudget_control {
 #define IBUDGET_CANCEL _IO(IBUDGET_IOC, 4) /* as IBUDGET_QUERY, and releases the thread */
 #define IBUDGET_INTERCEPT _IO(IBUDGET_IOC, 5) /* struct ibudget_intercept */
 #define IBUDGET_CONTROL _IO(IBUDGET_IOC, 6) /* struct ibudget_control */
+#define IBUDGET_LOG_CREATE _IO(IBUDGET_IOC, 7) /* struct ibudget_log_setup */
+#define IBUDGET_LOG_ADVANCE _IO(IBUDGET_IOC, 8) /* struct ibudget_log_position */
 
 #endif

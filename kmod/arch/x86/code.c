@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
+#include "arch.h"
 #include "code.h"
 
 static size_t bytes_on_page(unsigned long pc)
@@ -46,6 +47,25 @@ void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn)
 		ibudget_insn_classify(code, sizeof(code), insn);
 	else
 		insn->kind = IBUDGET_INSN_OPAQUE;
+}
+
+/* Only a decoder could tell whether the instruction runs on into the next page. */
+bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
+{
+	size_t first = bytes_on_page(record->pc);
+
+	BUILD_BUG_ON(sizeof(record->code) < IBUDGET_MAX_INSN);
+	if (!copy_from_user_nofault(record->code, (void __user *)record->pc, IBUDGET_MAX_INSN))
+		record->code_size = IBUDGET_MAX_INSN;
+	else if (!may_sleep)
+		return false;
+	else if (!read_bytes(record->pc, record->code, first))
+		record->code_size = 0;
+	else if (!read_bytes(record->pc + first, record->code + first, IBUDGET_MAX_INSN - first))
+		record->code_size = first;
+	else
+		record->code_size = IBUDGET_MAX_INSN;
+	return true;
 }
 
 static bool is_executable(unsigned long address)
