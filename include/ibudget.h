@@ -83,6 +83,35 @@ const struct ibudget_record *ibudget_log_take(struct ibudget_log *log);
 /* The IBUDGET_NR_REGS registers of a record from a log with IBUDGET_L_REGS. */
 const __u64 *ibudget_record_regs(const struct ibudget_record *record);
 
+/* A thread's budget as netlink describes it. Later releases may add to the end. */
+struct ibudget_budget {
+	unsigned int command; /* enum ibudget_nl_command */
+	unsigned int state; /* enum ibudget_nl_state */
+	unsigned int engine;
+	unsigned int thread;
+	pid_t tid;
+	pid_t pid;
+	pid_t owner;
+	uid_t uid;
+	__u64 instructions;
+	__u64 limit;
+	char name[IBUDGET_NAME_SIZE];
+};
+
+/* @budget lasts only as long as the call. */
+typedef void ibudget_visit_fn(const struct ibudget_budget *budget, void *context);
+
+/* These need no handle. They fail with -ENOENT if the module is not loaded, or no longer. */
+int ibudget_list(ibudget_visit_fn *visit, void *context);
+
+struct ibudget_monitor;
+
+int ibudget_monitor_open(struct ibudget_monitor **monitor);
+void ibudget_monitor_close(struct ibudget_monitor *monitor);
+int ibudget_monitor_fd(const struct ibudget_monitor *monitor);
+/* Wait for a message, and visit its news. -ENOBUFS says that some was missed; reading can go on. */
+int ibudget_monitor_read(struct ibudget_monitor *monitor, ibudget_visit_fn *visit, void *context);
+
 #ifdef SI_QUEUE /* strict ISO C has no siginfo_t */
 /* In a SIGTRAP handler: did a budget send this? */
 bool ibudget_is_trap(const siginfo_t *info);

@@ -7,6 +7,7 @@
 #include "device.h"
 #include "hooks.h"
 #include "main.h"
+#include "netlink.h"
 
 struct workqueue_struct *ibudget_workqueue;
 
@@ -36,9 +37,15 @@ static int __init ibudget_init(void)
 	ibudget_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!ibudget_workqueue)
 		return -ENOMEM;
-	error = ibudget_device_register();
+	error = ibudget_netlink_register();
 	if (error)
-		destroy_workqueue(ibudget_workqueue);
+		goto no_netlink;
+	error = ibudget_device_register();
+	if (!error)
+		return 0;
+	ibudget_netlink_unregister();
+no_netlink:
+	destroy_workqueue(ibudget_workqueue);
 	return error;
 }
 
@@ -46,6 +53,7 @@ static void __exit ibudget_exit(void)
 {
 	ibudget_device_unregister();
 	wait_var_event(&objects, !atomic_read(&objects));
+	ibudget_netlink_unregister();
 	ibudget_hooks_exit();
 	destroy_workqueue(ibudget_workqueue);
 	/* The thread that freed the last object may not yet have returned from our code. */

@@ -89,6 +89,9 @@ static void replace_points(struct ibudget_thread *t, struct ibudget_points *poin
 static void take_order(struct ibudget_thread *t)
 {
 	struct ibudget_order *order = &t->order;
+	/* Trapping a held thread where it stands is no new budget. */
+	bool stays = t->machine.state == IBUDGET_HELD && !order->count &&
+		     !(order->flags & IBUDGET_F_TOTAL);
 
 	ibudget_syscall_decide(t, order->call, order->result);
 	ibudget_log_commit(t);
@@ -96,6 +99,8 @@ static void take_order(struct ibudget_thread *t)
 	t->writer.staged &= t->writer.on;
 	ibudget_machine_start(&t->machine, order->count, order->flags & IBUDGET_F_TOTAL,
 			      order->margin, order->engine);
+	if (!stays)
+		ibudget_netlink_armed(t);
 	t->flags = order->flags;
 	if (!(order->flags & IBUDGET_F_KEEP_POINTS))
 		replace_points(t, order->points);
@@ -176,8 +181,10 @@ static void finish(struct ibudget_thread *t, u32 type)
 		ibudget_signal_trap();
 	}
 
-	if (report)
+	if (report) {
+		ibudget_netlink_stopped(t, type);
 		ibudget_cpus_complete(t, event.instructions);
+	}
 	/* Whoever reads the event may arm the thread again at once; but QUIET must come after it. */
 	if (!t->turn.enabled)
 		ibudget_thread_release(t);
@@ -203,6 +210,7 @@ static void report_hold(struct ibudget_thread *t, u32 type)
 	t->syscall.offered = type == IBUDGET_EVENT_SYSCALL;
 	event.flags |= IBUDGET_E_HELD;
 	t->held = true;
+	ibudget_netlink_stopped(t, type);
 	ibudget_session_post(t->session, &t->news, &event);
 }
 

@@ -30,6 +30,32 @@ struct ibudget_thread *ibudget_thread_find(const struct task_struct *task)
 	return NULL;
 }
 
+static struct ibudget_thread *next_in_bucket(const struct ibudget_cursor *cursor)
+{
+	struct ibudget_thread *t, *next = NULL;
+
+	hlist_for_each_entry_rcu(t, &threads[cursor->bucket], by_task)
+		if ((unsigned long)t->task > cursor->last_task && (!next || t->task < next->task))
+			next = t;
+	return next;
+}
+
+/* Returns a reference, or NULL at the end. */
+struct ibudget_thread *ibudget_thread_next(struct ibudget_cursor *cursor)
+{
+	struct ibudget_thread *t = NULL;
+
+	rcu_read_lock();
+	while (cursor->bucket < HASH_SIZE(threads) && !(t = next_in_bucket(cursor)))
+		*cursor = (struct ibudget_cursor){ .bucket = cursor->bucket + 1 };
+	if (t) {
+		cursor->last_task = (unsigned long)t->task;
+		ibudget_thread_get(t);
+	}
+	rcu_read_unlock();
+	return t;
+}
+
 /* Sleeps, if the reference is the last. */
 void ibudget_thread_put(struct ibudget_thread *t)
 {
@@ -121,6 +147,7 @@ void ibudget_thread_release(struct ibudget_thread *t)
 {
 	if (t->released)
 		return;
+	ibudget_netlink_cancelled(t);
 	WRITE_ONCE(t->released, true);
 	t->held = false;
 	ibudget_counter_destroy(&t->counter);
@@ -224,6 +251,7 @@ struct ibudget_thread *ibudget_thread_create(struct ibudget_session *s, struct t
 	t->news.thread = t;
 	t->last.thread = t;
 	mutex_init(&t->lock);
+	t->announced.limit = IBUDGET_UNLIMITED;
 	t->machine.state = IBUDGET_FREE;
 	t->machine.engine = IBUDGET_ENGINE_NONE;
 	return t;

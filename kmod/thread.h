@@ -25,6 +25,7 @@
 #include "cpus.h"
 #include "log.h"
 #include "machine.h"
+#include "netlink.h"
 #include "points.h"
 #include "request.h"
 #include "session.h"
@@ -63,6 +64,7 @@ struct ibudget_thread {
 	size_t room_for_points; /* bytes charged to the quota */
 	struct ibudget_counter counter;
 	struct ibudget_cpus *cpus; /* or NULL */
+	struct ibudget_announced announced;
 	struct ibudget_breakpoints breakpoints;
 
 	/* Written by the thread alone, once it is published. */
@@ -83,12 +85,19 @@ struct ibudget_thread {
 	bool breakpoint_unclaimed; /* a breakpoint instruction has run and raised no signal */
 };
 
+/* A place in the table of all threads, which holds good while that changes. Zero is the start. */
+struct ibudget_cursor {
+	unsigned long bucket;
+	unsigned long last_task; /* an address, in whose order a bucket is visited */
+};
+
 struct ibudget_thread *ibudget_thread_create(struct ibudget_session *s, struct task_struct *task,
 					     gfp_t gfp);
 int ibudget_thread_publish(struct ibudget_thread *t);
 void ibudget_thread_adopt(struct ibudget_thread *creator, struct task_struct *task);
 
 struct ibudget_thread *ibudget_thread_find(const struct task_struct *task);
+struct ibudget_thread *ibudget_thread_next(struct ibudget_cursor *cursor);
 void ibudget_thread_put(struct ibudget_thread *t);
 bool ibudget_thread_call(struct ibudget_thread *t);
 void ibudget_thread_call_to_check(struct ibudget_thread *t);

@@ -5,11 +5,14 @@ TOOL_VERSION := 0.1.0
 PKG_CONFIG ?= pkg-config
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+LIB_PACKAGES := libnl-genl-3.0
+TOOL_PACKAGES := libdw libelf jansson
+
 USER_ARCH = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude \
-	-iquote user/cli
+	-iquote user/cli $(patsubst -I%,-isystem %, \
+		$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(LIB_PACKAGES)))
 USER_CFLAGS = -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes $(CFLAGS)
-TOOL_PACKAGES := libdw libelf jansson
 
 LIB_SONAME := libibudget.so.0
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/lib/*.c))
@@ -31,7 +34,8 @@ $(BUILD)/user/%.o: user/%.c user/rules.mk
 $(BUILD)/lib/$(LIB_SONAME): $(LIB_OBJECTS) user/lib/libibudget.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIB_SONAME),-z,defs,-z,now \
-		-Wl,--version-script=user/lib/libibudget.map -o $@ $(LIB_OBJECTS)
+		-Wl,--version-script=user/lib/libibudget.map -o $@ $(LIB_OBJECTS) \
+		$(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES))
 
 $(BUILD)/lib/libibudget.so: $(BUILD)/lib/$(LIB_SONAME)
 	ln -sf $(LIB_SONAME) $@

@@ -276,4 +276,47 @@ struct ibudget_log_position {
 #define IBUDGET_LOG_CREATE _IO(IBUDGET_IOC, 7) /* struct ibudget_log_setup */
 #define IBUDGET_LOG_ADVANCE _IO(IBUDGET_IOC, 8) /* struct ibudget_log_position */
 
+/*
+ * The generic netlink family, in the initial network namespace. IBUDGET_NL_LIST is a dump, with a
+ * message for each thread of the caller's, or with CAP_NET_ADMIN of anyone's. The other commands go
+ * to the multicast group, which needs that capability, with the ids of the initial namespaces.
+ * Every message has every attribute. A listener that has missed some gets ENOBUFS.
+ */
+#define IBUDGET_NL_FAMILY "ibudget"
+#define IBUDGET_NL_VERSION 1
+#define IBUDGET_NL_GROUP "events"
+
+enum ibudget_nl_command {
+	IBUDGET_NL_LIST = 1,
+	IBUDGET_NL_ARMED, /* a thread has begun to count towards a new limit */
+	IBUDGET_NL_EXPIRED, /* each of the rest ends that budget */
+	IBUDGET_NL_OVERSHOT,
+	IBUDGET_NL_LOST,
+	IBUDGET_NL_EXITED,
+	IBUDGET_NL_CANCELLED, /* in any other way, a new limit included */
+};
+
+enum ibudget_nl_attribute {
+	IBUDGET_NL_ATTR_PAD = 1,
+	IBUDGET_NL_ATTR_TID, /* u32, as are the next six */
+	IBUDGET_NL_ATTR_PID,
+	IBUDGET_NL_ATTR_OWNER, /* the process that opened the device */
+	IBUDGET_NL_ATTR_UID, /* its user */
+	IBUDGET_NL_ATTR_THREAD,
+	IBUDGET_NL_ATTR_ENGINE,
+	IBUDGET_NL_ATTR_STATE, /* enum ibudget_nl_state */
+	IBUDGET_NL_ATTR_NAME, /* string */
+	IBUDGET_NL_ATTR_INSTRUCTIONS, /* u64 */
+	IBUDGET_NL_ATTR_BUDGET, /* u64: the count to stop at, or IBUDGET_UNLIMITED */
+	IBUDGET_NL_ATTR_MAX = IBUDGET_NL_ATTR_BUDGET,
+};
+
+enum ibudget_nl_state {
+	IBUDGET_NL_AWAITING_EXEC,
+	IBUDGET_NL_FOLLOWED,
+	IBUDGET_NL_COUNTING,
+	IBUDGET_NL_STEPPING,
+	IBUDGET_NL_HELD,
+};
+
 #endif
