@@ -48,6 +48,11 @@ const char *option_thread(const char *value, void *field)
 	return number_parse_thread(value, field);
 }
 
+const char *option_count(const char *value, void *field)
+{
+	return number_parse(value, field);
+}
+
 int option_choice(const char *value, const char *const *names)
 {
 	for (int i = 0; names[i]; i++) {
@@ -98,22 +103,25 @@ static const char *parse_env(const char *value, void *field)
 #define FIELD(name) offsetof(struct options, name)
 #define ALL_FIELDS 0
 
-static const struct option_spec common_options[] = {
+static const struct option_spec program_options[] = {
 	{ "pid", 'p', "TID", "attach to a running thread", parse_tid, FIELD(tid) },
 	{ "engine", 0, "ENGINE", "auto (default), pmu (counter, then steps) or step", parse_engine,
 	  FIELD(engine) },
 	{ "margin", 0, "N", "step the last N instructions of a budget", parse_margin, ALL_FIELDS },
 	{ "strict", 0, NULL, "exit with 125 if the result is not exact", option_flag,
 	  FIELD(strict) },
-	{ "json", 0, NULL, "report as JSON", option_flag, FIELD(json) },
-	{ "output", 'o', "FILE", "report to FILE (- for stdout), not to stderr", option_string,
-	  FIELD(output) },
-	{ "quiet", 'q', NULL, "no text report, notes or progress", option_flag, FIELD(quiet) },
 	{ "no-pin", 0, NULL, "leave address randomisation, AT_RANDOM and the vDSO alone",
 	  option_flag, FIELD(no_pin) },
 	{ "clean-env", 0, NULL, "pass on only PATH, HOME, LANG and LD_LIBRARY_PATH", option_flag,
 	  FIELD(clean_env) },
 	{ "env", 0, "NAME[=VALUE]", "pass on or set one more variable", parse_env, ALL_FIELDS },
+	{ 0 },
+};
+
+static const struct option_spec report_options[] = {
+	{ "json", 0, NULL, "report as JSON", option_flag, FIELD(json) },
+	{ "output", 'o', "FILE", "report to FILE (- for stdout)", option_string, FIELD(output) },
+	{ "quiet", 'q', NULL, "no text report, notes or progress", option_flag, FIELD(quiet) },
 	{ "help", 'h', NULL, "show this help", NULL, 0 },
 	{ 0 },
 };
@@ -175,7 +183,9 @@ void options_print_help(const struct command *command)
 {
 	printf("Usage: ibudget %s\n\n%s\n\nOptions:\n", command->usage, command->summary);
 	print_options(command->options);
-	print_options(common_options);
+	if (!command->runs_no_program)
+		print_options(program_options);
+	print_options(report_options);
 	printf("\nExamples:\n%s", command->examples);
 }
 
@@ -188,7 +198,9 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 
 	*options = (struct options){ 0 };
 	add_options(&parser, command->options, settings);
-	add_options(&parser, common_options, options);
+	if (!command->runs_no_program)
+		add_options(&parser, program_options, options);
+	add_options(&parser, report_options, options);
 	while ((code = getopt_long(argc, argv, parser.letters, parser.names, NULL)) != -1) {
 		int row = find_row(&parser, code);
 		const char *problem;
@@ -203,6 +215,8 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 		if (problem)
 			fail("--%s '%s' %s", parser.specs[row]->name, optarg, problem);
 	}
+	if (optind < argc && command->runs_no_program)
+		fail("'%s' is one word too many; write ibudget %s", argv[optind], command->usage);
 	if (optind < argc)
 		options->program = argv + optind;
 	message_set_quiet(options->quiet);

@@ -41,6 +41,7 @@ struct option_spec {
 const char *option_flag(const char *value, void *field); /* bool */
 const char *option_string(const char *value, void *field); /* const char * */
 const char *option_thread(const char *value, void *field); /* unsigned int */
+const char *option_count(const char *value, void *field); /* uint64_t */
 /* Returns the index of @value in @names, which ends with NULL, or -1. */
 int option_choice(const char *value, const char *const *names);
 

@@ -19,7 +19,7 @@ static const char *report_name = "stderr";
 static bool wanted;
 static bool holds_old_contents;
 
-static _Noreturn void fail_to_write(void)
+void report_fail(void)
 {
 	fail("cannot write the report to '%s': %s; choose another file with -o", report_name,
 	     strerror(errno));
@@ -62,12 +62,12 @@ void report_open(const struct options *options)
 		/* Those that the tool has opened itself are all FD_CLOEXEC. */
 		errno = EBADF;
 		if (fcntl(report_fd, F_GETFD))
-			fail_to_write();
+			report_fail();
 		return;
 	}
 	report_fd = open(report_name, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, DEFFILEMODE);
 	if (report_fd < 0 || fstat(report_fd, &file))
-		fail_to_write();
+		report_fail();
 	holds_old_contents = S_ISREG(file.st_mode);
 }
 
@@ -76,40 +76,87 @@ bool report_is_wanted(void)
 	return wanted;
 }
 
+bool report_is_on_terminal(void)
+{
+	return isatty(report_fd);
+}
+
+int report_descriptor(void)
+{
+	return report_fd;
+}
+
+void report_begin(void)
+{
+	if (holds_old_contents && ftruncate(report_fd, 0))
+		report_fail();
+	holds_old_contents = false;
+}
+
 /* Unbuffered: the program may write to the same place as soon as it goes on. */
 static void write_line(const char *prefix, const char *text)
 {
 	if (!wanted)
 		return;
 	progress_clear();
-	if (holds_old_contents && ftruncate(report_fd, 0))
-		fail_to_write();
-	holds_old_contents = false;
+	report_begin();
 	if (dprintf(report_fd, "%s%s\n", prefix, text) < 0)
-		fail_to_write();
+		report_fail();
+}
+
+static __printf(2, 0) void write_text(const char *prefix, const char *format, va_list arguments)
+{
+	char *raw = text_vformat(format, arguments);
+	char *line = text_for_terminal(raw);
+
+	write_line(prefix, line);
+	free(line);
+	free(raw);
 }
 
 void report_line(const char *format, ...)
 {
 	va_list arguments;
-	char *raw, *line;
 
 	va_start(arguments, format);
-	raw = text_vformat(format, arguments);
+	write_text("ibudget: ", format, arguments);
 	va_end(arguments);
-	line = text_for_terminal(raw);
-	write_line("ibudget: ", line);
-	free(line);
-	free(raw);
+}
+
+void report_plain(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	write_text("", format, arguments);
+	va_end(arguments);
 }
 
 void report_json(json_t *object)
 {
-	char *line = must(json_dumps(object, JSON_ENSURE_ASCII));
+	char *line = json_line(object, 0);
 
 	write_line("", line);
 	free(line);
+}
+
+char *json_line(json_t *object, size_t flags)
+{
+	char *line = must(json_dumps(object, JSON_ENSURE_ASCII | flags));
+
 	json_decref(object);
+	return line;
+}
+
+json_t *json_fields(const struct json_field *fields, size_t count)
+{
+	json_t *object = must(json_object());
+
+	for (size_t i = 0; i < count; i++) {
+		if (fields[i].value && json_object_set_new(object, fields[i].key, fields[i].value))
+			must(NULL);
+	}
+	return object;
 }
 
 json_t *json_text(const char *bytes)

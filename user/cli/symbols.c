@@ -75,7 +75,7 @@ static int list_module(Dwfl_Module *module, void **data, const char *name, Dwarf
 }
 
 /* dwfl_addrmodule() alone takes an address past the last module for part of it. */
-static Dwfl_Module *module_at(const struct symbols *symbols, uint64_t address)
+Dwfl_Module *symbols_module_at(const struct symbols *symbols, uint64_t address)
 {
 	for (size_t i = 0; i < symbols->nr_modules; i++) {
 		Dwarf_Addr start, end;
@@ -95,8 +95,8 @@ void symbols_refresh(struct symbols *symbols)
 	dwfl_report_end(symbols->dwfl, NULL, NULL);
 	symbols->nr_modules = 0;
 	dwfl_getmodules(symbols->dwfl, list_module, symbols, 0);
-	symbols->program = module_at(symbols, process_auxv(symbols->tid, AT_ENTRY));
-	symbols->loader = module_at(symbols, process_auxv(symbols->tid, AT_BASE));
+	symbols->program = symbols_module_at(symbols, process_auxv(symbols->tid, AT_ENTRY));
+	symbols->loader = symbols_module_at(symbols, process_auxv(symbols->tid, AT_BASE));
 }
 
 void symbols_close(struct symbols *symbols)
@@ -108,7 +108,7 @@ void symbols_close(struct symbols *symbols)
 
 struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 {
-	Dwfl_Module *module = module_at(symbols, pc);
+	Dwfl_Module *module = symbols_module_at(symbols, pc);
 	struct place place = { .pc = pc };
 	GElf_Off offset;
 	Dwarf_Addr bias;
@@ -127,7 +127,7 @@ struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 
 void symbols_add_line(const struct symbols *symbols, struct place *place)
 {
-	Dwfl_Module *module = module_at(symbols, place->pc);
+	Dwfl_Module *module = symbols_module_at(symbols, place->pc);
 	Dwarf_Die *unit = NULL;
 	Dwarf_Addr bias;
 

@@ -35,6 +35,8 @@ void symbols_refresh(struct symbols *symbols);
 /* Harmless on a zeroed or closed structure. */
 void symbols_close(struct symbols *symbols);
 
+/* NULL for an address outside every file. */
+Dwfl_Module *symbols_module_at(const struct symbols *symbols, uint64_t address);
 /* Fills in all but the file and line, which cost far more. */
 struct place symbols_place(const struct symbols *symbols, uint64_t pc);
 void symbols_add_line(const struct symbols *symbols, struct place *place);

@@ -51,7 +51,7 @@ static bool is_control(const char *character)
 	return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 
-static char *escape(const char *bytes, bool keep_controls)
+static char *escape(const char *bytes, bool keep_controls, bool keep_spaces)
 {
 	char *text = must(calloc(strlen(bytes) + 1, ESCAPE_SIZE));
 	char *end = text;
@@ -59,7 +59,8 @@ static char *escape(const char *bytes, bool keep_controls)
 	while (*bytes) {
 		size_t length = *bytes & 0x80 ? character_length(bytes) : 1;
 
-		if (length && (keep_controls || !is_control(bytes))) {
+		if (length && (keep_controls || !is_control(bytes)) &&
+		    (keep_spaces || *bytes != ' ')) {
 			end = mempcpy(end, bytes, length);
 			bytes += length;
 		} else {
@@ -71,10 +72,15 @@ static char *escape(const char *bytes, bool keep_controls)
 
 char *text_as_utf8(const char *bytes)
 {
-	return escape(bytes, true);
+	return escape(bytes, true, true);
 }
 
 char *text_for_terminal(const char *bytes)
 {
-	return escape(bytes, false);
+	return escape(bytes, false, true);
+}
+
+char *text_as_word(const char *bytes)
+{
+	return escape(bytes, false, false);
 }
