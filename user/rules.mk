@@ -7,6 +7,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LIB_PACKAGES := libnl-genl-3.0
 TOOL_PACKAGES := libdw libelf jansson
+# Each architecture's decoder. Zydis has no pkg-config file.
+TOOL_LIBS_x86_64 := -lZydis
 
 USER_ARCH = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude \
@@ -43,7 +45,7 @@ $(BUILD)/lib/libibudget.so: $(BUILD)/lib/$(LIB_SONAME)
 $(BUILD)/bin/ibudget: $(TOOL_OBJECTS) $(BUILD)/lib/$(LIB_SONAME)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^ \
-		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES))
+		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -lm
 
 # kbuild writes beside its sources, so it gets a tree of links to them.
 module:
