@@ -17,6 +17,11 @@ struct command {
 };
 
 extern const struct command after_command;
+extern const struct command stat_command;
+extern const struct command trace_command;
+extern const struct command mix_command;
+extern const struct command list_command;
+extern const struct command monitor_command;
 extern const struct command doctor_command;
 
 #endif

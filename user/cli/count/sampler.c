@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "sampler.h"
+
+/* The normal distribution's quantile for SAMPLE_CONFIDENCE, on both sides. */
+#define Z 1.959964
+
+/*
+ * The length of a run is not known beforehand. Strata of this many times the count to the power
+ * of 2/3 give a run of N instructions 3/8 of the cube root of N samples: a longer one is both
+ * measured better and slowed less.
+ */
+#define GROWTH 8
+
+/* SplitMix64, so that a seed means the same with every C library. */
+static uint64_t draw(uint64_t *state)
+{
+	uint64_t bits = *state += 0x9e3779b97f4a7c15;
+
+	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+	bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+	return bits ^ bits >> 31;
+}
+
+struct sampler sampler_start(const struct sampling *sampling, unsigned int thread)
+{
+	uint64_t state = sampling->seed;
+
+	state = draw(&state) + thread;
+	return (struct sampler){ .sampling = sampling, .state = draw(&state) };
+}
+
+struct burst sampler_next(struct sampler *sampler)
+{
+	uint64_t root = (uint64_t)cbrt((double)sampler->covered);
+	uint64_t length = sampler->sampling->period ?: GROWTH * root * root;
+	struct burst burst = { .weight = length / SAMPLE_BURST ?: 1 };
+
+	burst.start = sampler->covered + draw(&sampler->state) % burst.weight * SAMPLE_BURST;
+	sampler->covered += burst.weight * SAMPLE_BURST;
+	return burst;
+}
+
+/*
+ * Wilson's interval, with Kish's effective number of samples for unequal weights. A burst passes
+ * for one sample, as if its instructions were all alike, which is the worst case: so the interval
+ * is too wide for most programs, and too narrow for none.
+ */
+struct interval sample_interval(double share, double weights, double squares)
+{
+	double samples = weights * weights / (squares * SAMPLE_BURST);
+	double pull = Z * Z / samples;
+	double centre = (share + pull / 2) / (1 + pull);
+	double reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
+
+	return (struct interval){ fmin(share, fmax(0, centre - reach)),
+				  fmax(share, fmin(1, centre + reach)) };
+}

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+
+#include "budgets.h"
+#include "message.h"
+
+void budgets_open(const struct command *command, int argc, char **argv, struct options *options)
+{
+	options_parse(command, argc, argv, options, options);
+	options->output = options->output ?: "-";
+	report_open(options);
+}
+
+void budgets_fail(int error)
+{
+	if (error == -ENOENT)
+		fail("the module is not loaded, or this is not the initial network namespace; load it (sudo modprobe ibudget), or use the guest: tests/vm/run -- ibudget ...");
+	if (error == -EPERM)
+		fail("watching everyone's budgets needs CAP_NET_ADMIN; use sudo, or see your own with ibudget list");
+	fail("netlink failed: %s; try again", strerror(-error));
+}
+
+const char *budget_state(const struct ibudget_budget *budget)
+{
+	static const char *const names[] = {
+		[IBUDGET_NL_AWAITING_EXEC] = "awaiting-exec",
+		[IBUDGET_NL_FOLLOWED] = "followed",
+		[IBUDGET_NL_COUNTING] = "counting",
+		[IBUDGET_NL_STEPPING] = "stepping",
+		[IBUDGET_NL_HELD] = "held",
+	};
+
+	return budget->state < ARRAY_SIZE(names) ? names[budget->state] : "unknown";
+}
+
+const char *budget_engine(const struct ibudget_budget *budget)
+{
+	return budget->engine < IBUDGET_ENGINE_NONE ? engine_names[budget->engine] : "none";
+}
+
+struct number_text budget_limit(const struct ibudget_budget *budget)
+{
+	return budget->limit == IBUDGET_UNLIMITED ? (struct number_text){ "-" } :
+						    number_format(budget->limit);
+}
+
+json_t *json_budget(const struct ibudget_budget *budget)
+{
+	bool unlimited = budget->limit == IBUDGET_UNLIMITED;
+
+	return must(json_pack(
+		"{si si so so si sI ss ss so so}", "tid", budget->tid, "pid", budget->pid,
+		"command", json_text(budget->name), "thread", json_thread(budget->thread), "owner",
+		budget->owner, "uid", (json_int_t)budget->uid, "engine", budget_engine(budget),
+		"state", budget_state(budget), "instructions", json_count(budget->instructions),
+		"budget", unlimited ? json_null() : json_count(budget->limit)));
+}
