@@ -140,6 +140,11 @@ static int lock_live(struct ibudget_thread *t)
 		error = -ESRCH;
 	else if (READ_ONCE(t->denied) || !ibudget_may_control(&t->session->owner, t->task))
 		error = -EPERM;
+	/* If a sibling has hidden it, the thread does not know yet. It must not stay held. */
+	if (error == -EPERM) {
+		wake_up(&t->hold);
+		ibudget_thread_call(t);
+	}
 	if (error)
 		mutex_unlock(&t->lock);
 	return error;

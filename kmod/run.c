@@ -234,6 +234,7 @@ static bool begin_step(struct ibudget_thread *t)
 static bool has_news(struct ibudget_thread *t)
 {
 	return READ_ONCE(t->has_order) || ibudget_thread_ended(t) ||
+	       !ibudget_may_control_current(&t->session->owner) ||
 	       (t->machine.state == IBUDGET_STEPPING && ibudget_log_has_room(t));
 }
 
