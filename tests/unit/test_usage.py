@@ -43,6 +43,17 @@ def ibudget(*arguments):
     (["-p", "4k"], "not a process or thread id"),
     (["-p", "0"], "not a process or thread id"),
     (["-p", "4294967297"], "not a process or thread id"),
+    (["stat"], "no program"),
+    (["stat", "-r", "0", "true"], "out of range"),
+    (["stat", "-r", "2", "-p", "1"], "cannot be repeated"),
+    (["trace", "--skip", "-1", "true"], "'-1' is negative"),
+    (["trace", "--then", "gdb", "true"], "choose continue or kill"),
+    (["trace", "--then", "kill", "true"], "add --count"),
+    (["mix", "--by", "colour", "true"], "not a grouping"),
+    (["mix", "--seed", "1", "true"], "add --sample"),
+    (["mix", "--sample", "--period", "5", "true"], "out of range"),
+    (["list", "all"], "'all' is one word too many"),
+    (["monitor", "-p", "1"], "unknown option '-p'"),
 ])
 def test_usage_error_is_one_line_with_cause_and_next_step(arguments, cause):
     done = ibudget(*arguments)
@@ -64,4 +75,15 @@ def test_help_has_examples_and_the_manual_has_its_options():
     manual = (ROOT / "docs/cli.md").read_text()
     options = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", done.stdout, re.MULTILINE)
     assert "--after" in options
+    assert [option for option in options if f"`{option}" not in manual] == []
+
+
+@pytest.mark.parametrize("command", ["stat", "trace", "mix", "list", "monitor"])
+def test_each_command_that_counts_has_help_and_a_manual(command):
+    done = ibudget(command, "--help")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"  ibudget {command} " in ibudget("--help").stdout
+    manual = (ROOT / "docs/cli.md").read_text() + (ROOT / "docs/counting.md").read_text()
+    options = re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", done.stdout, re.MULTILINE)
+    assert "--json" in options
     assert [option for option in options if f"`{option}" not in manual] == []
