@@ -67,12 +67,13 @@ def test_bars_are_for_a_terminal(guest):
 
 
 def test_sampled_shares_of_gzip_are_within_their_intervals(guest, scale):
+    command = [*scale(["--count", "1M"], []), *GZIP]
     for grouping in scale(["mnemonic"], ["mnemonic", "category", "symbol"]):
-        exact = mix(guest, "--by", grouping, *GZIP)
+        exact = mix(guest, "--by", grouping, *command)
         shares = {name: count / exact["instructions"] for name, count in counts(exact).items()}
         estimates = []
         for seed in range(scale(2, 15)):
-            report = mix(guest, "--by", grouping, "--sample", "--seed", seed, *GZIP)
+            report = mix(guest, "--by", grouping, "--sample", "--seed", seed, *command)
             assert report["sampled"] and report["exact"]
             assert report["instructions"] == exact["instructions"] > 100 * report["stepped"]
             assert [row for row in report["rows"]

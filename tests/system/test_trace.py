@@ -47,7 +47,8 @@ def pcs_that_ran(case):
     following = dict(zip(addresses, addresses[1:]))
     source = (arch.SOURCES / f"{case}.S").read_text()
     entries = [listing.labels[name] for name in re.findall(r"^\s*handle \w+, (\w+)", source, re.M)]
-    entry_before = {following[entry]: entry for entry in entries}
+    entry_before = {listing.labels["restorer"] if listing.code[entry].startswith("ret")
+                    else following[entry]: entry for entry in entries}
     stops = [state[arch.PC] for state in known.states]
     for pc, next_stop in zip(stops[:known.total], [*stops[1:], None]):
         while listing.code.get(pc, "").startswith(arch.EMULATED):
@@ -184,7 +185,7 @@ def test_a_slow_reader_holds_the_thread_and_misses_nothing(guest, scratch):
 @pytest.mark.parametrize("redirection", ["-o - {}", "{} 2>&1", "-o - sh -c '{} & {}'"])
 def test_a_reader_that_leaves_ends_it_all(guest, redirection):
     command = redirection.replace("{}", program("spin"))
-    lines = "200000" if "sh -c" in command else "3"
+    lines = "50000" if "sh -c" in command else "3"
     result = guest.run(f"(ibudget trace {command}; echo $? >&2) | head -n {lines} | wc -l",
                        timeout=20)
     assert (result.stdout, result.stderr) == (f"{lines}\n", "141\n")

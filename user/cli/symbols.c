@@ -51,10 +51,29 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 	return -1;
 }
 
+/* /proc/PID/maps writes a new line in a path as \012, which libdw takes as it stands. */
+static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+		    char **file, Elf **elf)
+{
+	static const char new_line[] = "\\012";
+	char *path = must(strdup(name)), *at = access(name, F_OK) ? path : NULL;
+	int fd;
+
+	while (at && (at = strstr(at, new_line))) {
+		const char *rest = at + strlen(new_line);
+
+		*at++ = '\n';
+		memmove(at, rest, strlen(rest) + 1);
+	}
+	fd = dwfl_linux_proc_find_elf(module, data, path, base, file, elf);
+	free(path);
+	return fd;
+}
+
 void symbols_open(struct symbols *symbols, pid_t tid)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_elf = dwfl_linux_proc_find_elf,
+		.find_elf = find_elf,
 		.find_debuginfo = find_debuginfo,
 	};
 
@@ -117,8 +136,13 @@ struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 	if (!module)
 		return place;
 	place.module = dwfl_module_info(module, NULL, &bias, NULL, NULL, NULL, NULL, NULL);
-	if (dwfl_module_getelf(module, &bias))
+	if (dwfl_module_getelf(module, &bias)) {
+		const char *file;
+
+		dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, &file, NULL);
+		place.module = file ?: place.module;
 		place.symbol = dwfl_module_addrinfo(module, pc, &offset, &symbol, NULL, NULL, NULL);
+	}
 	place.module_offset = pc - bias;
 	if (place.symbol)
 		place.offset = offset;
