@@ -85,7 +85,7 @@ def test_sampled_shares_of_gzip_are_within_their_intervals(guest, scale):
 
 def test_samples_weigh_early_and_late_instructions_alike(guest):
     """Nine tenths of phases.S come last, where the samples are furthest apart."""
-    report = mix(guest, "--by", "symbol", "--sample", "--margin", "600", program("count/phases"))
+    report = mix(guest, "--by", "symbol", "--sample", program("count/phases"))
     rows = {row["name"]: row for row in report["rows"]}
     assert report["instructions"] == 20_000_005
     assert rows["late"]["low"] < 0.9 < rows["late"]["high"] < rows["late"]["low"] + 0.2
@@ -108,6 +108,14 @@ def test_late_samples_are_never_called_exact(guest):
                             "--strict", program("count/phases")])
     assert result.status == 125
     assert "came late" in result.stderr and "20,000,005 instructions (not exact)" in result.stderr
+    assert result.stderr.splitlines()[3].endswith(" 0.0 to 100.0%")
+
+
+def test_the_margin_of_samples_follows_the_skid(guest):
+    with guest.pmu(skid=1000, jitter=500):
+        report = mix(guest, "--sample", "--by", "symbol", "--count", "5M", program("count/phases"))
+    assert report["exact"] and 0 < report["late"] < 0.001
+    assert abs(counts(report)["late"] - 3_000_000) < 200_000
 
 
 def test_odd_names_stay_text(guest, scratch):

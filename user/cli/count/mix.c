@@ -96,13 +96,14 @@ static struct profile *profile_of(struct mix *mix, unsigned int thread)
 	return &mix->threads[thread - 1];
 }
 
-static void add(void *context, const struct ibudget_record *record, void *label, uint64_t weight)
+static void add(void *context, const struct ibudget_record *record, void *label,
+		const struct burst *burst)
 {
 	struct mix *mix = context;
 
-	profile_add(&mix->whole, label, weight);
+	profile_add(&mix->whole, label, burst);
 	if (mix->settings.per_thread)
-		profile_add(profile_of(mix, record->thread), label, weight);
+		profile_add(profile_of(mix, record->thread), label, burst);
 }
 
 /* What the rows of @thread, or with 0 of the whole program, stand for. */
@@ -111,12 +112,22 @@ static uint64_t instructions_of(struct mix *mix, unsigned int thread)
 	uint64_t total = 0;
 
 	if (!mix->settings.sample)
-		return (thread ? profile_of(mix, thread) : &mix->whole)->visits;
+		return (thread ? profile_of(mix, thread) : &mix->whole)->sums.visits;
 	if (thread)
 		return walk_extent(&mix->walk, thread);
 	for (thread = 1; thread <= mix->walk.tree.nr_threads; thread++)
 		total += walk_extent(&mix->walk, thread);
 	return total;
+}
+
+static bool is_biased(const struct mix *mix)
+{
+	return sample_late_share(&mix->whole.sums) > SAMPLE_MAX_LATE_SHARE;
+}
+
+static bool is_exact(const struct mix *mix)
+{
+	return walk_is_exact(&mix->walk) && !is_biased(mix);
 }
 
 static json_t *json_threads(struct mix *mix)
@@ -147,10 +158,11 @@ static void report_as_json(struct mix *mix)
 	const struct json_field fields[] = {
 		{ "instructions", json_count(count) },
 		{ "sampled", json_boolean(sampled) },
-		{ "exact", json_boolean(walk_is_exact(&mix->walk)) },
+		{ "exact", json_boolean(is_exact(mix)) },
 		{ "by", json_string(grouping_names[mix->settings.by]) },
-		{ "stepped", json_count(mix->whole.visits) },
+		{ "stepped", json_count(mix->whole.sums.visits) },
 		{ "confidence", sampled ? json_real(SAMPLE_CONFIDENCE) : NULL },
+		{ "late", sampled ? json_real(sample_late_share(&mix->whole.sums)) : NULL },
 		{ "rows", json_profile_rows(&mix->whole, count, sampled) },
 		{ "threads", mix->settings.per_thread ? json_threads(mix) : NULL },
 	};
@@ -161,7 +173,7 @@ static void report_as_json(struct mix *mix)
 static void report_table(struct mix *mix, unsigned int thread, const char *title)
 {
 	const struct profile *profile = thread ? profile_of(mix, thread) : &mix->whole;
-	const char *doubt = walk_is_exact(&mix->walk) ? "" : " (not exact)";
+	const char *doubt = is_exact(mix) ? "" : " (not exact)";
 	uint64_t count = instructions_of(mix, thread);
 	struct table_style style = {
 		.heading = grouping_names[mix->settings.by],
@@ -171,7 +183,7 @@ static void report_table(struct mix *mix, unsigned int thread, const char *title
 
 	if (style.sampled)
 		report_line("%s%s instruction%s%s; the rows are estimated from %s", title,
-			    GROUPED(count), PLURAL(count), doubt, GROUPED(profile->visits));
+			    GROUPED(count), PLURAL(count), doubt, GROUPED(profile->sums.visits));
 	else
 		report_line("%s%s instruction%s%s", title, GROUPED(count), PLURAL(count), doubt);
 	profile_report(profile, count, &style);
@@ -215,8 +227,11 @@ static int run(int argc, char **argv)
 		.visit = add,
 	};
 	status = walk_run(&mix.walk, &options);
+	if (is_biased(&mix))
+		say("warning: the counter's interrupt came late for %.0f%% of the samples, which widens the intervals; raise --margin",
+		    100 * sample_late_share(&mix.whole.sums));
 	(options.json ? report_as_json : report_as_text)(&mix);
-	tree_exit(&options, walk_is_exact(&mix.walk), status);
+	tree_exit(&options, is_exact(&mix), status);
 }
 
 static const char *parse_grouping(const char *value, void *field)

@@ -8,7 +8,6 @@
 #include "number.h"
 #include "profile.h"
 #include "report.h"
-#include "sampler.h"
 #include "text.h"
 
 #define MAX_NAME_WIDTH 32
@@ -47,7 +46,7 @@ struct label *label_of(const char *name)
 	return label;
 }
 
-void profile_add(struct profile *profile, const struct label *label, uint64_t weight)
+void profile_add(struct profile *profile, const struct label *label, const struct burst *burst)
 {
 	if (label->number >= profile->nr_labels) {
 		profile->weights =
@@ -55,10 +54,8 @@ void profile_add(struct profile *profile, const struct label *label, uint64_t we
 		while (profile->nr_labels < nr_labels)
 			profile->weights[profile->nr_labels++] = 0;
 	}
-	profile->weights[label->number] += weight;
-	profile->visits++;
-	profile->total_weight += weight;
-	profile->total_squares += (double)weight * (double)weight;
+	profile->weights[label->number] += burst->weight;
+	sample_add(&profile->sums, burst);
 }
 
 static int by_weight(const void *a, const void *b)
@@ -85,12 +82,11 @@ static struct row *make_rows(const struct profile *profile, uint64_t instruction
 	for (struct row *row = rows; row->name; row++) {
 		weight_so_far += row->weight;
 		row->count =
-			(unsigned __int128)weight_so_far * instructions / profile->total_weight -
+			(unsigned __int128)weight_so_far * instructions / profile->sums.weight -
 			count_so_far;
 		count_so_far += row->count;
-		row->share = (double)row->weight / (double)profile->total_weight;
-		row->interval = sample_interval(row->share, (double)profile->total_weight,
-						profile->total_squares);
+		row->share = (double)row->weight / (double)profile->sums.weight;
+		row->interval = sample_interval(&profile->sums, row->share);
 	}
 	return rows;
 }

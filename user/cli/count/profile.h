@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sampler.h"
+
 /* There is one for each name, which lasts as long as the tool runs. */
 struct label {
 	size_t number;
@@ -17,9 +19,7 @@ struct label {
 struct profile {
 	uint64_t *weights; /* by label number */
 	size_t nr_labels;
-	uint64_t visits;
-	uint64_t total_weight;
-	double total_squares;
+	struct sample_sums sums;
 };
 
 struct table_style {
@@ -29,7 +29,7 @@ struct table_style {
 };
 
 struct label *label_of(const char *name);
-void profile_add(struct profile *profile, const struct label *label, uint64_t weight);
+void profile_add(struct profile *profile, const struct label *label, const struct burst *burst);
 
 /* The largest row comes first, and the counts add up to @instructions unless there is no row. */
 json_t *json_profile_rows(const struct profile *profile, uint64_t instructions, bool sampled);

@@ -13,6 +13,10 @@
  */
 #define GROWTH 8
 
+#define MIN_MARGIN 64
+/* The margin forgets a long skid over about this many samples. */
+#define MARGIN_MEMORY 128
+
 /* SplitMix64, so that a seed means the same with every C library. */
 static uint64_t draw(uint64_t *state)
 {
@@ -42,17 +46,31 @@ struct burst sampler_next(struct sampler *sampler)
 	return burst;
 }
 
+uint64_t sample_margin(uint64_t margin, uint64_t skid)
+{
+	uint64_t needed = MIN_MARGIN + 2 * skid, kept = margin - margin / MARGIN_MEMORY;
+
+	return needed > kept ? needed : kept;
+}
+
+double sample_late_share(const struct sample_sums *sums)
+{
+	return sums->weight ? (double)sums->late_weight / (double)sums->weight : 0;
+}
+
 /*
  * Wilson's interval, with Kish's effective number of samples for unequal weights. A burst passes
  * for one sample, as if its instructions were all alike, which is the worst case: so the interval
  * is too wide for most programs, and too narrow for none.
  */
-struct interval sample_interval(double share, double weights, double squares)
+struct interval sample_interval(const struct sample_sums *sums, double share)
 {
-	double samples = weights * weights / (squares * SAMPLE_BURST);
+	double weight = (double)sums->weight;
+	double samples = weight * weight / (sums->squares * SAMPLE_BURST);
 	double pull = Z * Z / samples;
 	double centre = (share + pull / 2) / (1 + pull);
-	double reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull);
+	double reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull) +
+		       sample_late_share(sums);
 
 	return (struct interval){ fmin(share, fmax(0, centre - reach)),
 				  fmax(share, fmin(1, centre + reach)) };

@@ -5,14 +5,21 @@
  * A thread's count is cut into strata, and each stratum into bursts of SAMPLE_BURST instructions.
  * One burst of each stratum is drawn, and stands for all of them. Nothing that the program does
  * has a say in the draw, so the weighted counts are unbiased.
+ *
+ * Nearly all the cost of a sample is the stepped tail in front of it, so that is kept as short as
+ * the skids so far allow. A burst that is entered late for it is the one source of bias, and the
+ * intervals allow for the worst that such bursts can do.
  */
 #ifndef IBUDGET_CLI_SAMPLER_H
 #define IBUDGET_CLI_SAMPLER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SAMPLE_BURST 128
 #define SAMPLE_CONFIDENCE 0.95
+/* More weight than this in late bursts is worth a warning. */
+#define SAMPLE_MAX_LATE_SHARE 0.05
 
 struct sampling {
 	uint64_t seed;
@@ -29,6 +36,15 @@ struct sampler {
 struct burst {
 	uint64_t start;
 	uint64_t weight; /* the number of bursts in its stratum */
+	bool late;
+};
+
+/* Sums over sampled instructions. */
+struct sample_sums {
+	uint64_t visits;
+	uint64_t weight;
+	uint64_t late_weight;
+	double squares; /* of the weights */
 };
 
 struct interval {
@@ -39,10 +55,19 @@ struct interval {
 struct sampler sampler_start(const struct sampling *sampling, unsigned int thread);
 struct burst sampler_next(struct sampler *sampler);
 
-/*
- * Where the true share lies. @weights is the sum of the weights of all sampled instructions, and
- * @squares that of their squares.
- */
-struct interval sample_interval(double share, double weights, double squares);
+/* The margin for the next sample, after one with @margin (0 at first) met this @skid. */
+uint64_t sample_margin(uint64_t margin, uint64_t skid);
+
+static inline void sample_add(struct sample_sums *sums, const struct burst *burst)
+{
+	sums->visits++;
+	sums->weight += burst->weight;
+	sums->late_weight += burst->late ? burst->weight : 0;
+	sums->squares += (double)burst->weight * (double)burst->weight;
+}
+
+double sample_late_share(const struct sample_sums *sums);
+/* Where the true share lies, if @share of the weight was seen. */
+struct interval sample_interval(const struct sample_sums *sums, double share);
 
 #endif

@@ -115,13 +115,13 @@ static void abandon_if_broken(struct trace *trace)
 }
 
 static void write_line(void *context, const struct ibudget_record *record, void *note,
-		       uint64_t weight)
+		       const struct burst *burst)
 {
 	const struct tail *tail = note;
 	struct trace *trace = context;
 	char head[HEAD_SIZE], *end = head;
 
-	(void)weight;
+	(void)burst;
 	if (trace->json)
 		end = stpcpy(put_decimal(stpcpy(end, "{\"index\": "), record->index),
 			     ", \"thread\": \"T");

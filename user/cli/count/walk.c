@@ -15,7 +15,7 @@
 struct walker {
 	uint64_t start; /* of its window */
 	uint64_t end;
-	uint64_t weight;
+	struct burst burst; /* without sampling, of weight 1 */
 	struct sampler sampler;
 	struct space *space; /* shared by the threads of a process */
 	bool has_window;
@@ -79,7 +79,7 @@ static void read_log(struct walk *walk)
 		if (!walk->abandoned)
 			walk->visit(walk->notes.context, record,
 				    sites_note(&walk->sites, record, walker->space),
-				    walker->weight);
+				    &walker->burst);
 	}
 	if (walk->visits == before)
 		return;
@@ -138,7 +138,7 @@ static void next_window(struct walk *walk, struct walker *walker, unsigned int t
 		burst = sampler_next(&walker->sampler);
 	walker->start = add_up_to(walk->range.skip, burst.start, end);
 	walker->end = walk->sampling ? add_up_to(walker->start, SAMPLE_BURST, end) : end;
-	walker->weight = burst.weight;
+	walker->burst = burst;
 	walker->has_window = true;
 	walker->inside = false;
 }
@@ -146,10 +146,11 @@ static void next_window(struct walk *walk, struct walker *walker, unsigned int t
 /* The window keeps its length, as far as the range allows. */
 static void enter_late(struct walk *walk, struct walker *walker, const struct ibudget_event *event)
 {
-	if (!walk->late)
+	if (!walk->late && !walk->sampling)
 		say("warning: T%u ran %s instructions too far unseen, as the counter's interrupt came late; raise --margin, or use --engine step",
 		    event->thread, GROUPED(event->instructions - walker->start));
-	walk->late = true;
+	walk->late = !walk->sampling;
+	walker->burst.late = true;
 	walker->end = add_up_to(walker->end, event->instructions - walker->start,
 				range_end(&walk->range));
 	walker->start = event->instructions;
@@ -174,6 +175,11 @@ static bool plan(struct walk *walk, const struct ibudget_event *event,
 	if (walker->inside) {
 		request->flags |= IBUDGET_F_LOG;
 		request->engine = IBUDGET_ENGINE_STEP;
+	} else if (walk->sampling && walker->start < end &&
+		   !walk->tree.session.options->has_margin) {
+		walk->sample_margin = sample_margin(walk->sample_margin, event->skid);
+		request->flags |= IBUDGET_F_MARGIN;
+		request->margin = walk->sample_margin;
 	}
 	return true;
 }

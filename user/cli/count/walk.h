@@ -44,7 +44,7 @@ struct walk {
 	bool shows_progress;
 	struct site_notes notes; /* its context also goes to these two: */
 	void (*visit)(void *context, const struct ibudget_record *record, void *note,
-		      uint64_t weight);
+		      const struct burst *burst);
 	void (*flush)(void *context); /* after each batch of visits; may be NULL */
 
 	struct tree tree;
@@ -53,9 +53,10 @@ struct walk {
 	struct walker *walkers; /* as many as the tree has threads, and in that order */
 	unsigned int nr_walkers;
 	uint64_t visits;
+	uint64_t sample_margin;
 	double progress_at;
 	bool abandoned;
-	bool late; /* a window has been entered past its start */
+	bool late; /* a thread has skipped too far */
 };
 
 /* Returns the exit status, once the program has ended. The tree's threads remain. */
