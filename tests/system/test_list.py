@@ -60,11 +60,12 @@ def test_monitor_tells_the_story_of_each_budget(guest):
 def test_monitor_says_when_it_missed_some_and_keeps_names_text(guest, scratch):
     path = shlex.quote(str(shutil.copy(program("count/phases"), scratch / counting.ODD)))
     output = monitored(guest, "", f"""kill -STOP $monitor
-        ibudget mix -q --sample --period 128 --count 300k --then kill {path}; kill -CONT $monitor""")
+        ibudget mix -q --sample --period 128 --count 300k --then kill {path}
+        kill -CONT $monitor""")
     counting.assert_is_text(output)
     lines = output.splitlines()
-    assert any(line.startswith("missed ") for line in lines)
-    assert any(line.startswith("expired ") and line.endswith(counting.ODD_AS_TEXT) for line in lines)
+    assert lines[0].startswith("missed ")
+    assert lines[1].startswith("armed ") and lines[1].endswith(counting.ODD_AS_TEXT)
 
 
 def test_monitor_ends_when_the_module_goes(guest):

@@ -124,6 +124,25 @@ def test_threads_share_the_log_and_lose_nothing(guest, scale):
                        for number, count in enumerate(workers_counts(threads), 1)}
 
 
+@pytest.mark.guests(cli.ONE_GUEST, "debug")
+def test_a_storm_of_signals_and_stops_leaves_no_gap(guest, scale, scratch):
+    """The log is full for much of the time, since the reader is the one who sends them."""
+    count = scale(40_000, 1_000_000)
+    guest.check(f"""ibudget trace --count {count} --then kill -o - {program("spin")} | {{
+        dd bs=1000 count=1 iflag=fullblock status=none
+        pid=$(ibudget list | awk 'NR == 2 {{ print $3 }}')
+        while kill -USR1 $pid && kill -STOP $pid && kill -CONT $pid; do
+            dd bs=32k count=1 status=none
+        done 2>/dev/null; cat; }} >{scratch}/out""", timeout=300)
+    spin, lines = oracle.listing("spin"), parse((scratch / "out").read_text())
+    assert [line.index for line in lines] == list(range(count))
+    lap = spin.between("lap", "handler")
+    handler = spin.between("handler", "end") + spin.between("restorer", "restorer_end")
+    for cycle in lap, handler:
+        pcs = [line.pc for line in lines if line.pc in cycle]
+        assert pcs and pcs == [cycle[n % len(cycle)] for n in range(len(pcs))]
+
+
 def test_one_thread_alone_and_then_the_program_goes_on(guest):
     result = guest.run(["ibudget", "trace", "--thread", "T4", "--skip", "5", "--count", "3", "--",
                         cli.APP, "family"])
@@ -143,7 +162,8 @@ def test_what_is_not_there_to_trace(guest, scratch):
 
 def test_json_lines_have_the_bytes_that_objdump_shows(guest):
     for name in "cases/page_edge", "cases/execute_only":
-        listing = subprocess.check_output([arch.OBJDUMP, "-d", "-w", "-z", program(name)], text=True)
+        listing = subprocess.check_output([arch.OBJDUMP, "-d", "-w", "-z", program(name)],
+                                          text=True)
         code = {int(pc, 16): words.replace(" ", "")
                 for pc, words in re.findall(r"^ +(\w+):\t(.*?)\t", listing, re.M)}
         lines = [json.loads(line) for line in run(guest, "--json", program(name)).splitlines()]
@@ -175,7 +195,9 @@ def test_a_library_is_named_as_it_was_when_it_ran(guest, scratch):
 def test_a_slow_reader_holds_the_thread_and_misses_nothing(guest, scratch):
     listed = guest.check(f"""ibudget trace --count 60k --then kill -o - {program("spin")} | {{
         read first; previous=; now=x
-        until [ "$now" = "$previous" ]; do previous=$now; sleep 0.2; now=$(ibudget list --json); done
+        until [ "$now" = "$previous" ]; do
+            previous=$now; sleep 0.2; now=$(ibudget list --json)
+        done
         echo "$now"; cat >{scratch}/out; }}""")
     [budget] = json.loads(listed)["budgets"]
     assert 0 < budget["instructions"] < 60_000

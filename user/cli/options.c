@@ -128,7 +128,7 @@ static const struct option_spec report_options[] = {
 
 static void add_options(struct parser *parser, const struct option_spec *spec, void *settings)
 {
-	for (; spec->name; spec++) {
+	for (; spec && spec->name; spec++) {
 		char *letters = strchr(parser->letters, '\0');
 		int row = parser->count++;
 
@@ -168,7 +168,7 @@ static _Noreturn void refuse_option(const struct parser *parser, const char *wor
 
 static void print_options(const struct option_spec *spec)
 {
-	for (; spec->name; spec++) {
+	for (; spec && spec->name; spec++) {
 		char *name = text_format("%s %s", spec->name, spec->value_name ?: "");
 
 		if (spec->letter)
@@ -183,6 +183,7 @@ void options_print_help(const struct command *command)
 {
 	printf("Usage: ibudget %s\n\n%s\n\nOptions:\n", command->usage, command->summary);
 	print_options(command->options);
+	print_options(command->shared_options);
 	if (!command->runs_no_program)
 		print_options(program_options);
 	print_options(report_options);
@@ -198,6 +199,7 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 
 	*options = (struct options){ 0 };
 	add_options(&parser, command->options, settings);
+	add_options(&parser, command->shared_options, settings);
 	if (!command->runs_no_program)
 		add_options(&parser, program_options, options);
 	add_options(&parser, report_options, options);

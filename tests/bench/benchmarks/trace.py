@@ -22,6 +22,6 @@ def trace_one() -> float:
 def run() -> Iterator[Figure]:
     rounds = [(ptrace_step(), trace_one()) for _ in range(ROUNDS)]
     ptrace, ours = (min(times) for times in zip(*rounds))
-    yield Figure("a traced instruction of gzip, times cheaper than a bare ptrace step", ptrace / ours,
-                 [slow / fast for slow, fast in rounds],
+    yield Figure("a traced instruction of gzip, times cheaper than a bare ptrace step",
+                 ptrace / ours, [slow / fast for slow, fast in rounds],
                  f"{ours * 1e6:.2f} us against {ptrace * 1e6:.1f} us", at_least=20)

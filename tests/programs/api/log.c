@@ -46,7 +46,8 @@ static unsigned long read_nops(struct subject child, unsigned long first, unsign
 		CHECK_EQ(record->index, first + seen);
 		CHECK_EQ(record->pc, sled_pc(seen));
 		CHECK(record->code_size >= NOP_SIZE);
-		CHECK(!memcmp(record->code, (const char *)sled + seen * NOP_SIZE, record->code_size));
+		CHECK(!memcmp(record->code, (const char *)sled + seen * NOP_SIZE,
+			      record->code_size));
 	}
 	CHECK(ibudget_log_refill(ring) >= 0);
 	return seen;
@@ -228,6 +229,26 @@ CASE(an_intercepted_call_is_logged_once_and_only_when_it_counts)
 	expect_status(pid, 0);
 }
 
+CASE(a_turn_goes_on_through_a_full_log)
+{
+	struct ibudget_point start = { sled_pc(0), 1 };
+	struct subject child = { .pid = SYS(fork()), .thread = 1 };
+	unsigned long first;
+
+	if (!child.pid) {
+		CHECK(ibudget_arm(handle, REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_TURNS,
+						  .count = IBUDGET_UNLIMITED, .nr_points = 1,
+						  .points = (unsigned long)&start)) > 0);
+		sled();
+		_exit(0);
+	}
+	open_log(SMALL, IBUDGET_L_REGS);
+	first = end_of_turn().instructions;
+	rearm(LOGGED(.flags = TURNS, .thread = child.thread, .count = 500));
+	/* This fails at an IBUDGET_EVENT_QUIET, and times out if nothing wakes the reader. */
+	read_nops_to_the_stop(child, first, 500);
+}
+
 static void map_data_then_code(void)
 {
 	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -246,8 +267,8 @@ CASE(only_a_mapping_of_code_holds_the_thread)
 	struct subject child = spawn_held(map_data_then_code);
 
 	for (int progress = 2; progress <= 4; progress++) {
-		rearm(REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_MAP, .thread = child.thread,
-			      .count = IBUDGET_UNLIMITED));
+		rearm(REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_MAP,
+			      .thread = child.thread, .count = IBUDGET_UNLIMITED));
 		expect_event(progress < 4 ? IBUDGET_EVENT_MAPPED : IBUDGET_EVENT_EXITED);
 		CHECK_EQ(shared->progress, progress);
 	}
@@ -271,7 +292,8 @@ CASE(bad_uses_of_the_log_are_refused)
 	CHECK_EQ(ibudget_log_open(handle, SMALL, 0, &ring), -EEXIST);
 	CHECK(mmap(NULL, getpagesize() + 1, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED);
 	CHECK(ioctl(fd, IBUDGET_LOG_ADVANCE, &ahead) == -1 && errno == EINVAL);
-	CHECK_EQ(ibudget_arm(handle, &(struct ibudget_request)IBUDGET_REQUEST(.flags = LOG)), -EINVAL);
+	CHECK_EQ(ibudget_arm(handle, &(struct ibudget_request)IBUDGET_REQUEST(.flags = LOG)),
+		 -EINVAL);
 	CHECK_EQ(ibudget_arm(handle, LOGGED(.flags = IBUDGET_F_LOG | IBUDGET_F_QUIET)), -EINVAL);
 	CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = IBUDGET_F_HOLD_AT_MAP)), -EINVAL);
 

@@ -14,7 +14,7 @@
 
 long syscall(long number, ...)
 {
-	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
+	long (*real)(long number, ...) = dlsym(RTLD_NEXT, "syscall");
 	void *words[NR_ARGUMENTS];
 	struct perf_event_attr *attr;
 	va_list arguments;

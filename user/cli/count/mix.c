@@ -130,23 +130,28 @@ static bool is_exact(const struct mix *mix)
 	return walk_is_exact(&mix->walk) && !is_biased(mix);
 }
 
+static json_t *json_of_thread(struct mix *mix, unsigned int number)
+{
+	const struct tree_thread *thread = &mix->walk.tree.threads[number - 1];
+	uint64_t count = instructions_of(mix, number);
+	const struct json_field fields[] = {
+		{ "name", json_thread(number) },
+		{ "tid", json_integer(thread->tid) },
+		{ "command", json_text(thread->name) },
+		{ "instructions", json_count(count) },
+		{ "rows", json_profile_rows(profile_of(mix, number), count, mix->settings.sample) },
+	};
+
+	return json_fields(fields, ARRAY_SIZE(fields));
+}
+
 static json_t *json_threads(struct mix *mix)
 {
 	json_t *threads = must(json_array());
 
 	for (unsigned int number = 1; number <= mix->walk.tree.nr_threads; number++) {
-		const struct tree_thread *thread = &mix->walk.tree.threads[number - 1];
-		uint64_t count = instructions_of(mix, number);
-
-		if (count)
-			json_array_append_new(
-				threads,
-				must(json_pack("{so si so so so}", "name", json_thread(number),
-					       "tid", thread->tid, "command",
-					       json_text(thread->name), "instructions",
-					       json_count(count), "rows",
-					       json_profile_rows(profile_of(mix, number), count,
-								 mix->settings.sample))));
+		if (instructions_of(mix, number))
+			json_array_append_new(threads, json_of_thread(mix, number));
 	}
 	return threads;
 }
@@ -273,7 +278,6 @@ static const struct option_spec mix_options[] = {
 	  offsetof(struct settings, sample) },
 	{ "period", 0, "N", "take one sample in each N instructions", parse_period, 0 },
 	{ "seed", 0, "S", "draw other samples (default 0)", parse_seed, 0 },
-	RANGE_OPTIONS(struct settings),
 	{ 0 },
 };
 
@@ -285,5 +289,6 @@ const struct command mix_command = {
 		    "  ibudget mix --by category --per-thread --skip 1G --count 1M -- ./app\n"
 		    "  ibudget mix --by symbol --sample -- gzip -k big.tar\n",
 	.options = mix_options,
+	.shared_options = range_options,
 	.run = run,
 };

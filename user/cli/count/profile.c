@@ -81,9 +81,8 @@ static struct row *make_rows(const struct profile *profile, uint64_t instruction
 	qsort(rows, count, sizeof(*rows), by_weight);
 	for (struct row *row = rows; row->name; row++) {
 		weight_so_far += row->weight;
-		row->count =
-			(unsigned __int128)weight_so_far * instructions / profile->sums.weight -
-			count_so_far;
+		row->count = (__uint128_t)weight_so_far * instructions / profile->sums.weight -
+			     count_so_far;
 		count_so_far += row->count;
 		row->share = (double)row->weight / (double)profile->sums.weight;
 		row->interval = sample_interval(&profile->sums, row->share);

@@ -13,10 +13,6 @@
 
 #define HEAD_SIZE sizeof("{\"index\": 18446744073709551615, \"thread\": \"T4294967295")
 
-struct settings {
-	struct range range;
-};
-
 struct trace {
 	struct walk walk;
 	struct stream stream;
@@ -142,18 +138,16 @@ static void flush(void *context)
 
 static int run(int argc, char **argv)
 {
-	struct settings settings = { .range.count = IBUDGET_UNLIMITED };
+	struct range range = { .count = IBUDGET_UNLIMITED };
 	static struct trace trace;
 	struct options options;
 	int status;
 
-	options_parse(&trace_command, argc, argv, &options, &settings);
-	/* The trace is the work, not a report on it. */
-	options.output = options.output ?: "/dev/fd/2";
+	options_parse(&trace_command, argc, argv, &options, &range);
 	report_open(&options);
 	trace.json = options.json;
 	trace.walk = (struct walk){
-		.range = settings.range,
+		.range = range,
 		.wants_symbols = true,
 		.shows_progress = !report_is_on_terminal(),
 		.notes = { make_tail, free, &trace },
@@ -166,11 +160,6 @@ static int run(int argc, char **argv)
 	tree_exit(&options, walk_is_exact(&trace.walk), status);
 }
 
-static const struct option_spec trace_options[] = {
-	RANGE_OPTIONS(struct settings),
-	{ 0 },
-};
-
 const struct command trace_command = {
 	.name = "trace",
 	.usage = "trace [--skip N] [--count N] [--thread Tn] (-- CMD... | -p PID)",
@@ -179,6 +168,6 @@ const struct command trace_command = {
 	.examples = "  ibudget trace -o app.trace -- ./app\n"
 		    "  ibudget trace --skip 1.5G --count 200 --thread T2 --then kill -- ./app\n"
 		    "  ibudget trace -o - -- ./app | head\n",
-	.options = trace_options,
+	.options = range_options,
 	.run = run,
 };

@@ -22,7 +22,7 @@ struct walker {
 	bool inside;
 };
 
-const char *range_parse_then(const char *value, void *field)
+static const char *parse_then(const char *value, void *field)
 {
 	static const char *const names[] = { "continue", "kill", NULL };
 	int action = option_choice(value, names);
@@ -30,6 +30,18 @@ const char *range_parse_then(const char *value, void *field)
 	*(bool *)field = action == 1;
 	return action < 0 ? "is not an action; choose continue or kill" : NULL;
 }
+
+const struct option_spec range_options[] = {
+	{ "skip", 0, "N", "let each thread run N instructions first, at full speed", option_count,
+	  offsetof(struct range, skip) },
+	{ "count", 0, "N", "take at most N instructions of each thread", option_count,
+	  offsetof(struct range, count) },
+	{ "thread", 0, "Tn", "take only the nth thread or process created", option_thread,
+	  offsetof(struct range, thread) },
+	{ "then", 0, "ACTION", "after --count: continue (default) or kill", parse_then,
+	  offsetof(struct range, then_kill) },
+	{ 0 },
+};
 
 static uint64_t add_up_to(uint64_t base, uint64_t more, uint64_t limit)
 {

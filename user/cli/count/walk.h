@@ -18,23 +18,8 @@ struct range {
 	bool then_kill; /* the program, once that thread, or T1, is through */
 };
 
-/* The rows of an option table, for settings that have a `struct range range`. */
-#define RANGE_OPTIONS(settings)                                                                    \
-	{ "skip",	0,                                                                         \
-	  "N",		"let each thread run N instructions first, at full speed",                 \
-	  option_count, offsetof(settings, range.skip) },                                          \
-		{ "count",	0,                                                                 \
-		  "N",		"take at most N instructions of each thread",                      \
-		  option_count, offsetof(settings, range.count) },                                 \
-		{ "thread",	 0,                                                                \
-		  "Tn",		 "take only the nth thread or process created",                    \
-		  option_thread, offsetof(settings, range.thread) },                               \
-	{                                                                                          \
-		"then", 0, "ACTION", "after --count: continue (default) or kill",                  \
-			range_parse_then, offsetof(settings, range.then_kill)                      \
-	}
-
-const char *range_parse_then(const char *value, void *field);
+/* For a command whose settings begin with a struct range. */
+extern const struct option_spec range_options[];
 
 struct walk {
 	/* Set by the caller. */

@@ -7,7 +7,7 @@
 
 void budgets_open(const struct command *command, int argc, char **argv, struct options *options)
 {
-	options_parse(command, argc, argv, options, options);
+	options_parse(command, argc, argv, options, NULL);
 	options->output = options->output ?: "-";
 	report_open(options);
 }
@@ -48,11 +48,18 @@ struct number_text budget_limit(const struct ibudget_budget *budget)
 json_t *json_budget(const struct ibudget_budget *budget)
 {
 	bool unlimited = budget->limit == IBUDGET_UNLIMITED;
+	const struct json_field fields[] = {
+		{ "tid", json_integer(budget->tid) },
+		{ "pid", json_integer(budget->pid) },
+		{ "command", json_text(budget->name) },
+		{ "thread", json_thread(budget->thread) },
+		{ "owner", json_integer(budget->owner) },
+		{ "uid", json_integer(budget->uid) },
+		{ "engine", json_string(budget_engine(budget)) },
+		{ "state", json_string(budget_state(budget)) },
+		{ "instructions", json_count(budget->instructions) },
+		{ "budget", unlimited ? json_null() : json_count(budget->limit) },
+	};
 
-	return must(json_pack(
-		"{si si so so si sI ss ss so so}", "tid", budget->tid, "pid", budget->pid,
-		"command", json_text(budget->name), "thread", json_thread(budget->thread), "owner",
-		budget->owner, "uid", (json_int_t)budget->uid, "engine", budget_engine(budget),
-		"state", budget_state(budget), "instructions", json_count(budget->instructions),
-		"budget", unlimited ? json_null() : json_count(budget->limit)));
+	return json_fields(fields, ARRAY_SIZE(fields));
 }

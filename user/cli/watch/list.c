@@ -72,7 +72,6 @@ const struct command list_command = {
 	.summary = "List your threads that are under a budget; with CAP_NET_ADMIN, everyone's.",
 	.examples = "  ibudget list\n"
 		    "  sudo ibudget list --json\n",
-	.options = (const struct option_spec[]){ { 0 } },
 	.runs_no_program = true,
 	.run = run,
 };

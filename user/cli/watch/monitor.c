@@ -66,7 +66,6 @@ const struct command monitor_command = {
 	.summary = "Print a line as each budget begins or ends. Needs CAP_NET_ADMIN.",
 	.examples = "  sudo ibudget monitor\n"
 		    "  sudo ibudget monitor --json | jq 'select(.event == \"overshot\")'\n",
-	.options = (const struct option_spec[]){ { 0 } },
 	.runs_no_program = true,
 	.run = run,
 };
