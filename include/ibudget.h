@@ -67,6 +67,53 @@ int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int co
 /* Wait up to @timeout_ms (-1: for ever). Returns 1 with @event filled in, or 0 at the timeout. */
 int ibudget_next_event(struct ibudget *handle, struct ibudget_event *event, int timeout_ms);
 
+/* The records of threads with IBUDGET_F_LOG. One thread at a time may use it. */
+struct ibudget_log;
+
+/* @capacity and @flags are those of struct ibudget_log_setup. A handle can have one log, ever. */
+int ibudget_log_open(struct ibudget *handle, unsigned int capacity, unsigned int flags,
+		     struct ibudget_log **log);
+/* Do this before closing the handle. */
+void ibudget_log_close(struct ibudget_log *log);
+/*
+ * Give back the room of the records that have been taken, and return how many can be taken now.
+ * Threads wait for that room, so at each IBUDGET_EVENT_LOG refill, take them all, and refill again.
+ */
+int ibudget_log_refill(struct ibudget_log *log);
+/* The next of those records, or NULL. It lasts until the next refill. */
+const struct ibudget_record *ibudget_log_take(struct ibudget_log *log);
+/* The IBUDGET_NR_REGS registers of a record from a log with IBUDGET_L_REGS. */
+const __u64 *ibudget_record_regs(const struct ibudget_record *record);
+
+/* A thread's budget as netlink describes it. Later releases may add to the end. */
+struct ibudget_budget {
+	unsigned int command; /* enum ibudget_nl_command */
+	unsigned int state; /* enum ibudget_nl_state */
+	unsigned int engine;
+	unsigned int thread;
+	pid_t tid;
+	pid_t pid;
+	pid_t owner;
+	uid_t uid;
+	__u64 instructions;
+	__u64 limit;
+	char name[IBUDGET_NAME_SIZE];
+};
+
+/* @budget lasts only as long as the call. */
+typedef void ibudget_visit_fn(const struct ibudget_budget *budget, void *context);
+
+/* These need no handle. They fail with -ENOENT if the module is not loaded, or no longer. */
+int ibudget_list(ibudget_visit_fn *visit, void *context);
+
+struct ibudget_monitor;
+
+int ibudget_monitor_open(struct ibudget_monitor **monitor);
+void ibudget_monitor_close(struct ibudget_monitor *monitor);
+int ibudget_monitor_fd(const struct ibudget_monitor *monitor);
+/* Wait for a message, and visit its news. -ENOBUFS says that some was missed; reading can go on. */
+int ibudget_monitor_read(struct ibudget_monitor *monitor, ibudget_visit_fn *visit, void *context);
+
 #ifdef SI_QUEUE /* strict ISO C has no siginfo_t */
 /* In a SIGTRAP handler: did a budget send this? */
 bool ibudget_is_trap(const siginfo_t *info);

@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "hooks.h"
-#include "main.h"
+#include "quota.h"
 #include "request.h"
 #include "thread.h"
 
@@ -18,19 +18,44 @@ static void carry_over(struct ibudget_order *order, struct ibudget_order *earlie
 	}
 }
 
+/* A thread can have two lists, the one in force and the next. It pays for two of its longest. */
+static bool pay_for_points(struct ibudget_thread *t, const struct ibudget_points *points)
+{
+	size_t room;
+
+	if (!points)
+		return true;
+	room = 2 * kmalloc_size_roundup(struct_size(points, point, points->count));
+	if (room <= t->room_for_points)
+		return true;
+	if (ibudget_quota_charge(t->session->quota, room - t->room_for_points, GFP_KERNEL))
+		return false;
+	t->room_for_points = room;
+	return true;
+}
+
 /* Under t->lock. Takes the order's points if it succeeds. */
 static int accept_order(struct ibudget_thread *t, struct ibudget_order *order)
 {
+	int error;
+
 	if (!ibudget_syscall_allows(t, order->call) ||
 	    (t->turn.enabled && !(order->flags & IBUDGET_F_HOLD)))
 		return -EINVAL;
+	if (!pay_for_points(t, order->points))
+		return -EDQUOT;
+	error = order->flags & IBUDGET_F_PER_CPU ? ibudget_cpus_create(t) : 0;
+	if (error)
+		return error;
 	if (order->engine == IBUDGET_ENGINE_AUTO || order->engine == IBUDGET_ENGINE_PMU) {
-		int error = ibudget_counter_create(t, &order->calibration);
-
+		error = ibudget_counter_create(t, &order->calibration);
 		if (error && (error != -ENODEV || order->engine == IBUDGET_ENGINE_PMU))
 			return error;
 		order->engine = error ? IBUDGET_ENGINE_STEP : IBUDGET_ENGINE_PMU;
 	}
+	error = order->flags & IBUDGET_F_LOG ? ibudget_log_join(t) : 0;
+	if (error)
+		return error;
 	if (t->has_order)
 		carry_over(order, &t->order);
 	kvfree(t->order.points);
@@ -91,19 +116,15 @@ int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
 		return -ENOEXEC;
 
 	t = ibudget_thread_create(s, task, GFP_KERNEL);
-	if (t == ERR_PTR(-EUSERS)) {
-		/* Released threads count until they are freed. */
-		rcu_barrier();
-		flush_workqueue(ibudget_workqueue);
-		t = ibudget_thread_create(s, task, GFP_KERNEL);
-	}
 	if (IS_ERR(t))
 		return PTR_ERR(t);
 
 	mutex_lock(&t->lock);
 	result = take_control(t, order) ?: t->number;
-	if (result < 0)
+	if (result < 0) {
 		ibudget_counter_destroy(&t->counter);
+		ibudget_log_leave(t);
+	}
 	mutex_unlock(&t->lock);
 	ibudget_thread_put(t);
 	return result;
@@ -119,6 +140,11 @@ static int lock_live(struct ibudget_thread *t)
 		error = -ESRCH;
 	else if (READ_ONCE(t->denied) || !ibudget_may_control(&t->session->owner, t->task))
 		error = -EPERM;
+	/* If a sibling has hidden it, the thread does not know yet. It must not stay held. */
+	if (error == -EPERM) {
+		wake_up(&t->hold);
+		ibudget_thread_call(t);
+	}
 	if (error)
 		mutex_unlock(&t->lock);
 	return error;
@@ -181,15 +207,18 @@ int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status
 		*status = t->news.event;
 		status->type = IBUDGET_EVENT_STATUS;
 	} else {
-		u64 counted = ibudget_counter_peek(&t->counter);
+		u64 count = ibudget_thread_count(t, ibudget_counter_peek(&t->counter));
 
 		ibudget_thread_describe(t, IBUDGET_EVENT_STATUS, status);
-		status->instructions += counted - min(counted, READ_ONCE(t->machine.refund));
+		status->instructions = count;
 	}
 	if (cancel) {
 		status->flags = (status->flags & ~IBUDGET_E_HELD) | IBUDGET_E_RELEASED;
 		ibudget_thread_end(t);
 		ibudget_session_withdraw(t->session, &t->news);
+		ibudget_cpus_complete(t, status->instructions);
+		if (t->cpus)
+			ibudget_session_post(t->session, &t->last, status);
 		ibudget_thread_release_or_ask(t, true);
 	}
 	mutex_unlock(&t->lock);

@@ -8,6 +8,8 @@
 #include "quota.h"
 #include "thread.h"
 
+#define SESSION_BYTES kmalloc_size_roundup(sizeof(struct ibudget_session))
+
 /* Sessions that are not closed, by their owner's process. */
 static DEFINE_HASHTABLE(open_sessions, 6);
 static DEFINE_RAW_SPINLOCK(open_sessions_lock);
@@ -27,15 +29,17 @@ static void wake_readers(struct irq_work *work)
 
 struct ibudget_session *ibudget_session_create(void)
 {
-	struct ibudget_session *s = kzalloc(sizeof(*s), GFP_KERNEL_ACCOUNT);
+	struct ibudget_quota *quota = ibudget_quota_get(SESSION_BYTES);
+	struct ibudget_session *s;
 
-	if (!s)
-		return NULL;
-	s->quota = ibudget_quota_get(current_uid());
-	if (!s->quota) {
-		kfree(s);
-		return NULL;
+	if (IS_ERR(quota))
+		return ERR_CAST(quota);
+	s = kzalloc(sizeof(*s), GFP_KERNEL_ACCOUNT);
+	if (!s) {
+		ibudget_quota_put(quota, SESSION_BYTES);
+		return ERR_PTR(-ENOMEM);
 	}
+	s->quota = quota;
 	refcount_set(&s->refs, 1);
 	ibudget_owner_init(&s->owner);
 	s->pid_ns = get_pid_ns(task_active_pid_ns(current));
@@ -61,9 +65,10 @@ void ibudget_session_put(struct ibudget_session *s)
 	if (!refcount_dec_and_test(&s->refs))
 		return;
 	irq_work_sync(&s->wake_readers);
+	ibudget_log_destroy(s);
 	put_pid_ns(s->pid_ns);
 	ibudget_owner_destroy(&s->owner);
-	ibudget_quota_put(s->quota);
+	ibudget_quota_put(s->quota, SESSION_BYTES);
 	kfree(s);
 	ibudget_object_gone();
 }
@@ -191,6 +196,14 @@ void ibudget_session_post(struct ibudget_session *s, struct ibudget_notice *noti
 		wake_readers(&s->wake_readers);
 }
 
+/* An event of no thread. Out of line, so that its room is not on the stack of every step. */
+void ibudget_session_post_type(struct ibudget_session *s, struct ibudget_notice *notice, u32 type)
+{
+	struct ibudget_event event = { .type = type };
+
+	ibudget_session_post(s, notice, &event);
+}
+
 /* Under s->lock, and perhaps scheduler locks, which rule out a wake-up. */
 void ibudget_session_set_quiet(struct ibudget_session *s, bool quiet)
 {
@@ -224,9 +237,11 @@ bool ibudget_session_take(struct ibudget_session *s, struct ibudget_event *event
 	raw_spin_lock_irq(&s->lock);
 	notice = list_first_entry_or_null(&s->queue, struct ibudget_notice, node);
 	if (notice) {
-		list_del_init(&notice->node);
 		*event = notice->event;
-		t = notice->thread;
+		if (!ibudget_cpus_take(notice, event)) {
+			list_del_init(&notice->node);
+			t = notice->thread;
+		}
 		if (notice == &s->quiet)
 			event->detail = xchg(&s->outside_signal, 0);
 	}

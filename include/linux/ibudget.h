@@ -22,6 +22,7 @@
 #define IBUDGET_NR_REGS 36
 #define IBUDGET_NR_ARGS 6
 #define IBUDGET_NR_SYSCALLS 512
+#define IBUDGET_NAME_SIZE 16
 
 enum ibudget_engine {
 	IBUDGET_ENGINE_AUTO, /* the counter where there is one, else stepping */
@@ -53,6 +54,15 @@ enum ibudget_engine {
 #define IBUDGET_F_TURNS (1U << 7)
 /* IBUDGET_REARM only: keep the stop points and their counts. One that is reached starts over. */
 #define IBUDGET_F_KEEP_POINTS (1U << 8)
+/*
+ * Split the count by CPU, for good; give it before the thread has counted anything. The parts come
+ * as IBUDGET_EVENT_CPU just ahead of its last event, which IBUDGET_CANCEL then queues too.
+ */
+#define IBUDGET_F_PER_CPU (1U << 9)
+/* Put each instruction in the file's log, and wait while that is full. Needs IBUDGET_ENGINE_STEP. */
+#define IBUDGET_F_LOG (1U << 10)
+/* Hold the thread with IBUDGET_EVENT_MAPPED when it has mapped code. Needs IBUDGET_F_HOLD. */
+#define IBUDGET_F_HOLD_AT_MAP (1U << 11)
 /*
  * With IBUDGET_F_TURNS: a blocked thread that its tracer has stopped is at rest. It reports
  * IBUDGET_EVENT_BLOCKED with IBUDGET_E_STOPPED, and again without once it is back in its call.
@@ -139,6 +149,9 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_WOKE, /* held behind a system call that woke or created a thread */
 	IBUDGET_EVENT_SYSCALL, /* held in front of an intercepted call; @detail is its number */
 	IBUDGET_EVENT_QUIET, /* of no thread; @detail is a signal that came from outside, or 0 */
+	IBUDGET_EVENT_CPU, /* @instructions is the part of the count that ran on CPU @detail */
+	IBUDGET_EVENT_LOG, /* of no thread: the log is half full, and has not been read from since */
+	IBUDGET_EVENT_MAPPED, /* held behind an mmap or mprotect that asked for PROT_EXEC */
 };
 
 #define IBUDGET_E_HELD (1U << 0) /* the thread waits to be re-armed or cancelled */
@@ -173,6 +186,7 @@ struct ibudget_event {
 	__u64 regs[IBUDGET_NR_REGS]; /* the architecture's struct user_regs_struct */
 	__u64 args[IBUDGET_NR_ARGS]; /* of the call, for IBUDGET_EVENT_SYSCALL and _BLOCKED */
 	__u64 error; /* the most that a counter with no exact model has miscounted, either way */
+	char name[IBUDGET_NAME_SIZE]; /* as in /proc/TID/comm: any bytes, and a NUL */
 };
 
 #define IBUDGET_I_COUNTER (1U << 0) /* the machine has an instruction counter */
@@ -209,6 +223,41 @@ struct ibudget_control {
 	__u32 reserved;
 };
 
+#define IBUDGET_MIN_LOG 16
+#define IBUDGET_MAX_LOG (1U << 22)
+#define IBUDGET_CODE_SIZE 16
+
+/* Each record is followed by the registers as its instruction found them, as in an event. */
+#define IBUDGET_L_REGS (1U << 0)
+
+/*
+ * A file can have one log: a ring, which a shared mmap() from offset 0 shows. Record number n starts
+ * at byte (n % @capacity) * @record_size. No record is dropped, and each is there before any later
+ * event of its thread. At most @capacity / 2 living threads may have had IBUDGET_F_LOG.
+ */
+struct ibudget_log_setup {
+	__u32 size;
+	__u32 flags; /* IBUDGET_L_* */
+	__u32 capacity; /* records: a power of two from IBUDGET_MIN_LOG to IBUDGET_MAX_LOG */
+	__u32 record_size; /* filled in */
+};
+
+/* An instruction that has counted. */
+struct ibudget_record {
+	__u64 index; /* the thread's count in front of it */
+	__u64 pc;
+	__u32 thread;
+	__u32 code_size; /* less than a whole instruction only if that could not be read */
+	__u8 code[IBUDGET_CODE_SIZE]; /* from @pc on, as it was just before it ran */
+};
+
+struct ibudget_log_position {
+	__u32 size;
+	__u32 reserved;
+	__u64 tail; /* the records below this number have been read, and may be overwritten */
+	__u64 head; /* filled in: those below this number have been written */
+};
+
 /*
  * Errors, besides EFAULT, EINVAL, E2BIG and ENOMEM:
  *   EPERM    the caller may not control that thread, or is not the user who opened the file
@@ -217,6 +266,8 @@ struct ibudget_control {
  *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter, or none of that model
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
+ *   EDQUOT   the module has allocated max_memory for the user; open() fails so too
+ *   EEXIST   the file has a log already
  *   EALREADY the wait to time out or to requeue is over
  *   EOPNOTSUPP  IBUDGET_INTERCEPT needs Linux 6.9, or 6.1.84 or 6.6.30 of those series
  *   EPIPE    the process that opened the file has closed it or died
@@ -229,5 +280,50 @@ struct ibudget_control {
 #define IBUDGET_CANCEL _IO(IBUDGET_IOC, 4) /* as IBUDGET_QUERY, and releases the thread */
 #define IBUDGET_INTERCEPT _IO(IBUDGET_IOC, 5) /* struct ibudget_intercept */
 #define IBUDGET_CONTROL _IO(IBUDGET_IOC, 6) /* struct ibudget_control */
+#define IBUDGET_LOG_CREATE _IO(IBUDGET_IOC, 7) /* struct ibudget_log_setup */
+#define IBUDGET_LOG_ADVANCE _IO(IBUDGET_IOC, 8) /* struct ibudget_log_position */
+
+/*
+ * The generic netlink family, in the initial network namespace. IBUDGET_NL_LIST is a dump, with a
+ * message for each thread of the caller's, or with CAP_NET_ADMIN of anyone's. The other commands go
+ * to the multicast group, which needs that capability, with the ids of the initial namespaces.
+ * Every message has every attribute. A listener that has missed some gets ENOBUFS.
+ */
+#define IBUDGET_NL_FAMILY "ibudget"
+#define IBUDGET_NL_VERSION 1
+#define IBUDGET_NL_GROUP "events"
+
+enum ibudget_nl_command {
+	IBUDGET_NL_LIST = 1,
+	IBUDGET_NL_ARMED, /* a thread has begun to count towards a new limit */
+	IBUDGET_NL_EXPIRED, /* each of the rest ends that budget */
+	IBUDGET_NL_OVERSHOT,
+	IBUDGET_NL_LOST,
+	IBUDGET_NL_EXITED,
+	IBUDGET_NL_CANCELLED, /* in any other way, a new limit included */
+};
+
+enum ibudget_nl_attribute {
+	IBUDGET_NL_ATTR_PAD = 1,
+	IBUDGET_NL_ATTR_TID, /* u32, as are the next six */
+	IBUDGET_NL_ATTR_PID,
+	IBUDGET_NL_ATTR_OWNER, /* the process that opened the device */
+	IBUDGET_NL_ATTR_UID, /* its user */
+	IBUDGET_NL_ATTR_THREAD,
+	IBUDGET_NL_ATTR_ENGINE,
+	IBUDGET_NL_ATTR_STATE, /* enum ibudget_nl_state */
+	IBUDGET_NL_ATTR_NAME, /* string */
+	IBUDGET_NL_ATTR_INSTRUCTIONS, /* u64 */
+	IBUDGET_NL_ATTR_BUDGET, /* u64: the count to stop at, or IBUDGET_UNLIMITED */
+	IBUDGET_NL_ATTR_MAX = IBUDGET_NL_ATTR_BUDGET,
+};
+
+enum ibudget_nl_state {
+	IBUDGET_NL_AWAITING_EXEC,
+	IBUDGET_NL_FOLLOWED,
+	IBUDGET_NL_COUNTING,
+	IBUDGET_NL_STEPPING,
+	IBUDGET_NL_HELD,
+};
 
 #endif

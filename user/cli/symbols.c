@@ -51,10 +51,29 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 	return -1;
 }
 
+/* /proc/PID/maps writes a new line in a path as \012, which libdw takes as it stands. */
+static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+		    char **file, Elf **elf)
+{
+	static const char new_line[] = "\\012";
+	char *path = must(strdup(name)), *at = access(name, F_OK) ? path : NULL;
+	int fd;
+
+	while (at && (at = strstr(at, new_line))) {
+		const char *rest = at + strlen(new_line);
+
+		*at++ = '\n';
+		memmove(at, rest, strlen(rest) + 1);
+	}
+	fd = dwfl_linux_proc_find_elf(module, data, path, base, file, elf);
+	free(path);
+	return fd;
+}
+
 void symbols_open(struct symbols *symbols, pid_t tid)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_elf = dwfl_linux_proc_find_elf,
+		.find_elf = find_elf,
 		.find_debuginfo = find_debuginfo,
 	};
 
@@ -75,7 +94,7 @@ static int list_module(Dwfl_Module *module, void **data, const char *name, Dwarf
 }
 
 /* dwfl_addrmodule() alone takes an address past the last module for part of it. */
-static Dwfl_Module *module_at(const struct symbols *symbols, uint64_t address)
+Dwfl_Module *symbols_module_at(const struct symbols *symbols, uint64_t address)
 {
 	for (size_t i = 0; i < symbols->nr_modules; i++) {
 		Dwarf_Addr start, end;
@@ -95,8 +114,8 @@ void symbols_refresh(struct symbols *symbols)
 	dwfl_report_end(symbols->dwfl, NULL, NULL);
 	symbols->nr_modules = 0;
 	dwfl_getmodules(symbols->dwfl, list_module, symbols, 0);
-	symbols->program = module_at(symbols, process_auxv(symbols->tid, AT_ENTRY));
-	symbols->loader = module_at(symbols, process_auxv(symbols->tid, AT_BASE));
+	symbols->program = symbols_module_at(symbols, process_auxv(symbols->tid, AT_ENTRY));
+	symbols->loader = symbols_module_at(symbols, process_auxv(symbols->tid, AT_BASE));
 }
 
 void symbols_close(struct symbols *symbols)
@@ -108,7 +127,7 @@ void symbols_close(struct symbols *symbols)
 
 struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 {
-	Dwfl_Module *module = module_at(symbols, pc);
+	Dwfl_Module *module = symbols_module_at(symbols, pc);
 	struct place place = { .pc = pc };
 	GElf_Off offset;
 	Dwarf_Addr bias;
@@ -117,8 +136,13 @@ struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 	if (!module)
 		return place;
 	place.module = dwfl_module_info(module, NULL, &bias, NULL, NULL, NULL, NULL, NULL);
-	if (dwfl_module_getelf(module, &bias))
+	if (dwfl_module_getelf(module, &bias)) {
+		const char *file;
+
+		dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, &file, NULL);
+		place.module = file ?: place.module;
 		place.symbol = dwfl_module_addrinfo(module, pc, &offset, &symbol, NULL, NULL, NULL);
+	}
 	place.module_offset = pc - bias;
 	if (place.symbol)
 		place.offset = offset;
@@ -127,7 +151,7 @@ struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 
 void symbols_add_line(const struct symbols *symbols, struct place *place)
 {
-	Dwfl_Module *module = module_at(symbols, place->pc);
+	Dwfl_Module *module = symbols_module_at(symbols, place->pc);
 	Dwarf_Die *unit = NULL;
 	Dwarf_Addr bias;
 
