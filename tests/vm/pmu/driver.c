@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The perf driver of the emulated PMU. The device has one running count and
+ * The perf driver of the emulated PMU. The device has running counts and
  * one alarm for each CPU; this makes a few counters of them, as perf expects.
  *
  * perf calls in with interrupts off. The NMI arrives in user mode or on the way
@@ -15,6 +15,7 @@
 #include <linux/pci.h>
 #include <linux/perf_event.h>
 #include <linux/prandom.h>
+#include <linux/version.h>
 #include <asm/desc.h>
 #include <asm/msr.h>
 #include <asm/nmi.h>
@@ -25,20 +26,46 @@
 #define IVSHMEM_DEVICE 0x1110
 #define IVSHMEM_MEMORY_BAR 2
 
-static unsigned int skid;
-module_param(skid, uint, 0644);
-MODULE_PARM_DESC(skid, "Instructions between an overflow and its NMI");
+#define KNOB(name, description)                                                                    \
+	static unsigned int name;                                                                  \
+	module_param(name, uint, 0644);                                                            \
+	MODULE_PARM_DESC(name, description)
 
-static unsigned int jitter;
-module_param(jitter, uint, 0644);
-MODULE_PARM_DESC(jitter, "Up to this much more skid, drawn for each overflow");
+KNOB(skid, "Instructions between an overflow and its NMI");
+KNOB(jitter, "Up to this much more skid, drawn for each overflow");
+KNOB(overcount, "Extra counts for each interrupt and page fault in user mode");
+KNOB(exceptions, "If 1, the other exceptions overcount too");
+KNOB(speclock, "Extra counts for each locked instruction");
+KNOB(dead_events, "Events that count nothing: 1 for interrupts, plus 2 for far branches");
+KNOB(lose, "If 1, stopping a counter forgets an overflow whose NMI is still to come");
+KNOB(drop, "One overflow in this many is never reported, but no two in a row");
+KNOB(late, "Instructions between an NMI and the work that its handler queues");
+KNOB(min_period, "Shorter periods are refused, and shorter remainders rounded up");
+KNOB(max_period, "Longer periods take several NMIs");
+KNOB(small_cores, "A mask of the CPUs on which nothing counts");
 
-static unsigned int overcount;
-module_param(overcount, uint, 0644);
-MODULE_PARM_DESC(overcount, "Extra counts for each interrupt and page fault in user mode");
+/* The guest's CPU is AMD's, so these are its raw events. */
+#define RAW_INTERRUPTS 0x2c
+#define RAW_FAR_BRANCHES 0xc6
+#define RAW_SPECULATIVE_LOCKS 0x0825
+
+/*
+ * In struct hw_perf_event, config_base is the enum vpmu_event. config is a stopped event's debt: one
+ * more than how far it is past an overflow that is still to be reported, or 0.
+ */
+
+struct counter {
+	struct perf_event *event;
+	u64 nmi_at;
+	bool dropped_last;
+	/* With the knob "late": an NMI that has come, and whose handler is yet to hear of it. */
+	bool delayed;
+	u64 delayed_at;
+	struct pt_regs delayed_regs;
+};
 
 struct counters {
-	struct perf_event *event[COUNTERS];
+	struct counter counter[COUNTERS];
 	struct rnd_state random;
 };
 
@@ -52,16 +79,29 @@ static struct vpmu_cpu __iomem *this_cpu_registers(void)
 	return &registers->cpu[smp_processor_id()];
 }
 
-static struct perf_event *running_event(int counter)
+static struct counter *this_cpu_counter(int index)
 {
-	struct perf_event *event = this_cpu_read(counters.event[counter]);
+	return this_cpu_ptr(&counters.counter[index]);
+}
 
-	return event && !(event->hw.state & PERF_HES_STOPPED) ? event : NULL;
+static u64 draw_below(u64 limit)
+{
+	return prandom_u32_state(this_cpu_ptr(&counters.random)) % limit;
+}
+
+static bool is_running(const struct counter *counter)
+{
+	return counter->event && !(counter->event->hw.state & PERF_HES_STOPPED);
+}
+
+static u64 read_source(const struct perf_event *event)
+{
+	return readq(&this_cpu_registers()->count[event->hw.config_base]);
 }
 
 static void update_count(struct perf_event *event)
 {
-	u64 now = readq(&this_cpu_registers()->count);
+	u64 now = read_source(event);
 	u64 delta = now - local64_xchg(&event->hw.prev_count, now);
 
 	local64_add(delta, &event->count);
@@ -73,17 +113,27 @@ static bool period_is_over(struct perf_event *event)
 	return is_sampling_event(event) && local64_read(&event->hw.period_left) <= 0;
 }
 
-/*
- * period_left runs to the NMI, so it includes the skid, which hw.config keeps.
- * As on hardware, a period starts at the last overflow and not at its NMI.
- */
-static void start_period(struct hw_perf_event *hw, u64 since_overflow)
+/* As on hardware, a period starts at the last overflow and not at its NMI. */
+static void start_period(struct hw_perf_event *hw)
 {
-	u64 left = hw->sample_period - (since_overflow < hw->sample_period ? since_overflow : 0);
+	s64 left = local64_read(&hw->period_left) + hw->sample_period;
 
-	hw->config = skid + prandom_u32_state(this_cpu_ptr(&counters.random)) % (jitter + 1ULL);
 	hw->last_period = hw->sample_period;
-	local64_set(&hw->period_left, min_t(u64, left + hw->config, S64_MAX));
+	local64_set(&hw->period_left, left > 0 ? left : hw->sample_period);
+}
+
+static void set_alarm(struct counter *counter)
+{
+	struct hw_perf_event *hw = &counter->event->hw;
+	s64 left = min_t(s64, local64_read(&hw->period_left), max_period ?: S64_MAX / 2);
+
+	if (left > 0)
+		left = max_t(s64, left, min_period);
+	left += skid + draw_below(jitter + 1ULL);
+	counter->nmi_at = is_sampling_event(counter->event) ?
+				  local64_read(&hw->prev_count) + max_t(s64, left, 1) :
+				  VPMU_NEVER;
+	counter->delayed = false;
 }
 
 static void program_device(void)
@@ -93,28 +143,32 @@ static void program_device(void)
 	bool enabled = false;
 
 	for (int i = 0; i < COUNTERS; i++) {
-		struct perf_event *event = running_event(i);
+		struct counter *counter = this_cpu_counter(i);
 
-		if (!event)
+		if (!is_running(counter))
 			continue;
 		enabled = true;
-		if (is_sampling_event(event))
-			nmi_at = min_t(u64, nmi_at,
-				       local64_read(&event->hw.prev_count) +
-					       local64_read(&event->hw.period_left));
+		nmi_at = min(nmi_at, counter->nmi_at);
 	}
 	writeq(nmi_at, &cpu->nmi_at);
 	writeq(overcount, &cpu->overcount);
+	writeq(exceptions, &cpu->exceptions);
+	writeq(speclock, &cpu->speclock);
 	writeq(enabled, &cpu->enabled);
 }
 
 static void vpmu_start(struct perf_event *event, int flags)
 {
-	/* perf asks for a new period by zeroing period_left. */
-	if (period_is_over(event))
-		start_period(&event->hw, 0);
-	local64_set(&event->hw.prev_count, readq(&this_cpu_registers()->count));
-	event->hw.state = 0;
+	struct hw_perf_event *hw = &event->hw;
+
+	if (hw->config && local64_read(&hw->period_left) == 1)
+		local64_sub(hw->config, &hw->period_left);
+	else if (period_is_over(event))
+		start_period(hw);
+	hw->config = 0;
+	local64_set(&hw->prev_count, read_source(event));
+	hw->state = 0;
+	set_alarm(this_cpu_counter(hw->idx));
 	program_device();
 }
 
@@ -123,9 +177,9 @@ static void vpmu_stop(struct perf_event *event, int flags)
 	if (event->hw.state & PERF_HES_STOPPED)
 		return;
 	update_count(event);
-	/* An overflow that has not been reported stays due. */
-	if (period_is_over(event))
-		local64_set(&event->hw.period_left, 1);
+	/* perf asks for a new period by zeroing period_left, so the debt is kept elsewhere. */
+	if (period_is_over(event) && !lose)
+		event->hw.config = 1 - local64_xchg(&event->hw.period_left, 1);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	program_device();
 }
@@ -139,9 +193,9 @@ static void vpmu_read(struct perf_event *event)
 static int vpmu_add(struct perf_event *event, int flags)
 {
 	for (int i = 0; i < COUNTERS; i++) {
-		if (this_cpu_read(counters.event[i]))
+		if (this_cpu_counter(i)->event)
 			continue;
-		this_cpu_write(counters.event[i], event);
+		this_cpu_counter(i)->event = event;
 		event->hw.idx = i;
 		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 		if (flags & PERF_EF_START)
@@ -154,20 +208,70 @@ static int vpmu_add(struct perf_event *event, int flags)
 static void vpmu_del(struct perf_event *event, int flags)
 {
 	vpmu_stop(event, PERF_EF_UPDATE);
-	this_cpu_write(counters.event[event->hw.idx], NULL);
+	this_cpu_counter(event->hw.idx)->event = NULL;
+}
+
+static int vpmu_check_period(struct perf_event *event, u64 period)
+{
+	return period < min_period ? -EINVAL : 0;
+}
+
+/* Hardware takes any raw event, and says nothing if it has none of that number. */
+static enum vpmu_event raw_source(u64 config)
+{
+	if (config == RAW_INTERRUPTS && !(dead_events & 1))
+		return VPMU_INTERRUPTS;
+	if (config == RAW_FAR_BRANCHES && !(dead_events & 2))
+		return VPMU_FAR_BRANCHES;
+	return config == RAW_SPECULATIVE_LOCKS ? VPMU_SPECULATIVE_LOCKS : VPMU_NOTHING;
 }
 
 static int vpmu_event_init(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_INSTRUCTIONS)
+	if (attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_INSTRUCTIONS)
+		event->hw.config_base = VPMU_INSTRUCTIONS;
+	else if (attr->type == PERF_TYPE_RAW)
+		event->hw.config_base = raw_source(attr->config);
+	else
 		return -ENOENT;
 	if (!attr->exclude_kernel || attr->exclude_user || attr->precise_ip ||
-	    has_branch_stack(event))
+	    has_branch_stack(event) || (attr->type == PERF_TYPE_RAW && is_sampling_event(event)))
 		return -EOPNOTSUPP;
 	local64_set(&event->hw.period_left, 0);
-	return 0;
+	return is_sampling_event(event) && !attr->freq ?
+		       vpmu_check_period(event, attr->sample_period) :
+		       0;
+}
+
+/* Returns whether the overflow's report is put off. */
+static bool delay(struct counter *counter, struct pt_regs *regs)
+{
+	if (!late || counter->delayed || !user_mode(regs))
+		return false;
+	counter->delayed = true;
+	counter->delayed_at = read_source(counter->event);
+	counter->delayed_regs = *regs;
+	counter->nmi_at = counter->delayed_at + late;
+	return true;
+}
+
+static void overflow(struct counter *counter, struct pt_regs *regs)
+{
+	struct perf_event *event = counter->event;
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, 0, event->hw.last_period);
+	start_period(&event->hw);
+	counter->dropped_last = drop && !counter->dropped_last && !draw_below(drop);
+	if (counter->dropped_last ||
+	    !report_overflow(event, &data, counter->delayed ? &counter->delayed_regs : regs))
+		return;
+	/* Throttled, and so stopped at the NMI. */
+	vpmu_stop(event, 0);
+	if (counter->delayed)
+		local64_sub(read_source(event) - counter->delayed_at, &event->count);
 }
 
 static int vpmu_nmi(unsigned int type, struct pt_regs *regs)
@@ -179,25 +283,56 @@ static int vpmu_nmi(unsigned int type, struct pt_regs *regs)
 	writeq(0, &cpu->nmi_raised);
 
 	for (int i = 0; i < COUNTERS; i++) {
-		struct perf_event *event = running_event(i);
-		struct perf_sample_data data;
+		struct counter *counter = this_cpu_counter(i);
 
-		if (!event)
+		if (!is_running(counter) || read_source(counter->event) < counter->nmi_at)
 			continue;
-		update_count(event);
-		if (!period_is_over(event))
-			continue;
-		perf_sample_data_init(&data, 0, event->hw.last_period);
-		start_period(&event->hw, event->hw.config - local64_read(&event->hw.period_left));
-		if (report_overflow(event, &data, regs))
-			vpmu_stop(event, 0);
+		update_count(counter->event);
+		if (period_is_over(counter->event)) {
+			if (delay(counter, regs))
+				continue;
+			overflow(counter, regs);
+		}
+		set_alarm(counter);
 	}
 	program_device();
 	return NMI_HANDLED;
 }
 
+static bool is_small_core(int cpu)
+{
+	return small_cores & BIT(cpu);
+}
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+static int vpmu_filter_match(struct perf_event *event)
+{
+	return !is_small_core(smp_processor_id());
+}
+#define FILTER .filter_match = vpmu_filter_match
+#else
+static bool vpmu_filter(struct pmu *pmu, int cpu)
+{
+	return is_small_core(cpu);
+}
+#define FILTER .filter = vpmu_filter
+#endif
+
+/* A hybrid CPU lists the cores of each of its PMUs like this. */
+static ssize_t cpus_show(struct device *device, struct device_attribute *attribute, char *text)
+{
+	unsigned long cpus = GENMASK(nr_cpu_ids - 1, 0) & ~(unsigned long)small_cores;
+
+	return sysfs_emit(text, "%*pbl\n", nr_cpu_ids, &cpus);
+}
+static DEVICE_ATTR_RO(cpus);
+
+static struct attribute *vpmu_attrs[] = { &dev_attr_cpus.attr, NULL };
+ATTRIBUTE_GROUPS(vpmu);
+
 static struct pmu vpmu = {
 	.module = THIS_MODULE,
+	.attr_groups = vpmu_groups,
 	.task_ctx_nr = perf_hw_context,
 	.event_init = vpmu_event_init,
 	.add = vpmu_add,
@@ -205,6 +340,8 @@ static struct pmu vpmu = {
 	.start = vpmu_start,
 	.stop = vpmu_stop,
 	.read = vpmu_read,
+	.check_period = vpmu_check_period,
+	FILTER,
 };
 
 /* Real drivers are built in, so perf does not export the function that they report to. */

@@ -23,18 +23,32 @@ enum vpmu_state {
 	VPMU_READY, /* by the plugin, once it is watching them */
 };
 
+/* What is counted, in user mode. */
+enum vpmu_event {
+	VPMU_INSTRUCTIONS, /* retired, plus the overcount */
+	VPMU_INTERRUPTS, /* from hardware, NMIs included */
+	VPMU_FAR_BRANCHES, /* every way into the kernel, and far jumps, calls and returns */
+	VPMU_SPECULATIVE_LOCKS,
+	VPMU_NOTHING,
+	VPMU_EVENTS,
+};
+
 /* Both sides use these only from that CPU's own host thread, so there is no locking. */
 struct vpmu_cpu {
 	__u64 enabled;
-	/* User instructions retired while enabled. Whenever the kernel runs, it is up to date. */
-	__u64 count;
-	/* At this count the plugin sets nmi_raised, raises an NMI and resets it to VPMU_NEVER. */
+	/* These move while enabled. Whenever the kernel runs, they are up to date. */
+	__u64 count[VPMU_EVENTS];
+	/* At this many instructions the plugin sets nmi_raised, raises an NMI and resets it. */
 	__u64 nmi_at;
 	__u64 nmi_raised;
-	/* Added to the count for each interrupt and page fault in user mode. */
+	/* Added to the instructions for each interrupt and page fault in user mode. */
 	__u64 overcount;
+	/* If set, for each other exception too. */
+	__u64 exceptions;
+	/* Added for each locked instruction. */
+	__u64 speclock;
 	/* Keeps CPUs out of each other's cache lines. */
-	__u64 padding[11];
+	__u64 padding[5];
 };
 
 struct vpmu_registers {

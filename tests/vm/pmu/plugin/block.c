@@ -18,14 +18,36 @@ static bool is_prefix(uint8_t byte)
 	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof(legacy));
 }
 
+/* Fills in @bytes, and returns the place in it that follows the prefixes. */
+static const uint8_t *find_opcode(const struct qemu_plugin_insn *insn, uint8_t *bytes)
+{
+	vm_instruction_bytes(insn, bytes);
+	while (is_prefix(*bytes))
+		bytes++;
+	return bytes;
+}
+
+bool instruction_is_locked(const struct qemu_plugin_insn *insn)
+{
+	uint8_t bytes[MAX_INSTRUCTION_SIZE + 2] = { 0 };
+
+	return memchr(bytes, 0xf0, find_opcode(insn, bytes) - bytes);
+}
+
+bool instruction_is_far_branch(const struct qemu_plugin_insn *insn)
+{
+	uint8_t bytes[MAX_INSTRUCTION_SIZE + 2] = { 0 };
+	const uint8_t *opcode = find_opcode(insn, bytes);
+	unsigned int extension = opcode[1] >> 3 & 7;
+
+	return *opcode == 0xca || *opcode == 0xcb || *opcode == 0xcf ||
+	       (*opcode == 0xff && (extension == 3 || extension == 5));
+}
+
 static bool is_branch(const struct qemu_plugin_insn *insn)
 {
 	uint8_t bytes[MAX_INSTRUCTION_SIZE + 2] = { 0 };
-	const uint8_t *opcode = bytes;
-
-	vm_instruction_bytes(insn, bytes);
-	while (is_prefix(*opcode))
-		opcode++;
+	const uint8_t *opcode = find_opcode(insn, bytes);
 
 	switch (*opcode) {
 	case 0x70 ... 0x7f: /* jcc */

@@ -24,6 +24,9 @@ static inline uint16_t page_offset(uint64_t address)
 /* The result lives for ever, and is shared by all blocks of that shape. */
 struct block *block_describe(const struct qemu_plugin_tb *tb);
 
+bool instruction_is_locked(const struct qemu_plugin_insn *insn);
+bool instruction_is_far_branch(const struct qemu_plugin_insn *insn);
+
 /* How many of the block's instructions come before the one at @offset. */
 unsigned int block_index(const struct block *block, uint16_t offset);
 

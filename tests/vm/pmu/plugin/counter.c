@@ -28,6 +28,8 @@
 	(BIT(8) | BIT(10) | BIT(11) | BIT(12) | BIT(13) | BIT(14) | BIT(17) | BIT(21))
 /* Those, and #DE, #BR, #UD, #NM, #MF, #XM */
 #define FAULTS (WITH_ERROR_CODE | BIT(0) | BIT(5) | BIT(6) | BIT(7) | BIT(16) | BIT(19))
+/* #BP and #OF, which instructions raise as they complete */
+#define RETIRING (BIT(3) | BIT(4))
 #define PAGE_FAULT_ON_FETCH BIT(4)
 #define USER_PRIVILEGE 3
 
@@ -43,6 +45,7 @@ struct interrupt_frame {
 static struct __attribute__((aligned(128))) progress {
 	const struct block *block;
 	bool reached_last;
+	bool entry_counted; /* an NMI has cut into a way into the kernel, and has counted it */
 } progress[VPMU_MAX_CPUS];
 
 static struct vpmu_registers *registers;
@@ -82,7 +85,7 @@ static void on_block(unsigned int cpu, void *data)
 	if (!counter->enabled)
 		return;
 	if (at->block)
-		counter->count += retired(at, block->offset[0], false);
+		counter->count[VPMU_INSTRUCTIONS] += retired(at, block->offset[0], false);
 	at->block = block;
 	at->reached_last = false;
 }
@@ -94,7 +97,22 @@ static void on_last_instruction(unsigned int cpu, void *data)
 	if (!at->block)
 		return;
 	at->reached_last = true;
-	check_alarm(cpu, registers->cpu[cpu].count + at->block->length - 1);
+	check_alarm(cpu, registers->cpu[cpu].count[VPMU_INSTRUCTIONS] + at->block->length - 1);
+}
+
+static void on_locked_instruction(unsigned int cpu, void *data)
+{
+	struct vpmu_cpu *counter = &registers->cpu[cpu];
+
+	if (!counter->enabled || !counter->speclock)
+		return;
+	counter->count[VPMU_SPECULATIVE_LOCKS]++;
+	counter->count[VPMU_INSTRUCTIONS] += counter->speclock;
+}
+
+static void on_far_branch(unsigned int cpu, void *data)
+{
+	registers->cpu[cpu].count[VPMU_FAR_BRANCHES] += registers->cpu[cpu].enabled;
 }
 
 /* Returns VPMU_ENTRIES if @address is not a way into the kernel. */
@@ -112,10 +130,17 @@ static bool is_exception(unsigned int vector, uint32_t set)
 	return vector < EXCEPTIONS && (set & BIT(vector));
 }
 
-static bool overcounts(unsigned int vector)
+static bool is_interrupt(unsigned int entry)
 {
-	return vector == VECTOR_NMI || vector == VECTOR_PAGE_FAULT ||
-	       (vector >= EXCEPTIONS && vector != VECTOR_INT80);
+	return entry == VECTOR_NMI ||
+	       (entry >= EXCEPTIONS && entry < VPMU_VECTORS && entry != VECTOR_INT80);
+}
+
+/* As Weaver, Terpstra and Moore measured it. They say little of the other exceptions. */
+static bool overcounts(const struct vpmu_cpu *counter, unsigned int entry)
+{
+	return is_interrupt(entry) || entry == VECTOR_PAGE_FAULT ||
+	       (counter->exceptions && entry < EXCEPTIONS && !is_exception(entry, RETIRING));
 }
 
 static struct interrupt_frame read_frame(unsigned int cpu, unsigned int vector, uint64_t rsp)
@@ -128,40 +153,73 @@ static struct interrupt_frame read_frame(unsigned int cpu, unsigned int vector, 
 	return frame;
 }
 
-/* What to add to the count when user mode is left through @entry. */
-static uint64_t count_at_entry(unsigned int cpu, unsigned int entry, uint64_t rsp)
+/*
+ * Finds the way by which user mode was left, which is not @entry if this one, an NMI say, came
+ * before the first instruction of another. Returns VPMU_ENTRIES for an interrupt of kernel code.
+ */
+static unsigned int entry_from_user(unsigned int cpu, unsigned int entry,
+				    struct interrupt_frame *frame)
 {
-	struct interrupt_frame frame;
-	bool faulted;
-
-	for (;;) {
-		if (entry >= VPMU_VECTORS)
-			return progress[cpu].block->length;
-		frame = read_frame(cpu, entry, rsp);
-		if ((frame.cs & USER_PRIVILEGE) == USER_PRIVILEGE)
+	frame->rsp = vm_stack_pointer(cpu);
+	while (entry < VPMU_VECTORS) {
+		*frame = read_frame(cpu, entry, frame->rsp);
+		if ((frame->cs & USER_PRIVILEGE) == USER_PRIVILEGE)
 			break;
-		/* This one, an NMI say, came before the first instruction of another entry. */
-		entry = entry_at(frame.rip);
-		rsp = frame.rsp;
+		entry = entry_at(frame->rip);
 	}
+	return entry;
+}
 
+static unsigned int retired_at_entry(const struct progress *at, unsigned int entry,
+				     const struct interrupt_frame *frame)
+{
 	/* A failed fetch is the fault of an instruction that has not started. */
-	faulted = is_exception(entry, FAULTS) &&
-		  !(entry == VECTOR_PAGE_FAULT && (frame.error_code & PAGE_FAULT_ON_FETCH));
-	return retired(&progress[cpu], page_offset(frame.rip), faulted) +
-	       (overcounts(entry) ? registers->cpu[cpu].overcount : 0);
+	bool faulted = is_exception(entry, FAULTS) &&
+		       !(entry == VECTOR_PAGE_FAULT && (frame->error_code & PAGE_FAULT_ON_FETCH));
+
+	if (!at->block)
+		return 0;
+	return entry >= VPMU_VECTORS ? at->block->length :
+				       retired(at, page_offset(frame->rip), faulted);
 }
 
 static void on_kernel_entry(unsigned int cpu, void *data)
 {
+	unsigned int here = (const __u64 *)data - registers->entry, entry;
 	struct vpmu_cpu *counter = &registers->cpu[cpu];
-	const __u64 *entry = data;
+	struct progress *at = &progress[cpu];
+	bool counted = at->entry_counted;
+	struct interrupt_frame frame = { 0 };
 
-	if (!progress[cpu].block)
+	if (!counter->enabled && !counted)
 		return;
-	counter->count += count_at_entry(cpu, entry - registers->entry, vm_stack_pointer(cpu));
-	progress[cpu].block = NULL;
-	check_alarm(cpu, counter->count);
+	entry = entry_from_user(cpu, here, &frame);
+	if (entry == VPMU_ENTRIES)
+		return;
+	at->entry_counted = entry != here;
+	if (counted)
+		return;
+
+	counter->count[VPMU_INSTRUCTIONS] += retired_at_entry(at, entry, &frame) +
+					     (overcounts(counter, entry) ? counter->overcount : 0);
+	counter->count[VPMU_INTERRUPTS] += is_interrupt(entry);
+	counter->count[VPMU_FAR_BRANCHES]++;
+	at->block = NULL;
+	check_alarm(cpu, counter->count[VPMU_INSTRUCTIONS]);
+}
+
+static void watch_special_instructions(struct qemu_plugin_tb *tb, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
+
+		if (instruction_is_locked(insn))
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_locked_instruction,
+							       QEMU_PLUGIN_CB_NO_REGS, NULL);
+		else if (instruction_is_far_branch(insn))
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_far_branch,
+							       QEMU_PLUGIN_CB_NO_REGS, NULL);
+	}
 }
 
 static void instrument(uint64_t id, struct qemu_plugin_tb *tb)
@@ -180,6 +238,7 @@ static void instrument(uint64_t id, struct qemu_plugin_tb *tb)
 	}
 
 	block = block_describe(tb);
+	watch_special_instructions(tb, block->length);
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, block);
 	qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, block->length - 1),
 					       on_last_instruction, QEMU_PLUGIN_CB_NO_REGS, NULL);
