@@ -1,24 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/ibudget_models.h>
+#include <linux/math64.h>
+#include <linux/sched/task_stack.h>
+#include <asm/irq_regs.h>
+
+#include "entries.h"
 #include "thread.h"
 
 #define DEFAULT_MARGIN 4096
 /* perf refuses a period with the top bit set. Drivers split one that their registers cannot hold. */
 #define MAX_PERIOD BIT_ULL(60)
+/* perf's private MAX_INTERRUPTS, by which it marks a throttled event. */
+#define THROTTLED (~0ULL)
+#define MILLION 1000000
+
+static struct ibudget_thread *thread_of(struct ibudget_counter *c)
+{
+	return container_of(c, struct ibudget_thread, counter);
+}
+
+static enum ibudget_correction correction_of(const struct ibudget_counter *c)
+{
+	return ibudget_model_spec(c->calibration.model)->correction;
+}
+
+static bool has_error(const struct ibudget_counter *c)
+{
+	return c->calibration.error_per_entry || c->calibration.error_per_million;
+}
+
+static bool needs_entries(const struct ibudget_counter *c)
+{
+	return correction_of(c) == IBUDGET_CORRECT_INTERRUPTS || has_error(c);
+}
 
 u64 ibudget_counter_default_margin(void)
 {
 	return DEFAULT_MARGIN;
 }
 
-static struct perf_event *open_event(struct task_struct *task, perf_overflow_handler_t handler,
-				     void *context)
+/* Needs no lock. */
+bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration)
+{
+	return calibration->model < IBUDGET_NR_MODELS &&
+	       (calibration->model == IBUDGET_MODEL_PLAIN) == !calibration->weight &&
+	       calibration->weight <= IBUDGET_MAX_WEIGHT &&
+	       calibration->error_per_entry <= IBUDGET_MAX_ERROR &&
+	       calibration->error_per_million <= IBUDGET_MAX_ERROR && !calibration->reserved;
+}
+
+static struct perf_event *open_event(struct task_struct *task, u32 type, u64 config,
+				     perf_overflow_handler_t handler, void *context)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_HARDWARE,
+		.type = type,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
-		.sample_period = MAX_PERIOD,
+		.config = config,
+		.sample_period = type == PERF_TYPE_HARDWARE ? MAX_PERIOD : 0,
 		.disabled = 1,
 		.pinned = 1, /* never multiplexed */
 		.exclude_kernel = 1,
@@ -31,7 +70,8 @@ static struct perf_event *open_event(struct task_struct *task, perf_overflow_han
 /* Needs no lock. */
 bool ibudget_counter_available(void)
 {
-	struct perf_event *event = open_event(current, NULL, NULL);
+	struct perf_event *event =
+		open_event(current, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, NULL, NULL);
 
 	if (IS_ERR(event))
 		return false;
@@ -39,19 +79,62 @@ bool ibudget_counter_available(void)
 	return true;
 }
 
-/* Needs no lock. */
-bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration)
-{
-	return !memchr_inv(calibration, 0, sizeof(*calibration));
-}
-
 void ibudget_counter_exit(void)
 {
+	ibudget_entries_exit();
+}
+
+static bool is_active(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE;
+}
+
+static bool is_evicted(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR;
+}
+
+/* In the thread, with interrupts off. perf_event_read_local() is not exported. */
+static u64 read_local(struct perf_event *event)
+{
+	if (!event)
+		return 0;
+	if (is_active(event))
+		event->pmu->read(event);
+	return local64_read(&event->count);
+}
+
+static u64 read_anywhere(struct perf_event *event)
+{
+	u64 enabled, running;
+
+	return event ? perf_event_read_value(event, &enabled, &running) : 0;
+}
+
+/*
+ * In the alarm, which normally comes before the next user instruction. Nothing promises that, and a
+ * throttled counter would have missed them: the registers tell.
+ */
+static bool has_outrun_throttle(struct ibudget_counter *c)
+{
+	struct pt_regs *interrupted = get_irq_regs();
+	u64 regs[IBUDGET_NR_REGS] = {};
+
+	if (!c->throttled_in_user_mode && !(interrupted && user_mode(interrupted)))
+		return false;
+	if (current != thread_of(c)->task)
+		return c->throttled_in_user_mode;
+	ibudget_arch_save_regs(current_pt_regs(), regs);
+	return memcmp(regs, c->regs_at_throttle, sizeof(regs));
 }
 
 static void on_alarm(struct irq_work *work)
 {
-	ibudget_thread_call(container_of(work, struct ibudget_thread, counter.alarm));
+	struct ibudget_counter *c = container_of(work, struct ibudget_counter, alarm);
+
+	if (READ_ONCE(c->throttled) && has_outrun_throttle(c))
+		WRITE_ONCE(c->lost, true);
+	ibudget_thread_call(thread_of(c));
 }
 
 /* In NMI on x86, whose return to user mode runs no work: it takes an ordinary interrupt. */
@@ -60,93 +143,166 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 {
 	struct ibudget_counter *c = event->overflow_handler_context;
 
+	if (event->hw.interrupts == THROTTLED && !c->throttled) {
+		c->throttled_in_user_mode = user_mode(regs);
+		ibudget_arch_save_regs(user_mode(regs) ? regs : current_pt_regs(),
+				       c->regs_at_throttle);
+		c->correction_at_throttle = read_local(READ_ONCE(c->correction));
+		WRITE_ONCE(c->throttled, true);
+	}
 	WRITE_ONCE(c->overflowed, true);
 	irq_work_queue(&c->alarm);
+}
+
+static int open_error(const struct perf_event *event)
+{
+	return PTR_ERR(event) == -ENOMEM || PTR_ERR(event) == -ESRCH ? PTR_ERR(event) : -ENODEV;
 }
 
 /* Does nothing if the thread has its counter. */
 int ibudget_counter_create(struct ibudget_thread *t, const struct ibudget_calibration *calibration)
 {
+	const struct ibudget_model_spec *model = ibudget_model_spec(calibration->model);
+	struct perf_event *event, *correction = NULL;
 	struct ibudget_counter *c = &t->counter;
-	struct perf_event *event;
+	int error;
 
 	if (c->event)
 		return 0;
+	c->calibration = *calibration;
 	c->alarm = IRQ_WORK_INIT_HARD(on_alarm);
-	event = open_event(t->task, on_overflow, c);
+	event = open_event(t->task, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, on_overflow, c);
 	if (IS_ERR(event))
-		return PTR_ERR(event) == -ENOMEM || PTR_ERR(event) == -ESRCH ? PTR_ERR(event) :
-									       -ENODEV;
+		return open_error(event);
+	if (model->correction != IBUDGET_CORRECT_NOTHING)
+		correction = open_event(t->task, PERF_TYPE_RAW, model->event, NULL, NULL);
+	if (IS_ERR(correction)) {
+		error = open_error(correction);
+		goto release_event;
+	}
+	error = needs_entries(c) ? ibudget_entries_get() : 0;
+	if (error)
+		goto release_correction;
+	WRITE_ONCE(c->correction, correction);
 	WRITE_ONCE(c->event, event);
 	return 0;
+
+release_correction:
+	if (correction)
+		perf_event_release_kernel(correction);
+release_event:
+	perf_event_release_kernel(event);
+	return error;
 }
 
 void ibudget_counter_destroy(struct ibudget_counter *c)
 {
-	struct perf_event *event = c->event;
+	struct perf_event *event = c->event, *correction = c->correction;
 
 	if (!event)
 		return;
 	WRITE_ONCE(c->running, false);
 	WRITE_ONCE(c->event, NULL);
+	WRITE_ONCE(c->correction, NULL);
 	perf_event_release_kernel(event);
 	irq_work_sync(&c->alarm);
-}
-
-static bool is_active(const struct perf_event *event)
-{
-	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE;
-}
-
-/* perf retires the events of a thread that exits or runs a setuid program, in several steps. */
-static bool may_be_retired(const struct perf_event *event)
-{
-	enum perf_event_state state = READ_ONCE(event->state);
-
-	return state == PERF_EVENT_STATE_EXIT ||
-	       (state != PERF_EVENT_STATE_ERROR &&
-		((current->flags & PF_EXITING) || current->in_execve));
+	if (correction)
+		perf_event_release_kernel(correction);
+	if (needs_entries(c))
+		ibudget_entries_put();
 }
 
 /*
- * In the thread, with no lock. Retirement hides an earlier loss, so this is also due at each way
- * into it: a system call and a signal. perf frees its events after a grace period.
+ * With no lock, the next three need preemption off or RCU: perf frees its events after a grace
+ * period.
  */
+static bool either_event(struct ibudget_counter *c, bool (*test)(const struct perf_event *))
+{
+	struct perf_event *event = READ_ONCE(c->event), *correction = READ_ONCE(c->correction);
+
+	return (event && test(event)) || (correction && test(correction));
+}
+
+static bool is_inactive(const struct perf_event *event)
+{
+	return !is_active(event);
+}
+
+/* In the thread, with interrupts off. It stands still unless an event is disabled or evicted. */
+static u64 time_off(struct ibudget_counter *c)
+{
+	struct perf_event *event = READ_ONCE(c->event), *correction = READ_ONCE(c->correction);
+
+	return (event ? event->tstamp - event->total_time_enabled : 0) +
+	       (correction ? correction->tstamp - correction->total_time_enabled : 0);
+}
+
+/* perf retires the events of a thread that exits or runs a setuid program, in several steps. */
+static bool is_off_but_not_retired(const struct perf_event *event)
+{
+	enum perf_event_state state = READ_ONCE(event->state);
+
+	if (state == PERF_EVENT_STATE_ACTIVE || state == PERF_EVENT_STATE_EXIT)
+		return false;
+	return state == PERF_EVENT_STATE_ERROR ||
+	       !((current->flags & PF_EXITING) || current->in_execve);
+}
+
+/* In the thread, with no lock. Retirement overwrites an event's state, but not its times. */
 void ibudget_counter_check(struct ibudget_counter *c)
 {
-	struct perf_event *event;
+	unsigned long flags;
 
-	preempt_disable();
-	event = READ_ONCE(c->event);
-	if (event && c->on_hardware && !is_active(event) && !may_be_retired(event))
-		c->lost = true;
-	preempt_enable();
+	if (!c->on_hardware)
+		return;
+	local_irq_save(flags);
+	if (either_event(c, is_inactive) &&
+	    (either_event(c, is_off_but_not_retired) || time_off(c) != c->time_off))
+		WRITE_ONCE(c->lost, true);
+	local_irq_restore(flags);
+}
+
+/*
+ * A driver that stops an event while its overflow is under way forgets that overflow, and starts a
+ * whole new period. So the period is short, and only what is left of the first one is long.
+ */
+static bool start(struct ibudget_counter *c, u64 due)
+{
+	if (perf_event_period(c->event, max(c->calibration.min_period, IBUDGET_RETRY_PERIOD)))
+		return false;
+	local64_set(&c->event->hw.period_left, due - c->raw);
+	c->due = due;
+	WRITE_ONCE(c->overflowed, false);
+	WRITE_ONCE(c->running, true);
+	if (c->correction)
+		perf_event_enable(c->correction);
+	perf_event_enable(c->event);
+	return true;
 }
 
 /*
  * In the thread, after ibudget_counter_collect(): count, and overflow within @period instructions.
- * Returns false if perf has no counter for it here and now.
+ * Returns false if perf has no counter for it here and now, or none for so short a period.
  */
 bool ibudget_counter_run(struct ibudget_counter *c, u64 period)
 {
-	u64 due = c->collected + min(period, MAX_PERIOD);
+	u64 due = c->raw + min(period, MAX_PERIOD);
 	bool active;
 
+	if (period < c->calibration.min_period)
+		return false;
 	/* An alarm that is still to come, and comes no later than it is wanted, can stay. */
-	if (!c->running || READ_ONCE(c->overflowed) || c->due <= c->collected || c->due > due ||
-	    !is_active(c->event)) {
+	if (!c->running || READ_ONCE(c->overflowed) || c->due <= c->raw || c->due > due ||
+	    either_event(c, is_inactive)) {
 		ibudget_counter_stop(c);
-		if (perf_event_period(c->event, due - c->collected))
+		if (!start(c, due))
 			return false;
-		c->due = due;
-		WRITE_ONCE(c->overflowed, false);
-		WRITE_ONCE(c->running, true);
-		perf_event_enable(c->event);
 	}
-	preempt_disable();
-	active = is_active(c->event);
+	local_irq_disable();
+	active = !either_event(c, is_inactive);
 	c->on_hardware = active;
-	preempt_enable();
+	c->time_off = time_off(c);
+	local_irq_enable();
 	return active;
 }
 
@@ -158,16 +314,61 @@ void ibudget_counter_stop(struct ibudget_counter *c)
 	WRITE_ONCE(c->running, false);
 	c->on_hardware = false;
 	perf_event_disable(c->event);
+	if (c->correction)
+		perf_event_disable(c->correction);
+	/* An overflow may have come since the collection, with no instruction behind it. */
+	WRITE_ONCE(c->throttled, false);
+}
+
+/* Instructions since the last ibudget_counter_collect(), given the events' values. */
+static u64 uncollected(struct ibudget_counter *c, u64 raw, u64 correction)
+{
+	u64 excess =
+		(READ_ONCE(c->throttled) ? c->correction_at_throttle : correction) - c->unwanted;
+
+	if (correction_of(c) == IBUDGET_CORRECT_INTERRUPTS)
+		excess += local64_read(&c->page_faults);
+	else if (correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+		excess -= READ_ONCE(thread_of(c)->machine.calls);
+	/* Negative if a running thread is read from outside, or if the model is wrong. */
+	return max_t(s64, raw - excess * c->calibration.weight - c->collected, 0);
 }
 
 /* Instructions since the last ibudget_counter_collect(). */
 u64 ibudget_counter_peek(struct ibudget_counter *c)
 {
-	u64 enabled, running;
+	u64 raw;
 
 	if (!c->running)
 		return 0;
-	return perf_event_read_value(c->event, &enabled, &running) - c->collected;
+	/* A thread that has a CPU to itself and makes no calls would never find out. */
+	if (either_event(c, is_evicted))
+		ibudget_thread_call(thread_of(c));
+	raw = read_anywhere(c->event);
+	return uncollected(c, raw, read_anywhere(c->correction));
+}
+
+/* As ibudget_counter_peek() in the thread, with interrupts off and no lock. */
+u64 ibudget_counter_peek_local(struct ibudget_counter *c)
+{
+	struct perf_event *event = READ_ONCE(c->event);
+
+	if (!event || !READ_ONCE(c->running))
+		return 0;
+	return uncollected(c, read_local(event), read_local(READ_ONCE(c->correction)));
+}
+
+static u64 error_after(struct ibudget_counter *c, u64 raw)
+{
+	const struct ibudget_calibration *calibration = &c->calibration;
+	u64 entries = local64_read(&c->entries) + local64_read(&c->page_faults) +
+		      READ_ONCE(thread_of(c)->machine.calls);
+
+	if (!raw || !has_error(c))
+		return 0;
+	/* One more of each, for rounding and for the entry that is in progress. */
+	return (entries + 1) * calibration->error_per_entry +
+	       mul_u64_u32_div(raw, calibration->error_per_million, MILLION) + 1;
 }
 
 /* Any context but NMI, after any peek: add what is known of the count's quality to @event. */
@@ -178,69 +379,67 @@ void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *e
 
 	rcu_read_lock();
 	counter = READ_ONCE(c->event);
-	evicted = counter && READ_ONCE(counter->state) == PERF_EVENT_STATE_ERROR;
+	event->error = error_after(c, counter ? local64_read(&counter->count) : c->raw);
+	evicted = either_event(c, is_evicted);
 	rcu_read_unlock();
 	/* The state comes first: one that is set as the thread switches in has cost nothing. */
 	smp_rmb();
-	/* Pairs with ibudget_counter_switch_out(). */
+	/* Pairs with leave_hardware(). */
 	if ((smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost))
 		event->flags |= IBUDGET_E_INEXACT;
+	if (event->error && !(event->flags & IBUDGET_E_INEXACT))
+		event->flags |= IBUDGET_E_INEXACT | IBUDGET_E_BOUNDED;
 	event->skid = c->skid;
 }
 
-void ibudget_counter_syscall_enter(struct ibudget_counter *c)
+/* A tracer's stop comes before sys_enter, and so between a call's far branch and its tally. */
+static bool may_hide_a_call(struct ibudget_counter *c)
 {
-	ibudget_counter_check(c);
-}
-
-/* In the thread, with no lock. Returns whether it can count on as it was. */
-bool ibudget_counter_syscall_exit(struct ibudget_counter *c)
-{
-	return !c->lost;
-}
-
-/* In the thread, with no lock: it has raised a signal, perhaps by an exception. */
-void ibudget_counter_exception(struct ibudget_counter *c)
-{
-	c->exceptions++;
-}
-
-/* As ibudget_counter_peek() in the thread, with interrupts off and no lock. */
-u64 ibudget_counter_peek_local(struct ibudget_counter *c)
-{
-	struct perf_event *event = READ_ONCE(c->event);
-
-	if (!event || !READ_ONCE(c->running))
-		return 0;
-	/* perf_event_read_local() is not exported. */
-	if (is_active(event))
-		event->pmu->read(event);
-	return local64_read(&event->count) - c->collected;
+	return correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES && !(current->flags & PF_EXITING) &&
+	       ibudget_arch_at_traced_entry(current_pt_regs());
 }
 
 /* In the thread: as ibudget_counter_peek(), and start afresh. @lost says that some are missing. */
 u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
 {
-	u64 instructions;
+	u64 raw, correction, instructions;
 
 	ibudget_counter_check(c);
 	c->on_hardware = false;
 	*lost = c->lost;
 	c->lost = false;
+	if (!c->running)
+		return 0;
 
-	instructions = ibudget_counter_peek(c);
+	raw = read_anywhere(c->event);
+	correction = read_anywhere(c->correction);
+	if (raw != c->raw && raw != c->returned_at && may_hide_a_call(c))
+		ibudget_machine_syscall_enter(&thread_of(c)->machine);
+	if (READ_ONCE(c->throttled))
+		c->unwanted += correction - c->correction_at_throttle;
+	WRITE_ONCE(c->throttled, false);
+	instructions = uncollected(c, raw, correction);
 	c->collected += instructions;
-	if (instructions && c->collected >= c->due)
-		c->skid = c->collected - c->due;
+	if (raw != c->raw && raw >= c->due)
+		c->skid = raw - c->due;
+	c->raw = raw;
+	/* Perhaps a breakpoint has brought it here, which no probe sees. */
+	local64_inc(&c->entries);
 	return instructions;
+}
+
+/* Whatever perf does to the events now costs nothing, since they are looked at before a return. */
+static void leave_hardware(struct ibudget_counter *c)
+{
+	ibudget_counter_check(c);
+	/* Pairs with ibudget_counter_describe(). */
+	smp_store_release(&c->on_hardware, false);
 }
 
 /* In the thread's sched_switch. It must switch in, or collect, before it runs again. */
 void ibudget_counter_switch_out(struct ibudget_counter *c)
 {
-	ibudget_counter_check(c);
-	/* Pairs with ibudget_counter_describe(). */
-	smp_store_release(&c->on_hardware, false);
+	leave_hardware(c);
 }
 
 /*
@@ -251,14 +450,43 @@ void ibudget_counter_switch_out(struct ibudget_counter *c)
 bool ibudget_counter_switch_in(struct ibudget_counter *c)
 {
 	struct perf_event *event;
+	unsigned long flags;
 	bool in_order;
 
-	preempt_disable();
+	local_irq_save(flags);
 	event = READ_ONCE(c->event);
-	in_order = event && READ_ONCE(c->running) && !c->lost && is_active(event) &&
+	in_order = event && READ_ONCE(c->running) && !c->lost && !either_event(c, is_inactive) &&
 		   local64_read(&event->count) < c->due;
 	if (in_order)
 		c->on_hardware = true;
-	preempt_enable();
+	local_irq_restore(flags);
 	return in_order;
+}
+
+/* In the thread's sys_enter. */
+void ibudget_counter_syscall_enter(struct ibudget_counter *c)
+{
+	leave_hardware(c);
+}
+
+/* In the thread's sys_exit. Returns whether it can count on as it was. */
+bool ibudget_counter_syscall_exit(struct ibudget_counter *c)
+{
+	unsigned long flags;
+
+	if (!READ_ONCE(c->running))
+		return !c->lost;
+	if (may_hide_a_call(c)) {
+		local_irq_save(flags);
+		c->returned_at = read_local(READ_ONCE(c->event));
+		local_irq_restore(flags);
+	}
+	return ibudget_counter_switch_in(c);
+}
+
+/* In the thread, with no lock: it has raised a signal, perhaps by an exception. */
+void ibudget_counter_exception(struct ibudget_counter *c)
+{
+	if (READ_ONCE(c->running))
+		local64_inc(&c->entries);
 }

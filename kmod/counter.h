@@ -15,16 +15,31 @@
 struct ibudget_thread;
 
 struct ibudget_counter {
+	/* perf has no groups for modules. These run together whenever the thread is in user mode. */
 	struct perf_event *event;
+	struct perf_event *correction; /* the model's, or NULL */
+	struct ibudget_calibration calibration;
 	struct irq_work alarm;
-	u64 collected; /* the event's value at the last ibudget_counter_collect() */
+	u64 collected; /* the corrected count at the last ibudget_counter_collect() */
+	u64 raw; /* @event's value then */
 	u64 due; /* its value at the overflow */
 	u64 skid;
-	u64 exceptions;
+	u64 time_off; /* how long perf had had the events turned off when they were last started */
+	u64 returned_at; /* @event's value at the last return that looks like a call's entry */
+	local64_t page_faults;
+	local64_t entries; /* other ways into the kernel, system calls apart; at least that many */
+
+	/* perf stops @event at an overflow that comes too soon after others. */
+	u64 regs_at_throttle[IBUDGET_NR_REGS];
+	u64 correction_at_throttle;
+	u64 unwanted; /* what @correction has counted while @event was throttled */
+	bool throttled;
+	bool throttled_in_user_mode;
+
 	bool running;
 	bool overflowed;
-	bool on_hardware; /* seen counting since the thread was last switched in */
-	bool lost; /* taken off the hardware while the thread ran */
+	bool on_hardware; /* seen counting since the thread was last switched in or made a call */
+	bool lost; /* the thread has run uncounted */
 };
 
 u64 ibudget_counter_default_margin(void);
