@@ -38,6 +38,19 @@ bool result_is_exact(const struct result *result)
 	       !(result->event.flags & IBUDGET_E_INEXACT);
 }
 
+static bool is_bounded(const struct result *result)
+{
+	return result->event.flags & IBUDGET_E_BOUNDED;
+}
+
+/* Null if instructions ran uncounted, so that the true count has no upper bound. */
+static json_t *json_error(const struct result *result)
+{
+	if (result->event.flags & IBUDGET_E_INEXACT && !is_bounded(result))
+		return json_null();
+	return json_count(result->event.error);
+}
+
 static void warn_if_inexact(const struct result *result)
 {
 	const struct ibudget_event *event = &result->event;
@@ -51,8 +64,18 @@ static void warn_if_inexact(const struct result *result)
 	else if (outcome_of(result) == IBUDGET_EVENT_LOST)
 		say("warning: the counter lost track of T%u, so the count is a lower bound; stop other users of perf, or use --engine step",
 		    event->thread);
-	else if (!result_is_exact(result))
+	else if (!result_is_exact(result) && !is_bounded(result))
 		say("warning: the count of T%u may not be exact; use --engine step", event->thread);
+	if (event->error)
+		say("warning: this machine's counter is not exact, and may have miscounted T%u by up to %s; use --engine step, or see ibudget doctor",
+		    event->thread, GROUPED(event->error));
+}
+
+static const char *qualifier(const struct result *result)
+{
+	if (result->event.error)
+		return "about ";
+	return result->event.type == IBUDGET_EVENT_LOST ? "at least " : "";
 }
 
 static char *signal_name(int number)
@@ -70,8 +93,9 @@ static void report_exit(const struct result *result, const char *origin)
 						 text_format("exited");
 
 	if (result->started)
-		report_line("T%u %s after %s of %s instructions%s", event->thread, end,
-			    GROUPED(event->instructions), GROUPED(result->budget), origin);
+		report_line("T%u %s after %s%s of %s instructions%s", event->thread, end,
+			    qualifier(result), GROUPED(event->instructions),
+			    GROUPED(result->budget), origin);
 	else
 		report_line("T%u %s before it reached %s", event->thread, end, result->from);
 	free(end);
@@ -88,9 +112,8 @@ static void report_as_text(const struct result *result, const struct place *plac
 		report_exit(result, origin);
 	else
 		report_line("T%u stopped after %s%s instruction%s%s at %s", event->thread,
-			    event->type == IBUDGET_EVENT_LOST ? "at least " : "",
-			    GROUPED(event->instructions), event->instructions == 1 ? "" : "s",
-			    origin, where);
+			    qualifier(result), GROUPED(event->instructions),
+			    event->instructions == 1 ? "" : "s", origin, where);
 	free(where);
 	free(origin);
 }
@@ -112,6 +135,7 @@ static void report_as_json(const struct result *result, const struct place *plac
 		{ "instructions", json_count(event->instructions) },
 		{ "budget", json_count(result->budget) },
 		{ "exact", json_boolean(result_is_exact(result)) },
+		{ "error", json_error(result) },
 		{ "engine", json_text(engine_names[event->engine]) },
 		{ "steps", json_count(event->steps) },
 		{ "skid", json_count(event->skid) },

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "calibration/cache.h"
+#include "calibration/cores.h"
 #include "device.h"
 #include "launch.h"
 #include "message.h"
@@ -32,6 +34,26 @@ static void check_target(const struct options *options)
 		fail("a running program has its environment already; drop --clean-env and --env");
 }
 
+static void note_small_cores(void)
+{
+	note("only CPUs %s have the counter, so every instruction is stepped; allow one with taskset",
+	     cores_big());
+}
+
+/* A counter that has not been checked is not used. */
+static void prepare_counter(struct session *session)
+{
+	bool confined = cores_confine_self();
+
+	if (confined && cache_get(&session->calibration))
+		return;
+	if (confined)
+		note("the counter is taken or does not count, so every instruction is stepped; see ibudget doctor");
+	else
+		note_small_cores();
+	session->engine = IBUDGET_ENGINE_STEP;
+}
+
 void session_open(struct session *session, const struct options *options)
 {
 	struct ibudget_info info = IBUDGET_INFO_INIT;
@@ -47,6 +69,9 @@ void session_open(struct session *session, const struct options *options)
 	if (!has_counter && options->engine == IBUDGET_ENGINE_PMU)
 		device_fail(-ENODEV);
 	session->must_step = !has_counter && options->engine == IBUDGET_ENGINE_AUTO;
+	session->engine = options->engine;
+	if (has_counter && options->engine != IBUDGET_ENGINE_STEP)
+		prepare_counter(session);
 }
 
 struct ibudget_request session_follow_request(void)
@@ -62,10 +87,11 @@ struct ibudget_request session_count_request(struct session *session, uint64_t t
 	struct ibudget_request request = session_follow_request();
 	const struct options *options = session->options;
 
-	request.flags |= IBUDGET_F_TOTAL | (options->has_margin ? IBUDGET_F_MARGIN : 0);
+	request.flags |= IBUDGET_F_TOTAL | IBUDGET_F_MARGIN;
 	request.count = total;
-	request.margin = options->margin;
-	request.engine = options->engine;
+	request.margin = options->has_margin ? options->margin : session->calibration.margin;
+	request.engine = session->engine;
+	request.calibration = session->calibration.counter;
 	return request;
 }
 
@@ -86,6 +112,8 @@ static void attach(struct session *session, struct ibudget_request request)
 	thread = ibudget_attach(session->handle, &request);
 	if (thread < 0)
 		device_fail_to_attach(thread, request.tid);
+	if (session->engine != IBUDGET_ENGINE_STEP && !cores_confine(request.tid))
+		note_small_cores();
 	if (stopped)
 		note("thread %d is stopped; it counts once continued: kill -CONT %d", request.tid,
 		     request.tid);
@@ -167,7 +195,8 @@ void session_resume(struct session *session, unsigned int thread,
 	addressed.thread = thread;
 	announce_stepping(session, request);
 	error = ibudget_rearm(session->handle, &addressed);
-	if (error < 0 && error != -ESRCH)
+	/* A thread that a sibling has hidden refuses, and leaves with IBUDGET_EVENT_DENIED. */
+	if (error < 0 && error != -ESRCH && error != -EPERM)
 		device_fail(error);
 }
 
@@ -188,6 +217,7 @@ void session_kill(const struct session *session, pid_t pid)
 void session_close(struct session *session)
 {
 	abandoned_child = 0;
+	cores_release();
 	ibudget_close(session->handle);
 	session->handle = NULL;
 }

@@ -9,6 +9,7 @@
 
 #include <ibudget.h>
 
+#include "calibration/calibrate.h"
 #include "options.h"
 
 struct session {
@@ -17,11 +18,16 @@ struct session {
 	int signal_fd;
 	pid_t child; /* 0 when attached */
 	bool must_step; /* and the user has yet to be told */
+	enum ibudget_engine engine; /* the user's choice, unless the counter cannot be trusted */
+	struct calibration calibration;
 	unsigned int nr_threads; /* created so far, though some may have yet to be heard of */
 	unsigned int nr_released;
 };
 
-/* There is one session in a process. If the tool fails, it takes a launched program with it. */
+/*
+ * There is one session in a process. If the tool fails, it takes a launched program with it. This
+ * calibrates the counter, unless that is cached, and keeps the tool to the cores that have one.
+ */
 void session_open(struct session *session, const struct options *options);
 
 /* Requests that hold a thread at its stop and at each execve. The first does not count. */

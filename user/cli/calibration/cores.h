@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* On a hybrid CPU the counter works on the big cores alone. On the others a thread is stepped. */
+#ifndef IBUDGET_CLI_CORES_H
+#define IBUDGET_CLI_CORES_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The big cores as a list like "0-7", or NULL if all cores are alike. */
+const char *cores_big(void);
+/* Keeps the tool and what it launches on the big cores. False if it may run on none of them. */
+bool cores_confine_self(void);
+/* The same for one other thread, until cores_release(). */
+bool cores_confine(pid_t tid);
+void cores_release(void);
+
+#endif
