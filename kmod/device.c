@@ -15,7 +15,8 @@
 #include "thread.h"
 
 #define HOLDING_FLAGS (IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC | IBUDGET_F_FOLLOW | IBUDGET_F_TURNS)
-#define COMMON_FLAGS (HOLDING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET)
+#define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU | IBUDGET_F_LOG | IBUDGET_F_HOLD_AT_MAP)
+#define COMMON_FLAGS (REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET)
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC)
 #define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS)
 
@@ -24,6 +25,8 @@
 #define MIN_EVENT_SIZE offsetofend(struct ibudget_event, args)
 #define MIN_INTERCEPT_SIZE offsetofend(struct ibudget_intercept, rules)
 #define MIN_CONTROL_SIZE offsetofend(struct ibudget_control, reserved)
+#define MIN_SETUP_SIZE offsetofend(struct ibudget_log_setup, record_size)
+#define MIN_POSITION_SIZE offsetofend(struct ibudget_log_position, head)
 #define MIN_INFO_SIZE offsetofend(struct ibudget_info, reserved)
 
 static int check_size(size_t size, size_t min_size)
@@ -86,8 +89,11 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 		return -EINVAL;
 	if ((request->flags & IBUDGET_F_KEEP_POINTS) && request->nr_points)
 		return -EINVAL;
-	/* Nobody would learn of the hold. */
-	if ((request->flags & IBUDGET_F_QUIET) && (request->flags & HOLDING_FLAGS))
+	if (((request->flags & IBUDGET_F_LOG) && request->engine != IBUDGET_ENGINE_STEP) ||
+	    ((request->flags & IBUDGET_F_HOLD_AT_MAP) && !(request->flags & IBUDGET_F_HOLD)))
+		return -EINVAL;
+	/* Nobody would learn of the hold, or of the news. */
+	if ((request->flags & IBUDGET_F_QUIET) && (request->flags & REPORTING_FLAGS))
 		return -EINVAL;
 
 	*order = (struct ibudget_order){
@@ -204,6 +210,26 @@ static long intercept(struct ibudget_session *s, void __user *arg)
 	return 0;
 }
 
+static long create_log(struct ibudget_session *s, struct ibudget_log_setup __user *arg)
+{
+	struct ibudget_log_setup setup;
+	int error = get_struct(arg, MIN_SETUP_SIZE, &setup, sizeof(setup));
+
+	return error				     ?:
+		       ibudget_log_create(s, &setup) ?:
+						       put_user(setup.record_size, &arg->record_size);
+}
+
+static long advance_log(struct ibudget_session *s, struct ibudget_log_position __user *arg)
+{
+	struct ibudget_log_position position;
+	int error = get_struct(arg, MIN_POSITION_SIZE, &position, sizeof(position));
+
+	if (error || position.reserved)
+		return error ?: -EINVAL;
+	return ibudget_log_advance(s, &position) ?: put_user(position.head, &arg->head);
+}
+
 static long get_info(void __user *arg)
 {
 	struct ibudget_info info = {
@@ -238,6 +264,10 @@ static long ibudget_ioctl(struct file *file, unsigned int command, unsigned long
 		return intercept(s, arg);
 	case IBUDGET_CONTROL:
 		return control(s, arg);
+	case IBUDGET_LOG_CREATE:
+		return create_log(s, arg);
+	case IBUDGET_LOG_ADVANCE:
+		return advance_log(s, arg);
 	default:
 		return -ENOTTY;
 	}
@@ -286,10 +316,21 @@ static __poll_t ibudget_poll(struct file *file, poll_table *wait)
 	return ibudget_session_readable(s) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
+static int ibudget_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct ibudget_session *s = file->private_data;
+
+	return ibudget_may_use(&s->owner) ? ibudget_log_map(s, vma) : -EPERM;
+}
+
 static int ibudget_open(struct inode *inode, struct file *file)
 {
-	file->private_data = ibudget_session_create();
-	return file->private_data ? stream_open(inode, file) : -ENOMEM;
+	struct ibudget_session *s = ibudget_session_create();
+
+	if (IS_ERR(s))
+		return PTR_ERR(s);
+	file->private_data = s;
+	return stream_open(inode, file);
 }
 
 static int is_same_file(const void *wanted, struct file *file, unsigned int fd)
@@ -322,6 +363,7 @@ static const struct file_operations ibudget_fops = {
 	.release = ibudget_release,
 	.read = ibudget_read,
 	.poll = ibudget_poll,
+	.mmap = ibudget_mmap,
 	.unlocked_ioctl = ibudget_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };
