@@ -15,7 +15,6 @@
 #include <linux/pci.h>
 #include <linux/perf_event.h>
 #include <linux/prandom.h>
-#include <linux/version.h>
 #include <asm/desc.h>
 #include <asm/msr.h>
 #include <asm/nmi.h>
@@ -304,7 +303,7 @@ static bool is_small_core(int cpu)
 	return small_cores & BIT(cpu);
 }
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#ifdef HAS_FILTER_MATCH
 static int vpmu_filter_match(struct perf_event *event)
 {
 	return !is_small_core(smp_processor_id());

@@ -58,7 +58,7 @@ static int open_own_directory(const char *path)
 	if (fd < 0)
 		return -1;
 	if (!fstat(fd, &directory) && directory.st_uid == geteuid() &&
-	    !(directory.st_mode & (S_IWGRP | S_IWOTH)))
+	    !(directory.st_mode & 0022))
 		return fd;
 	close(fd);
 	return -1;
@@ -71,7 +71,7 @@ static void make_directory(const char *path)
 	struct stat above;
 
 	if (!stat(parent, &above) && (above.st_uid == geteuid() || (above.st_mode & S_ISVTX)))
-		mkdir(path, S_IRWXU);
+		mkdir(path, 0700);
 	free(copy);
 }
 

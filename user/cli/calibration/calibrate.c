@@ -118,10 +118,10 @@ static bool set_bound(struct ibudget_calibration *counter, const struct trial *p
 			kind == WORKLOAD_INTERRUPTS ? TIMERS / 2 : laps * workloads[kind].entries;
 		uint64_t length = laps * workloads[kind].instructions;
 
+		if (!entries && plain->best[kind] < -(int64_t)length / 2)
+			return false;
 		if (entries)
 			per_entry = MAX(per_entry, howmany(size_of(plain->worst[kind]), entries));
-		else if (plain->best[kind] < -(int64_t)length / 2)
-			return false;
 		else
 			per_million = MAX(per_million,
 					  howmany(size_of(plain->best[kind]) * MILLION, length));

@@ -248,8 +248,10 @@ static bool skid_by_module(const struct workload *workload, uint64_t period, uin
 
 bool meter_skid(const struct workload *workload, uint64_t period, uint64_t *skid)
 {
-	signal(SIGIO, on_overflow);
-	signal(SIGTRAP, on_overflow);
+	struct sigaction action = { .sa_handler = on_overflow, .sa_flags = SA_RESTART };
+
+	sigaction(SIGIO, &action, NULL);
+	sigaction(SIGTRAP, &action, NULL);
 	overflowed = false;
 	sampler = open_instructions(period);
 	return (sampler >= 0 ? skid_by_perf : skid_by_module)(workload, period, skid);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The doctor's examination. */
+#ifndef IBUDGET_CLI_CHECKS_H
+#define IBUDGET_CLI_CHECKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "calibration/calibrate.h"
+
+#define MAX_FINDINGS 16
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_SKIPPED,
+	VERDICT_WARNING, /* budgets work, but slowly or inexactly */
+	VERDICT_FAILED,
+};
+
+struct finding {
+	const char *name;
+	enum verdict verdict;
+	char *detail;
+	const char *remedy; /* or NULL */
+};
+
+struct examination {
+	struct finding findings[MAX_FINDINGS];
+	size_t count;
+	struct ibudget *handle; /* NULL if the device cannot be opened */
+	bool has_counter;
+	struct experiment experiment;
+	bool exact;
+};
+
+void examine(struct examination *exam);
+
+#endif
