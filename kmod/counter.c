@@ -4,6 +4,7 @@
 #include <linux/math64.h>
 #include <linux/sched/task_stack.h>
 #include <asm/irq_regs.h>
+#include <asm/syscall.h>
 
 #include "entries.h"
 #include "thread.h"
@@ -392,11 +393,23 @@ void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *e
 	event->skid = c->skid;
 }
 
-/* A tracer's stop comes before sys_enter, and so between a call's far branch and its tally. */
-static bool may_hide_a_call(struct ibudget_counter *c)
+/*
+ * The thread has run since it was last seen. A tracer's stop comes before sys_enter, so it may be in
+ * a call that the events have counted and the machine has not heard of. Returns false if that
+ * matters and cannot be told: a call numbered -1 leaves the registers of an interrupt.
+ */
+static bool notice_traced_call(struct ibudget_counter *c)
 {
-	return correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES && !(current->flags & PF_EXITING) &&
-	       ibudget_arch_at_traced_entry(current_pt_regs());
+	struct pt_regs *regs = current_pt_regs();
+
+	if (!current->ptrace || (current->flags & PF_EXITING) || thread_of(c)->machine.in_syscall)
+		return true;
+	if (ibudget_arch_at_traced_entry(regs)) {
+		ibudget_machine_syscall_enter(&thread_of(c)->machine);
+		return true;
+	}
+	return correction_of(c) != IBUDGET_CORRECT_FAR_BRANCHES ||
+	       syscall_get_return_value(current, regs) != -ENOSYS;
 }
 
 /* In the thread: as ibudget_counter_peek(), and start afresh. @lost says that some are missing. */
@@ -413,8 +426,8 @@ u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
 
 	raw = read_anywhere(c->event);
 	correction = read_anywhere(c->correction);
-	if (raw != c->raw && raw != c->returned_at && may_hide_a_call(c))
-		ibudget_machine_syscall_enter(&thread_of(c)->machine);
+	if (raw != c->raw && raw != c->returned_at && !notice_traced_call(c))
+		*lost = true;
 	if (READ_ONCE(c->throttled))
 		c->unwanted += correction - c->correction_at_throttle;
 	WRITE_ONCE(c->throttled, false);
@@ -476,7 +489,7 @@ bool ibudget_counter_syscall_exit(struct ibudget_counter *c)
 
 	if (!READ_ONCE(c->running))
 		return !c->lost;
-	if (may_hide_a_call(c)) {
+	if (current->ptrace) {
 		local_irq_save(flags);
 		c->returned_at = read_local(READ_ONCE(c->event));
 		local_irq_restore(flags);

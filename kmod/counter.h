@@ -25,7 +25,7 @@ struct ibudget_counter {
 	u64 due; /* its value at the overflow */
 	u64 skid;
 	u64 time_off; /* how long the events had been off in all when they were last started */
-	u64 returned_at; /* @event's value at the last return that looks like a call's entry */
+	u64 returned_at; /* @event's value when a call last returned under a tracer */
 	local64_t page_faults;
 	local64_t entries; /* other ways into the kernel, system calls apart; at least that many */
 

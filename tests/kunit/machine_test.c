@@ -177,6 +177,21 @@ static void answered_call_counts_only_with_an_engine(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, m.done, 1);
 }
 
+static void calls_are_tallied_once_and_only_for_the_counter(struct kunit *test)
+{
+	struct ibudget_machine m = armed(1000, IBUDGET_COUNTING);
+
+	ibudget_machine_syscall_enter(&m);
+	ibudget_machine_syscall_exit(&m, false);
+	/* One that seccomp denies. */
+	ibudget_machine_syscall_exit(&m, false);
+	ibudget_machine_software_interrupt(&m);
+	KUNIT_EXPECT_EQ(test, m.calls, 3);
+	ibudget_machine_enter(&m, IBUDGET_STEPPING);
+	ibudget_machine_stepped(&m, IBUDGET_IN_SYSCALL);
+	KUNIT_EXPECT_EQ(test, m.calls, 3);
+}
+
 static struct kunit_case machine_cases[] = {
 	KUNIT_CASE(zero_budget_stops_at_once),
 	KUNIT_CASE(counter_is_used_from_a_period_of_two),
@@ -192,6 +207,7 @@ static struct kunit_case machine_cases[] = {
 	KUNIT_CASE(only_a_completed_instruction_is_a_move),
 	KUNIT_CASE(undone_call_is_refunded_after_its_collection),
 	KUNIT_CASE(answered_call_counts_only_with_an_engine),
+	KUNIT_CASE(calls_are_tallied_once_and_only_for_the_counter),
 	{},
 };
 

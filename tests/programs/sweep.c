@@ -4,12 +4,14 @@
  * it. Each line of stdin is one launch, and lists the counts to stop at. After the last of them
  * the budget is cancelled and the program runs to its end.
  *
- * Usage: sweep [-s] [-m MARGIN] [-k] [-b] [-c] [-n NOISE] [-t TRACER [-a ADDRESS]] PROGRAM [ARG...]
+ * Usage: sweep [-s] [-m MARGIN] [-C LIST] [-k] [-b] [-c] [-n NOISE] [-t TRACER [-a ADDRESS]]
+ *              PROGRAM [ARG...]
  *   -s  the step engine
+ *   -C  the fields of struct ibudget_calibration, with commas
  *   -k  kill the program after the last stop
  *   -b  take all of its debug registers first
  *   -c  take all the counters of CPU 0 first
- *   -n  from the first stop on: signals, stops or migration
+ *   -n  from the first stop on: signals, stops, migration or rival (a user of every counter)
  *   -t  trace it meanwhile: syscalls, steps, breakpoint, hardware or watchpoint
  *
  * BUILD: -libudget
@@ -57,6 +59,8 @@ static void *make_noise(void *unused)
 		CPU_SET(round % 2, &cpus);
 		if (is(noise, "migration"))
 			SYS(sched_setaffinity(child, sizeof(cpus), &cpus));
+		else if (is(noise, "rival"))
+			borrow_counters(round % get_nprocs(), NOISE_INTERVAL_US);
 		else if (is(noise, "stops"))
 			SYS(kill(child, round % 2 ? SIGCONT : SIGSTOP));
 		else
@@ -168,8 +172,9 @@ static void await_stop(struct ibudget_event *event)
 {
 	CHECK_EQ(ibudget_next_event(handle, event, EVENT_TIMEOUT_MS), 1);
 	CHECK_EQ(event->tid, child);
-	printf("stop %llx %x %x %llx %llx %llx %llx %llx", request.count, event->type, event->flags,
-	       event->instructions, event->steps, event->skid, event->pc, event->sp);
+	printf("stop %llx %x %x %llx %llx %llx %llx %llx %llx", request.count, event->type,
+	       event->flags, event->instructions, event->steps, event->skid, event->pc, event->sp,
+	       event->error);
 	for (size_t i = 0; i < sizeof(struct user_regs_struct) / sizeof(long); i++)
 		printf(" %llx", event->regs[i]);
 	putchar('\n');
@@ -225,11 +230,20 @@ static void launch(char *counts)
 	printf("end %x %lx\n", status, tracer_hits);
 }
 
+static void parse_calibration(char *list, struct ibudget_calibration *calibration)
+{
+	__u32 *fields[] = { &calibration->model, &calibration->weight, &calibration->min_period,
+			    &calibration->error_per_entry, &calibration->error_per_million };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		*fields[i] = strtoul(list + !!i, &list, 10);
+}
+
 static void parse_options(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "+sm:kbcn:t:a:")) != -1) {
+	while ((option = getopt(argc, argv, "+sm:C:kbcn:t:a:")) != -1) {
 		switch (option) {
 		case 's':
 			request.engine = IBUDGET_ENGINE_STEP;
@@ -237,6 +251,9 @@ static void parse_options(int argc, char **argv)
 		case 'm':
 			request.flags |= IBUDGET_F_MARGIN;
 			request.margin = strtoull(optarg, NULL, 0);
+			break;
+		case 'C':
+			parse_calibration(optarg, &request.calibration);
 			break;
 		case 'k':
 			kill_at_end = true;

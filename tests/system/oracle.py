@@ -91,9 +91,9 @@ class Periodic:
                   if state[arch.PC] == listing(name).labels["lap"]]
         self._start, self._period = starts[2], starts[3] - starts[2]
         assert len(starts) > 5
-        assert all(self._at(count) == state for count, state in enumerate(self._states))
+        assert all(self.at(count) == state for count, state in enumerate(self._states))
 
-    def _at(self, count):
+    def at(self, count):
         if count < self._start:
             return self._states[count]
         laps, offset = divmod(count - self._start, self._period)
@@ -101,7 +101,7 @@ class Periodic:
         return {name: value + laps * (second[name] - value) for name, value in first.items()}
 
     def mismatch(self, count, registers):
-        return differences(self._at(count), registers)
+        return differences(self.at(count), registers)
 
 
 periodic = functools.cache(Periodic)

@@ -11,6 +11,7 @@ from oracle import listing
 ABI = (ROOT / "include/linux/ibudget.h").read_text()
 OUTCOMES = [name.lower() for name in re.findall(r"^\tIBUDGET_EVENT_(\w+),", ABI, re.M)]
 INEXACT = 1 << int(re.search(r"IBUDGET_E_INEXACT \(1U << (\d+)\)", ABI)[1])
+BOUNDED = 1 << int(re.search(r"IBUDGET_E_BOUNDED \(1U << (\d+)\)", ABI)[1])
 
 STEP = ["-s"]
 PMU = []
@@ -30,6 +31,7 @@ class Stop:
     skid: int
     pc: int
     sp: int
+    error: int
     registers: dict
 
 
@@ -51,8 +53,8 @@ def rewind(stop, code):
 
 
 def parse_stop(name, words):
-    stop = Stop(words[0], OUTCOMES[words[1]], *words[2:8], arch.state(words[8:]))
-    if stop.outcome == "overshot":
+    stop = Stop(words[0], OUTCOMES[words[1]], *words[2:9], arch.state(words[9:]))
+    if stop.outcome in ("overshot", "lost"):
         rewind(stop, listing(name).code)
     return stop
 

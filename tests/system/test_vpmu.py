@@ -91,6 +91,47 @@ def test_overcount_adds_for_each_fault_and_interrupt(guest):
     assert events >= 200 and rest == 0
 
 
+def perf_events(guest, workload, laps):
+    """The interrupts, far branches and speculative locks of a whole run, by AMD's numbers."""
+    result = guest.run(["perf", "stat", "-x,", "-e", "r2c:u,rc6:u,r825:u", SELFTEST, "count",
+                        workload, laps])
+    return [int(line.split(",")[0]) for line in result.stderr.splitlines()]
+
+
+@pytest.mark.guests("6.12x2")
+def test_correction_events_count_unless_they_are_dead(guest):
+    interrupts, far_branches, locks = perf_events(guest, "system_calls", 50_000)
+    # Two calls a lap, and some more calls and faults as the program starts.
+    assert 0 < far_branches - interrupts - 100_000 < 200 and locks == 0
+    assert perf_events(guest, "plain", 10_000_000)[0] > 0
+    with guest.pmu(dead_events=3, speclock=1):
+        interrupts, far_branches, locks = perf_events(guest, "split_lock", 1000)
+    assert (interrupts, far_branches) == (0, 0) and locks >= 1000
+
+
+@pytest.mark.guests("6.12x2")
+def test_dropped_overflows_are_never_two_in_a_row(guest):
+    with guest.pmu(drop=2):
+        [row] = samples(guest, "sample", 5_000_000, 100_000)
+    assert {round((b - a) / 100_000) for a, b in zip(row, row[1:])} == {1, 2}
+
+
+@pytest.mark.guests("6.12x2")
+def test_period_limits(guest):
+    with guest.pmu(min_period=128, max_period=30_000):
+        assert guest.run([SELFTEST, "sample", 1, 127]).status == 1
+        [row] = samples(guest, "sample", 175_000, 100_000)
+    assert len(row) == 3 and all(0 <= late <= BLOCK for late in lateness(row, 100_000)), row
+
+
+@pytest.mark.guests("6.12x2")
+def test_small_cores_count_nothing(guest):
+    with guest.pmu(small_cores=1):
+        small, big = (guest.check(["taskset", "-c", cpu, SELFTEST, "count", "plain", 100]).split()
+                      for cpu in (0, 1))
+    assert small[0] == "0" and big[0] == big[1]
+
+
 @pytest.mark.no_pmu
 def test_no_pmu_means_no_counter(guest):
     result = guest.run([SELFTEST, "count", "plain", 1])

@@ -31,11 +31,9 @@ static void preempt_often(void)
 
 CASE(a_preemption_during_exit_loses_nothing)
 {
-	cpu_set_t first_cpu = {};
 	pid_t rival;
 
-	CPU_SET(0, &first_cpu);
-	SYS(sched_setaffinity(0, sizeof(first_cpu), &first_cpu));
+	run_on(0, 0);
 	rival = spawn(preempt_often);
 	for (int round = 0; round < 4; round++) {
 		struct subject child = spawn_held(open_many_events);
@@ -48,35 +46,94 @@ CASE(a_preemption_during_exit_loses_nothing)
 	expect_status(rival, 0);
 }
 
-/* The stop is an exit, or a loss if a context switch comes first. */
-static void expect_loss_if_counted(void (*body)(void), int status)
+static void *stay_alive(void *unused)
 {
+	pause();
+	return unused;
+}
+
+/*
+ * The counter goes while the thread is in user mode, on a CPU of its own. The stop is an exit, or a
+ * loss if a context switch comes first. One CPU cannot stage this: there nothing may be lost.
+ */
+static void expect_loss_if_counted(void (*body)(void))
+{
+	bool can_lose = engine == IBUDGET_ENGINE_PMU && get_nprocs() > 1;
 	struct subject child = spawn_held(body);
+	int cpu = get_nprocs() - 1;
 	struct ibudget_event event;
 
+	run_on(0, 0);
+	if (can_lose)
+		keep_running_on(child.pid, cpu);
 	rearm(HOLD(.thread = child.thread, .count = NEVER));
+	await_progress();
+	take_counters(cpu);
+	shared->finish = true;
 	event = next_event();
-	CHECK_EQ(!!(event.flags & IBUDGET_E_INEXACT), engine == IBUDGET_ENGINE_PMU);
-	if (event.flags & IBUDGET_E_HELD)
-		cancel(child.thread);
-	expect_status(child.pid, status);
+	CHECK_EQ(!!(event.flags & IBUDGET_E_INEXACT), can_lose);
+	SYS(kill(child.pid, SIGKILL));
+	SYS(waitpid(child.pid, NULL, 0));
 }
 
 CASE(a_counter_lost_just_before_exit_is_reported)
 {
-	expect_loss_if_counted(take_own_counter, 0);
+	expect_loss_if_counted(work);
 }
 
-static void lose_counter_and_die(void)
+static void work_and_crash(void)
 {
-	take_own_counter();
-	ualarm(1000, 0);
 	work();
+	__builtin_trap();
 }
 
 CASE(a_counter_lost_just_before_a_fatal_signal_is_reported)
 {
-	expect_loss_if_counted(lose_counter_and_die, SIGALRM);
+	expect_loss_if_counted(work_and_crash);
+}
+
+/* seccomp kills a thread with no signal only if the process has another. */
+static void work_and_break_the_rules(void)
+{
+	pthread_t other;
+
+	CHECK(!pthread_create(&other, NULL, stay_alive, NULL));
+	forbid_call(SYS_getppid, SECCOMP_RET_KILL_THREAD);
+	work();
+	getppid();
+}
+
+CASE(a_counter_lost_just_before_a_seccomp_kill_is_reported)
+{
+	expect_loss_if_counted(work_and_break_the_rules);
+}
+
+static void take_own_counter_and_run_the_sled(void)
+{
+	for (int cpu = 0; cpu < get_nprocs(); cpu++)
+		take_counters(cpu);
+	sled();
+}
+
+static unsigned long total_of(void (*body)(void), enum ibudget_engine by)
+{
+	struct subject child = spawn_held(body);
+	struct ibudget_event event;
+
+	rearm(&(struct ibudget_request)IBUDGET_REQUEST(.flags = IBUDGET_F_HOLD, .engine = by,
+						       .thread = child.thread, .count = NEVER));
+	event = expect_event(IBUDGET_EVENT_EXITED);
+	CHECK_EQ(event.flags & IBUDGET_E_INEXACT, 0);
+	CHECK(event.steps >= SLED_LENGTH);
+	expect_status(child.pid, 0);
+	return event.instructions;
+}
+
+CASE(a_counter_taken_inside_a_system_call_costs_nothing)
+{
+	unsigned long stepped = total_of(take_own_counter_and_run_the_sled, IBUDGET_ENGINE_STEP);
+
+	CHECK_EQ(total_of(take_own_counter_and_run_the_sled, engine), stepped);
 }
 
 CASE(a_loss_that_the_thread_has_not_noticed_is_reported_at_a_cancel)
@@ -101,13 +158,6 @@ CASE(a_loss_that_the_thread_has_not_noticed_is_reported_at_a_cancel)
 
 static unsigned int fatal_call;
 
-static void *stay_alive(void *unused)
-{
-	pause();
-	return unused;
-}
-
-/* seccomp kills a thread with no signal only if the process has another. */
 static void sleep_under_seccomp(void)
 {
 	pthread_t other;

@@ -46,7 +46,7 @@ const unsigned int frame_instructions = 5;
 
 static _Alignas(PAGE_SIZE) char page[PAGE_SIZE];
 
-WORKLOAD(plain, ".rept " NUMBER(PLAIN_LENGTH) "; inc %%eax; .endr")
+WORKLOAD(plain, ".rept " NUMBER(PLAIN_LENGTH) "; nop; .endr")
 WORKLOAD(faults,
 	 "mov $" NUMBER(SYS_madvise) ", %%eax; mov %[page], %%rdi; mov $4096, %%esi\n"
 	 "mov $" NUMBER(MADV_DONTNEED) ", %%edx; syscall; movb $1, (%[page])")

@@ -18,7 +18,7 @@
 
 #define NR_PLACES 3
 #define FILE_NAME "calibration.json"
-#define FORMAT "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I}"
+#define FORMAT "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}"
 
 /* The boot stands for the firmware's and the hypervisor's settings, which cannot be read. */
 static char *machine_key(void)
@@ -57,8 +57,7 @@ static int open_own_directory(const char *path)
 
 	if (fd < 0)
 		return -1;
-	if (!fstat(fd, &directory) && directory.st_uid == geteuid() &&
-	    !(directory.st_mode & 0022))
+	if (!fstat(fd, &directory) && directory.st_uid == geteuid() && !(directory.st_mode & 0022))
 		return fd;
 	close(fd);
 	return -1;
@@ -82,17 +81,19 @@ static bool in_range(json_int_t value, json_int_t most)
 
 static bool parse(json_t *object, const char *wanted_key, struct calibration *calibration)
 {
-	json_int_t model, weight, min_period, per_entry, per_million, skid, margin;
+	json_int_t model, weight, min_period, per_entry, per_million, skid, margin, miscounted;
 	const char *key;
 
 	if (json_unpack(object, FORMAT, "key", &key, "model", &model, "weight", &weight,
 			"min_period", &min_period, "error_per_entry", &per_entry,
-			"error_per_million", &per_million, "skid", &skid, "margin", &margin))
+			"error_per_million", &per_million, "skid", &skid, "margin", &margin,
+			"miscounted", &miscounted))
 		return false;
 	*calibration = (struct calibration){
 		.counter = { model, weight, min_period, per_entry, per_million, 0 },
 		.skid = skid,
 		.margin = margin,
+		.miscounted = miscounted,
 	};
 	return !strcmp(key, wanted_key) && in_range(model, IBUDGET_NR_MODELS - 1) &&
 	       in_range(weight, IBUDGET_MAX_WEIGHT) && !model == !weight &&
@@ -150,7 +151,8 @@ static char *serialise(const struct calibration *calibration)
 		(json_int_t)counter->weight, "min_period", (json_int_t)counter->min_period,
 		"error_per_entry", (json_int_t)counter->error_per_entry, "error_per_million",
 		(json_int_t)counter->error_per_million, "skid", (json_int_t)calibration->skid,
-		"margin", (json_int_t)calibration->margin));
+		"margin", (json_int_t)calibration->margin, "miscounted",
+		(json_int_t)calibration->miscounted));
 
 	text = must(json_dumps(object, 0));
 	json_decref(object);

@@ -25,6 +25,8 @@
 /* A bound is this many times the error that was measured. */
 #define SAFETY 2
 #define GLANCE_LAPS 4
+#define GLANCE_TIMERS 8
+#define GLANCE_LAPS_UNDER_TIMERS 5000
 #define MILLION 1000000
 
 static uint64_t size_of(int64_t error)
@@ -33,13 +35,14 @@ static uint64_t size_of(int64_t error)
 }
 
 /* Each timer is an interrupt with no signal. The loop runs until the last has gone off. */
-static bool count_under_timers(struct meter *meter, const struct workload *workload, int64_t *error)
+static bool count_under_timers(struct meter *meter, int count, uint64_t laps, int64_t *error)
 {
+	const struct workload *workload = &workloads[WORKLOAD_INTERRUPTS];
 	struct itimerspec left;
 	int timers[TIMERS];
 	bool counted;
 
-	for (int i = 0; i < TIMERS; i++) {
+	for (int i = 0; i < count; i++) {
 		left = (struct itimerspec){ .it_value.tv_nsec = (i + 1L) * TIMER_GAP_NS };
 		timers[i] = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 		timerfd_settime(timers[i], 0, &left, NULL);
@@ -48,11 +51,11 @@ static bool count_under_timers(struct meter *meter, const struct workload *workl
 	do {
 		int64_t part = 0;
 
-		counted = meter_count(meter, workload, workload->laps, &part) &&
-			  !timerfd_gettime(timers[TIMERS - 1], &left);
+		counted = meter_count(meter, workload, laps, &part) &&
+			  !timerfd_gettime(timers[count - 1], &left);
 		*error += part;
 	} while (counted && left.it_value.tv_nsec);
-	for (int i = 0; i < TIMERS; i++)
+	for (int i = 0; i < count; i++)
 		close(timers[i]);
 	return counted;
 }
@@ -66,7 +69,7 @@ static bool run_workloads(struct meter *meter, struct trial *trial)
 			int64_t error;
 
 			if (kind == WORKLOAD_INTERRUPTS ?
-				    !count_under_timers(meter, workload, &error) :
+				    !count_under_timers(meter, TIMERS, workload->laps, &error) :
 				    !meter_count(meter, workload, workload->laps, &error))
 				return false;
 			if (!repeat || size_of(error) < size_of(trial->best[kind]))
@@ -149,6 +152,8 @@ static bool choose_model(struct experiment *experiment)
 			return true;
 		}
 	}
+	for (int kind = 0; kind < NR_WORKLOADS; kind++)
+		experiment->result.miscounted |= (plain->best[kind] != 0) << kind;
 	return set_bound(counter, plain);
 }
 
@@ -222,25 +227,37 @@ struct experiment calibrate(void)
 	return experiment;
 }
 
+/* A counter that has become better counts too: its user may just have followed a remedy. */
+static bool refutes(struct meter *meter, const struct calibration *calibration,
+		    enum workload_kind kind)
+{
+	const struct ibudget_calibration *counter = &calibration->counter;
+	uint64_t length = (uint64_t)GLANCE_LAPS * workloads[kind].instructions;
+	uint64_t bound = counter->error_per_entry * (GLANCE_LAPS + 1ULL) +
+			 howmany(length * counter->error_per_million, MILLION);
+	int64_t error;
+
+	return meter_count(meter, &workloads[kind], GLANCE_LAPS, &error) &&
+	       (size_of(error) > bound || (!error && calibration->miscounted & 1U << kind));
+}
+
 bool calibration_is_refuted(const struct calibration *calibration)
 {
-	static const enum workload_kind kinds[] = { WORKLOAD_FAULTS, WORKLOAD_LOCKS };
 	const struct ibudget_calibration *counter = &calibration->counter;
-	bool refuted = false;
 	struct meter meter;
+	int64_t error;
+	bool refuted;
 
 	if (!meter_open(&meter, counter->model, counter->weight))
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		const struct workload *workload = &workloads[kinds[i]];
-		uint64_t length = (uint64_t)GLANCE_LAPS * workload->instructions;
-		uint64_t bound = counter->error_per_entry * (GLANCE_LAPS + 1ULL) +
-				 howmany(length * counter->error_per_million, MILLION);
-		int64_t error;
-
-		refuted |= meter_count(&meter, workload, GLANCE_LAPS, &error) &&
-			   size_of(error) > bound;
-	}
+	refuted = refutes(&meter, calibration, WORKLOAD_FAULTS) ||
+		  refutes(&meter, calibration, WORKLOAD_LOCKS);
+	/* Those two say nothing of this model's event. */
+	if (!refuted &&
+	    ibudget_model_spec(counter->model)->correction == IBUDGET_CORRECT_INTERRUPTS)
+		refuted = count_under_timers(&meter, GLANCE_TIMERS, GLANCE_LAPS_UNDER_TIMERS,
+					     &error) &&
+			  error;
 	meter_close(&meter);
 	return refuted;
 }

@@ -14,6 +14,7 @@ struct calibration {
 	struct ibudget_calibration counter;
 	uint64_t skid; /* the most that was seen, or METER_MAX_SKID if an overflow never came */
 	uint64_t margin;
+	unsigned int miscounted; /* with no exact model, a bit for each workload that always errs */
 };
 
 /* How a model did: for each workload, its errors of the least and the greatest size. */

@@ -8,7 +8,7 @@
 #include <ibudget.h>
 
 enum workload_kind {
-	WORKLOAD_PLAIN, /* a long run with no branch */
+	WORKLOAD_PLAIN, /* a long run of the fastest instruction, which skids furthest */
 	WORKLOAD_FAULTS,
 	WORKLOAD_INTERRUPTS, /* a short loop, during which the caller has timers go off */
 	WORKLOAD_CALLS,

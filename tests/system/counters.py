@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the tests of faulty counters share."""
+
+import bisect
+import contextlib
+import json
+
+import arch
+import oracle
+
+SAMPLE_RATE = "/proc/sys/kernel/perf_event_max_sample_rate"
+FIELDS = "model", "weight", "min_period", "error_per_entry", "error_per_million"
+
+CORRECTABLE = {"overcount": 1}
+# Here the interrupt models fail on exceptions, and the far branches are right.
+EVERY_EXCEPTION = {"overcount": 3, "exceptions": 1}
+UNCORRECTABLE = {"overcount": 1, "dead_events": 3}
+
+
+@contextlib.contextmanager
+def faulty(guest, throttle=False, **knobs):
+    """As guest.pmu(). With `throttle`, perf throttles an event as soon as it can."""
+    with contextlib.ExitStack() as stack:
+        if knobs:
+            stack.enter_context(guest.pmu(**knobs))
+        if throttle:
+            before = guest.check(["cat", SAMPLE_RATE]).strip()
+            stack.callback(guest.check, f"echo {before} > {SAMPLE_RATE}")
+            guest.check(f"echo 1 > {SAMPLE_RATE}")
+        yield
+
+
+def apart(command):
+    """Shell text that runs `command` with a cache of its own."""
+    return f"XDG_CACHE_HOME=$(mktemp -d) {command}"
+
+
+def doctor(guest, prefix="", **options):
+    """The JSON report, with its checks by name and its exit status."""
+    result = guest.run(apart(f"{prefix} ibudget doctor --json"), **options)
+    assert result.stderr == ""
+    report = json.loads(result.stdout)
+    return {**report, "status": result.status,
+            "checks": {check["name"]: check for check in report["checks"]}}
+
+
+def calibrated(report, **changes):
+    """The options that give sweep a doctor's calibration."""
+    calibration = {**report["calibration"], **changes}
+    return ["-C", ",".join(str(calibration[field]) for field in FIELDS)]
+
+
+def true_count(name, registers):
+    """How many instructions an endless program has completed, by its registers alone."""
+    if name == "spin":
+        return arch.spin_count(oracle.listing(name), registers)
+    program = oracle.periodic(name)
+    # rbx never falls, and stands still for fewer than 100 instructions.
+    first = bisect.bisect_left(range(2**40), registers["rbx"], key=lambda n: program.at(n)["rbx"])
+    [count] = [n for n in range(first, first + 100) if not program.mismatch(n, registers)]
+    return count

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The tool calibrates by itself, keeps the result, and says what it could not make exact."""
+
+import json
+
+import pytest
+
+import arch
+from cli import ONE_GUEST
+from counters import CORRECTABLE, EVERY_EXCEPTION, UNCORRECTABLE, faulty, true_count
+from guest import NOBODY, program
+
+pytestmark = pytest.mark.guests(ONE_GUEST)
+BUDGET = 3_000_000
+AFTER = f"ibudget --after {BUDGET} --then kill --json"
+
+
+@pytest.fixture
+def home(guest):
+    path = guest.check("mktemp -d").strip()
+    yield path
+    guest.check(["rm", "-rf", path])
+
+
+@pytest.fixture
+def anyone_may(guest):
+    guest.check("chmod 666 /dev/ibudget")
+    yield
+    guest.check(f"chmod 660 /dev/ibudget; rm -rf /tmp/ibudget-{NOBODY} /dev/shm/ibudget-{NOBODY}")
+
+
+def stop_churn(guest, home, flags="", prefix="", **options):
+    result = guest.run(f"HOME={home} {prefix} {AFTER} {flags} -- {program('churn')}", **options)
+    *warnings, line = result.stderr.splitlines()
+    stop = json.loads(line)
+    registers = arch.state([int(stop["regs"][name], 16) for name in arch.REGISTERS])
+    # These depend on how the program was started.
+    for name in "cs", "ss", "ds", "es", "fs", "gs", "fs_base", "gs_base":
+        del registers[name]
+    return {**stop, "true": true_count("churn", registers), "warnings": warnings,
+            "status": result.status}
+
+
+def assert_exact(stop, engine="pmu"):
+    assert (stop["exact"], stop["error"], stop["engine"]) == (True, 0, engine)
+    assert stop["true"] == stop["instructions"] == stop["budget"]
+
+
+def cache_of(home):
+    return f"{home}/.cache/ibudget/calibration.json"
+
+
+def version_of(guest, path):
+    return guest.check(["stat", "-c", "%i %y", path])
+
+
+def test_first_use_calibrates_and_the_second_does_not(guest, home):
+    with faulty(guest, **CORRECTABLE):
+        first = stop_churn(guest, home)
+        version = version_of(guest, cache_of(home))
+        second = stop_churn(guest, home)
+    for stop in first, second:
+        assert_exact(stop)
+        assert stop["warnings"] == []
+    assert version_of(guest, cache_of(home)) == version
+
+
+def test_the_margin_follows_the_skid(guest, home):
+    with faulty(guest, skid=9000):
+        stop = stop_churn(guest, home)
+    assert_exact(stop)
+    assert stop["skid"] >= 9000 or stop["steps"] > 9000
+
+
+def test_a_counter_that_has_changed_is_calibrated_again(guest, home):
+    for faults in {}, CORRECTABLE, UNCORRECTABLE, {}, {"speclock": 1}, EVERY_EXCEPTION:
+        with faulty(guest, **faults):
+            stop = stop_churn(guest, home)
+        assert stop["exact"] == (faults != UNCORRECTABLE and "speclock" not in faults), faults
+        assert abs(stop["true"] - BUDGET) <= stop["error"], faults
+
+
+def test_an_uncorrectable_counter_gives_a_bound_and_stepping_stays_exact(guest, home):
+    with faulty(guest, **UNCORRECTABLE):
+        stop = stop_churn(guest, home, "--strict")
+        text = guest.run(f"HOME={home} ibudget --after 1M --then kill -- {program('churn')}")
+        stepped = stop_churn(guest, home, "--strict --engine step --after 30k")
+    assert (stop["outcome"], stop["exact"], stop["status"]) == ("expired", False, 125)
+    assert 0 < BUDGET - stop["true"] <= stop["error"] < BUDGET / 100
+    assert f"by up to {stop['error']:,}" in stop["warnings"][0]
+    assert text.status == 124 and "stopped after about 1,000,000 instructions" in text.stderr
+    assert_exact(stepped, "step")
+
+
+def test_a_spoilt_or_foreign_cache_is_replaced(guest, home):
+    stop_churn(guest, home)
+    good = json.loads(guest.check(["cat", cache_of(home)]))
+    foreign = {**good, "key": good["key"].replace("microcode", "microcode 1"), "margin": 0}
+    for text in '{"key', json.dumps({**good, "model": 99}), json.dumps(foreign):
+        guest.check(f"cat > {cache_of(home)}", stdin=text)
+        assert_exact(stop_churn(guest, home))
+        kept = json.loads(guest.check(["cat", cache_of(home)]))
+        assert (kept["key"], kept["model"]) == (good["key"], 0)
+
+
+def test_a_user_with_neither_perf_nor_a_home_is_calibrated_once(guest, anyone_may):
+    assert int(guest.check("cat /proc/sys/kernel/perf_event_paranoid")) > 2
+    # Another user has been there first.
+    guest.check(f"mkdir -m 777 /tmp/ibudget-{NOBODY}")
+    cache = f"/dev/shm/ibudget-{NOBODY}/calibration.json"
+    with faulty(guest, **CORRECTABLE):
+        assert_exact(stop_churn(guest, "/nonexistent", user=NOBODY))
+        version = version_of(guest, cache)
+        assert_exact(stop_churn(guest, "/nonexistent", user=NOBODY))
+    assert version_of(guest, cache) == version
+    assert guest.check(f"ls /tmp/ibudget-{NOBODY}") == ""
+
+
+def test_first_uses_at_the_same_time(guest, home):
+    with faulty(guest, **CORRECTABLE):
+        lines = guest.check(f"""for run in 1 2 3 4; do
+                                    HOME={home} {AFTER} -o - -- {program('churn')} &
+                                done; wait""").splitlines()
+    stops = [json.loads(line) for line in lines]
+    assert [(stop["exact"], stop["regs"]) for stop in stops] == [(True, stops[0]["regs"])] * 4
+    assert guest.check(f"ls {home}/.cache/ibudget") == "calibration.json\n"
+
+
+def test_with_every_counter_taken_the_tool_steps_and_keeps_nothing(guest, home):
+    stop = stop_churn(guest, home, "--after 30k", prefix=program("crowd"))
+    assert_exact(stop, "step")
+    assert "the counter is taken" in stop["warnings"][0]
+    assert guest.check(["ls", "-A", home]) == ""
+
+
+def test_a_program_is_kept_on_the_big_cores(guest, home):
+    allowed = "grep Cpus_allowed_list /proc/self/status"
+    with faulty(guest, small_cores=1):
+        stop = stop_churn(guest, home)
+        cpus = guest.check(f"HOME={home} ibudget --after 1G -- {allowed}")
+        stepped = stop_churn(guest, home, "--after 30k", prefix="taskset -c 0")
+    assert_exact(stop)
+    assert stop["steps"] < 5000 and cpus.split()[-1] == "1"
+    assert_exact(stepped, "step")
+    assert "only CPUs 1 have the counter" in stepped["warnings"][0]
+
+
+def test_an_attached_thread_gets_its_cores_back(guest, home):
+    with faulty(guest, small_cores=1):
+        during, after = guest.check(f"""
+            {program('spin')} & pid=$!
+            allowed() {{ awk '/Cpus_allowed_list/ {{ print $2 }}' /proc/$pid/status; }}
+            HOME={home} ibudget --after 1e15 -p $pid & tool=$!
+            while [ $(allowed) != 1 ]; do sleep 0.05; done
+            allowed; kill $tool; wait $tool; allowed; kill $pid""").split()
+    assert (during, after) == ("1", "0-1")
