@@ -15,7 +15,8 @@
 
 #define PLAIN_LENGTH 2000
 #define LOOP_LENGTH 2
-#define HANDLER_LENGTH 4
+/* ud2 never completes. Its handler has 4, int3 is 1, and that one's handler has 3. */
+#define EXCEPTIONS_LENGTH 8
 
 /* clang-format off */
 #define FRAME_IOCTL(edge)                                                                          \
@@ -52,17 +53,19 @@ WORKLOAD(faults,
 	 "mov $" NUMBER(MADV_DONTNEED) ", %%edx; syscall; movb $1, (%[page])")
 WORKLOAD(short_loop, ".rept 30; inc %%eax; .endr")
 WORKLOAD(calls, "mov $" NUMBER(SYS_getppid) ", %%eax; syscall")
-WORKLOAD(exceptions, "ud2")
+WORKLOAD(exceptions, "ud2; int3")
 WORKLOAD(strings, "mov %[page], %%rdi; mov $100, %%ecx; rep stosb; rep stosb")
 WORKLOAD(locks, ".rept 8; lock incl (%[page]); .endr")
 WORKLOAD(floats, "fld1; fldpi; faddp; fstp %%st(0); fwait; fnstsw %%ax")
 
 /* The C library's way back from a handler is of no promised length. */
 void skip_ud2(void);
+void do_nothing(void);
 void return_from_handler(void);
 _Static_assert(offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) == 168, "the saved pc has moved");
 asm(".pushsection .text\n"
-    "skip_ud2: addq $2, 168(%rdx); ret\n"
+    "skip_ud2: addq $2, 168(%rdx)\n"
+    "do_nothing: ret\n"
     "return_from_handler: mov $" NUMBER(SYS_rt_sigreturn) ", %eax; syscall\n"
     ".popsection");
 /* clang-format on */
@@ -72,19 +75,25 @@ const struct workload workloads[NR_WORKLOADS] = {
 	[WORKLOAD_FAULTS] = { "page faults", faults, 64, 6 + LOOP_LENGTH, 1, 1 },
 	[WORKLOAD_INTERRUPTS] = { "interrupts", short_loop, 30000, 30 + LOOP_LENGTH, 0, 0 },
 	[WORKLOAD_CALLS] = { "system calls", calls, 64, 2 + LOOP_LENGTH, 1, 1 },
-	[WORKLOAD_EXCEPTIONS] = { "exceptions", exceptions, 16, HANDLER_LENGTH + LOOP_LENGTH, 1,
-				  1 },
+	[WORKLOAD_EXCEPTIONS] = { "exceptions", exceptions, 16, EXCEPTIONS_LENGTH + LOOP_LENGTH, 3,
+				  2 },
 	[WORKLOAD_STRINGS] = { "rep", strings, 100, 4 + LOOP_LENGTH, 0, 0 },
 	[WORKLOAD_LOCKS] = { "locked instructions", locks, 500, 8 + LOOP_LENGTH, 0, 0 },
 	[WORKLOAD_FLOATS] = { "x87", floats, 200, 6 + LOOP_LENGTH, 0, 0 },
 };
 
-void workloads_prepare(void)
+static void handle(int number, void (*handler)(void))
 {
-	const uintptr_t action[] = { (uintptr_t)skip_ud2, SA_SIGINFO | SA_RESTORER,
+	const uintptr_t action[] = { (uintptr_t)handler, SA_SIGINFO | SA_RESTORER,
 				     (uintptr_t)return_from_handler, 0 };
 
-	syscall(SYS_rt_sigaction, SIGILL, action, NULL, sizeof(uint64_t));
+	syscall(SYS_rt_sigaction, number, action, NULL, sizeof(uint64_t));
+}
+
+void workloads_prepare(void)
+{
+	handle(SIGILL, skip_ud2);
+	handle(SIGTRAP, do_nothing);
 }
 
 /* Two instructions lead to the loop. In it %rbx counts the laps, and %r8 is its start. */

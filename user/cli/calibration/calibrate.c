@@ -180,6 +180,7 @@ static bool measure_skid(struct calibration *result)
 static bool attempt(struct experiment *experiment)
 {
 	*experiment = (struct experiment){ 0 };
+	workloads_prepare();
 	experiment->succeeded = choose_model(experiment) && measure_skid(&experiment->result);
 	return experiment->succeeded;
 }
@@ -192,7 +193,6 @@ static void attempt_everywhere(struct experiment *experiment)
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	workloads_prepare();
 	if (attempt(experiment) || sched_getaffinity(0, sizeof(allowed), &allowed))
 		return;
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {

@@ -51,7 +51,7 @@ static const struct family families[] = {
 		.name = "Intel Atom",
 		.vendor = "GenuineIntel",
 		.members = MEMBERS(0x637, 0x64a, 0x64c, 0x64d, 0x65a, 0x65c, 0x65f, 0x675, 0x67a,
-				   0x686, 0x696, 0x69c, 0x6af, 0x6b6, 0x6be),
+				   0x686, 0x696, 0x69c, 0x6af, 0x6b6, 0x6be, 0x6dd),
 		.margin = 1000,
 		.min_period = 2,
 		.models = MODEL(PLAIN) | MODEL(INTEL_INTERRUPTS) | MODEL(ATOM_FAR_BRANCHES),
@@ -69,7 +69,7 @@ static const struct family families[] = {
 	{
 		.name = "Arm Neoverse",
 		.vendor = "0x41",
-		.members = MEMBERS(0xd0c, 0xd40, 0xd49, 0xd4f),
+		.members = MEMBERS(0xd0c, 0xd40, 0xd49, 0xd4f, 0xd84, 0xd8e),
 		.margin = 5000,
 		.min_period = 2,
 		.models = MODEL(PLAIN),

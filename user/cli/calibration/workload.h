@@ -34,7 +34,7 @@ struct workload {
 	unsigned int laps; /* for a calibration */
 	/* In each lap: */
 	unsigned int instructions;
-	unsigned int calls;
+	unsigned int calls; /* and software interrupts */
 	unsigned int entries; /* calls or exceptions that the workload is about */
 };
 
@@ -42,7 +42,7 @@ extern const struct workload workloads[NR_WORKLOADS];
 /* What a frame adds: the instructions after the first ioctl, up to and with the second. */
 extern const unsigned int frame_instructions;
 
-/* WORKLOAD_EXCEPTIONS needs this first. It takes over SIGILL. */
+/* WORKLOAD_EXCEPTIONS needs this first. It takes over SIGILL and SIGTRAP. */
 void workloads_prepare(void);
 
 /* Arms the caller and loops for ever; returns the error if it cannot. */

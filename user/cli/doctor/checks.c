@@ -14,7 +14,7 @@
 #include "stop.h"
 #include "text.h"
 
-/* Retired locked instructions that were speculative (ls_locks.spec_lock_map_commit). */
+/* Retired locked instructions that were speculative (ls_locks.spec_lock_hi_spec). */
 #define AMD_SPECULATIVE_LOCKS 0x0825
 #define USE_STEP "--engine step is exact on any machine"
 
@@ -46,8 +46,9 @@ static void check_module_and_device(struct examination *exam)
 		find(exam, "device", VERDICT_SKIPPED, NULL, "needs the module");
 	else
 		find(exam, "device", VERDICT_FAILED,
-		     error == EACCES ? "join the group that owns it, or run as root" :
-				       "in a container, pass it in; otherwise load the module again",
+		     error == EACCES ?
+			     "join the group that owns it, or run as root" :
+			     "in a container, pass it in; otherwise load the module again",
 		     IBUDGET_DEVICE ": %s", strerror(error));
 }
 
@@ -101,7 +102,8 @@ static void check_watchdog(struct examination *exam)
 	if (strcmp(setting("/proc/sys/kernel/nmi_watchdog"), "1") != 0)
 		find(exam, "nmi_watchdog", VERDICT_OK, NULL, "off");
 	else
-		find(exam, "nmi_watchdog", exam->experiment.succeeded ? VERDICT_OK : VERDICT_WARNING,
+		find(exam, "nmi_watchdog",
+		     exam->experiment.succeeded ? VERDICT_OK : VERDICT_WARNING,
 		     "if counters run short: sudo sysctl kernel.nmi_watchdog=0",
 		     "on, which takes one counter of each CPU");
 }
@@ -109,8 +111,8 @@ static void check_watchdog(struct examination *exam)
 static void check_speclockmap(struct examination *exam)
 {
 	bool is_amd = !strcmp(this_cpu()->vendor, "AuthenticAMD");
-	int64_t locks = is_amd ? meter_raw_event(AMD_SPECULATIVE_LOCKS, &workloads[WORKLOAD_LOCKS]) :
-				 0;
+	int64_t locks =
+		is_amd ? meter_raw_event(AMD_SPECULATIVE_LOCKS, &workloads[WORKLOAD_LOCKS]) : 0;
 
 	if (locks > 0)
 		find(exam, "speclockmap", VERDICT_WARNING,
@@ -175,16 +177,17 @@ static void check_cache(struct examination *exam)
 		find(exam, "cache", VERDICT_OK, NULL, "%s", file);
 	else
 		find(exam, "cache", VERDICT_WARNING,
-		     exam->experiment.interrupted ? "stop other users of perf" :
-						    "point XDG_CACHE_HOME at a directory of your own",
+		     exam->experiment.interrupted ?
+			     "stop other users of perf" :
+			     "point XDG_CACHE_HOME at a directory of your own",
 		     "the calibration is not kept, so each run repeats it");
 	free(file);
 }
 
 static void check_stop(struct examination *exam)
 {
-	struct stop stop =
-		stop_once(exam->handle, exam->experiment.succeeded ? &exam->experiment.result : NULL);
+	struct stop stop = stop_once(exam->handle,
+				     exam->experiment.succeeded ? &exam->experiment.result : NULL);
 	const struct ibudget_event *event = &stop.event;
 	bool flagged = event->type != IBUDGET_EVENT_EXPIRED || event->flags & IBUDGET_E_INEXACT;
 	uint64_t off = llabs((long long)(event->instructions - stop.true_count));
@@ -202,8 +205,9 @@ static void check_stop(struct examination *exam)
 		     "after %s of %s instructions, and reported as inexact",
 		     GROUPED(stop.true_count), GROUPED(stop.budget));
 	else
-		find(exam, "stop", VERDICT_OK, NULL, "exactly after %s instructions, %s of them stepped",
-		     GROUPED(stop.true_count), GROUPED(event->steps));
+		find(exam, "stop", VERDICT_OK, NULL,
+		     "exactly after %s instructions, %s of them stepped", GROUPED(stop.true_count),
+		     GROUPED(event->steps));
 	exam->exact = exam->findings[exam->count - 1].verdict == VERDICT_OK;
 }
 

@@ -63,7 +63,8 @@ static void report_as_text(const struct examination *exam, const char *kernel)
 		report_plain("%-*s %-*s %s", VERDICT_WIDTH, verdict_names[finding->verdict],
 			     NAME_WIDTH, finding->name, finding->detail);
 		if (finding->remedy)
-			report_plain("%-*s -> %s", VERDICT_WIDTH + 1 + NAME_WIDTH, "", finding->remedy);
+			report_plain("%-*s -> %s", VERDICT_WIDTH + 1 + NAME_WIDTH, "",
+				     finding->remedy);
 	}
 	for (int model = 0; model < IBUDGET_NR_MODELS; model++)
 		print_trial(&exam->experiment.trials[model], model);
@@ -142,7 +143,8 @@ static void report_as_json(const struct examination *exam, const char *kernel)
 	const struct json_field fields[] = {
 		{ "ok", json_boolean(is_ok(exam)) },
 		{ "exact", json_boolean(exam->exact) },
-		{ "model", json_text(known ? ibudget_model_spec(result->counter.model)->name : NULL) },
+		{ "model",
+		  json_text(known ? ibudget_model_spec(result->counter.model)->name : NULL) },
 		{ "margin", known ? json_count(result->margin) : json_null() },
 		{ "skid", known ? json_count(result->skid) : json_null() },
 		{ "calibration", known ? json_calibration(&result->counter) : json_null() },

@@ -13,7 +13,7 @@
 #define PATIENCE_MS 20000
 #define POLL_MS 50
 
-/* Returns 0 or an errno. A child that cannot arm itself exits with the reason. */
+/* Returns 0 or a negative errno. A child that cannot arm itself exits with the reason. */
 static int await_stop(struct ibudget *handle, pid_t child, struct ibudget_event *event)
 {
 	siginfo_t end = { 0 };
@@ -22,20 +22,20 @@ static int await_stop(struct ibudget *handle, pid_t child, struct ibudget_event 
 		int result = ibudget_next_event(handle, event, POLL_MS);
 
 		if (result < 0)
-			return -result;
+			return result;
 		if (result)
-			return event->flags & IBUDGET_E_HELD ? 0 : ESRCH;
+			return event->flags & IBUDGET_E_HELD ? 0 : -ESRCH;
 		if (!waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT) && end.si_pid)
-			return end.si_code == CLD_EXITED ? end.si_status : ESRCH;
+			return end.si_code == CLD_EXITED ? -end.si_status : -ESRCH;
 	}
-	return ETIMEDOUT;
+	return -ETIMEDOUT;
 }
 
 struct stop stop_once(struct ibudget *handle, const struct calibration *calibration)
 {
-	struct ibudget_request request = IBUDGET_REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_MARGIN,
-							 .count = STEPPED_BUDGET,
-							 .engine = IBUDGET_ENGINE_STEP);
+	struct ibudget_request request =
+		IBUDGET_REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_MARGIN, .count = STEPPED_BUDGET,
+				.engine = IBUDGET_ENGINE_STEP);
 	struct stop stop = { .event = IBUDGET_EVENT_INIT };
 	pid_t parent = getpid(), child;
 
@@ -54,7 +54,7 @@ struct stop stop_once(struct ibudget *handle, const struct calibration *calibrat
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		_exit(getppid() == parent ? -workload_spin(ibudget_fd(handle), &request) : ESRCH);
 	}
-	stop.error = await_stop(handle, child, &stop.event);
+	stop.error = -await_stop(handle, child, &stop.event);
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
 	stop.budget = request.count;
