@@ -107,7 +107,7 @@ def test_goto_backwards_and_forwards(guest, scratch):
     path = scratch / "s"
     recorded = record(guest, path, [INSIDE, "mutexes"], "--quantum", 400)
     lines = [turn.split() for turn in turns(path)]
-    index = next(index for index, words in enumerate(lines) if "take_mutex" in words[-1])
+    index = next(index for index, words in enumerate(lines) if words[-1].startswith("mark+"))
     moment = sum(int(words[2]) for words in lines[:index + 1])
     count = sum(int(words[2]) for words in lines[:index + 1] if words[1] == lines[index][1])
     look = ["print $icount", "print $pc", "print trail_length"]
@@ -116,14 +116,14 @@ def test_goto_backwards_and_forwards(guest, scratch):
                  *look, "continue")
     offset = int(lines[index][-1].split("+")[1], 16)
     assert values(result)[:3] == values(result)[3:] and values(result)[0] == str(count)
-    assert values(result)[1].endswith(f"<take_mutex+{offset}>")
+    assert values(result)[1].endswith(f"<mark+{offset}>")
     assert recorded.stdout in result.stdout and "expected" not in result.stderr
 
 
 def test_stepi_equals_gdbs_own_in_a_program_that_was_running(guest):
-    result = gdb(guest, LOST_UPDATE, "break count_one", "run", "delete", "set scheduler-locking on",
-                 "set $start = $pc", "stepi 150", "print $pc", "set scheduler-locking off",
-                 "set $pc = $start", SOURCE, "ibudget stepi 150", "print $pc", "print $icount",
+    result = gdb(guest, LOST_UPDATE, "tbreak count_one", "run", "set scheduler-locking on",
+                 "stepi 150", "print $pc", "set scheduler-locking off", "tbreak count_one", "run",
+                 SOURCE, "ibudget stepi 150", "print $pc", "print $icount",
                  "ibudget save /tmp/late", "continue")
     assert values(result)[0] == values(result)[1] and values(result)[2] == "150"
     assert "running before ibudget came" in result.stderr and "exited" in result.stdout
@@ -144,7 +144,7 @@ def test_the_end_of_gdb_leaves_nothing_held(guest, scratch, end):
     path = write(scratch / "s", [INSIDE, "forks"])
     line = shlex.join([*GDB, *options_for(["ibudget run T1 until block", end])])
     output = guest.check(f"IBUDGET_GDB={shlex.quote(line)} ibudget replay --gdb {path} | cat")
-    assert sorted(re.findall("[lmn]", output.splitlines()[-1])) == sorted("lmn" * 8)
+    assert sorted(re.findall("[|^~]", output)) == sorted("|^~" * 8), output
     guest.check("""until [ $(cat /sys/module/ibudget/refcnt) = 0 ]; do sleep 0.1; done""",
                 timeout=10)
 

@@ -187,7 +187,7 @@ def test_the_outside_world_is_a_risk_and_no_deadlock(guest, scratch, workload, r
     assert f"{moment:,} of the run; replay is uncertain" in recorded.stderr
     assert risk in recorded.report["risks"][0]
     # This time the input is there at once.
-    replayed = replay(guest, path, "--strict", stdin="hi\n")
+    replayed = replay(guest, path, "--strict", prefix=["sh", "-c", 'echo hi | "$@"', "sh"])
     assert (replayed.report["outcome"], replayed.status) == ("exited", FAILED)
 
 

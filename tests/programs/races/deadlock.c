@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Two threads take two locks in opposite orders. */
+/* Two threads take two locks in opposite orders: deadlock. */
 #include <pthread.h>
 
 static pthread_mutex_t forks[2] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };

@@ -167,7 +167,7 @@ static void forks(void)
 {
 	for (int i = 1; i <= 3; i++) {
 		if (!fork()) {
-			print_letters((char)('k' + i));
+			print_letters("^|~"[i - 1]);
 			_exit(i);
 		}
 	}

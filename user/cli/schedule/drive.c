@@ -163,6 +163,14 @@ static void report_as_text(struct drive *drive, const char *verb)
 	}
 }
 
+int drive_close(struct drive *drive)
+{
+	scheduler_kill(&drive->scheduler);
+	abandoned = NULL;
+	session_close(&drive->session);
+	return session_wait(&drive->session);
+}
+
 int drive_finish(struct drive *drive, const char *verb)
 {
 	const struct options *options = drive->session.options;
@@ -177,10 +185,7 @@ int drive_finish(struct drive *drive, const char *verb)
 		report_as_json(drive);
 	else if (report_is_wanted())
 		report_as_text(drive, verb);
-	scheduler_kill(s);
-	abandoned = NULL;
-	session_close(&drive->session);
-	status = session_wait(&drive->session);
+	status = drive_close(drive);
 	drive->has_failed =
 		s->problem || (options->strict && (!is_exact(s) || s->outside.first_risk));
 	if (drive->has_failed)

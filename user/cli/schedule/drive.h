@@ -25,6 +25,8 @@ void drive_open(struct drive *drive, const struct options *options);
 /* Launches the program, and returns with it held in front of its first instruction. */
 void drive_start(struct drive *drive, const struct schedule *setup);
 void drive_to_the_end(struct drive *drive, struct policy *policy);
+/* Kills what is left of the program, and returns the exit status of its first process. */
+int drive_close(struct drive *drive);
 /* Reports how the run ended, ends what is left of it, and returns the exit status. */
 int drive_finish(struct drive *drive, const char *verb);
 

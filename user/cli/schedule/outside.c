@@ -199,13 +199,12 @@ void outside_note_block(struct scheduler *s, const struct thread *thread)
 
 void outside_note_wake(struct scheduler *s, const struct thread *thread)
 {
-	/* A signal has its own warning. */
 	if (thread->state == THREAD_BLOCKED && !has_real_timeout(thread) &&
 	    thread->waker == WAKER_OUTSIDE)
-		outside_warn(s, RISK_INPUT, thread, "was woken from outside the program");
+		s->outside.woken = thread;
 }
 
-void outside_note_signal(struct scheduler *s, int number)
+static void note_signal(struct scheduler *s, int number)
 {
 	char *name, *what;
 
@@ -219,6 +218,15 @@ void outside_note_signal(struct scheduler *s, int number)
 	outside_warn(s, RISK_SIGNAL, s->threads[s->current ?: 1], what);
 	free(what);
 	free(name);
+}
+
+void outside_note_quiet(struct scheduler *s, int signal)
+{
+	if (signal)
+		note_signal(s, signal);
+	else if (s->outside.woken)
+		outside_warn(s, RISK_INPUT, s->outside.woken, "was woken from outside the program");
+	s->outside.woken = NULL;
 }
 
 void outside_check_read(struct scheduler *s, struct thread *thread, struct ibudget_request *request)

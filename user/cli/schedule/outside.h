@@ -28,6 +28,7 @@ struct outside {
 	bool timer_is_set;
 	bool timer_repeats;
 	int signal; /* the latest */
+	const struct thread *woken; /* from outside, since all was last quiet; or NULL */
 	char *risks[NR_RISKS]; /* the warning for the first of each kind */
 	const char *first_risk;
 	uint64_t uncertain_from; /* the instruction of the first */
@@ -54,7 +55,8 @@ void outside_warn(struct scheduler *s, enum risk kind, const struct thread *thre
 void outside_note_block(struct scheduler *s, const struct thread *thread);
 /* While @thread still has the event of its block. */
 void outside_note_wake(struct scheduler *s, const struct thread *thread);
-void outside_note_signal(struct scheduler *s, int number);
+/* @signal has come from outside, or is 0. */
+void outside_note_quiet(struct scheduler *s, int signal);
 
 /* Each of these looks at the call that @thread is held in front of. */
 void outside_check_read(struct scheduler *s, struct thread *thread,

@@ -65,7 +65,7 @@ char *runner_save(struct runner *r, const char *path, bool signalled)
 
 	if (r->thread)
 		line.count = scheduler_count(r->scheduler, r->thread) - r->first_count;
-	if (r->thread && !r->scheduler->running)
+	if (r->thread && r->thread->state == THREAD_RUNNABLE && !r->scheduler->running)
 		line.landmark = landmark_of(r->scheduler, r->thread);
 	if (line.count)
 		schedule_add_turn(history, &line);
@@ -107,6 +107,7 @@ static bool ends_early(const struct runner *r)
 
 	return ((ends & END_AFTER_WAKE) && s->wake_ups != r->first_wake_ups) ||
 	       (earliest && earliest->wait.deadline <= clock_now(s)) ||
+	       ((ends & END_AT_POINT) && r->thread->event.type == IBUDGET_EVENT_POINT) ||
 	       ((ends & END_BEFORE_EXIT_GROUP) && is_offered(r->thread, SYS_exit_group));
 }
 
@@ -216,9 +217,13 @@ static void advance(struct runner *r)
 	struct thread *thread = r->thread;
 	bool has_new_points;
 
-	if ((r->turn.early_ends & END_AFTER_YIELD) && is_offered(thread, SYS_sched_yield))
+	if ((r->turn.early_ends & END_AFTER_YIELD) && is_offered(thread, SYS_sched_yield)) {
 		r->turn.count = runner_ran(r) + 1;
+		r->has_yielded = true;
+	}
 	set_limit(r, &request);
+	if (r->observer)
+		r->observer->shape(r->observer, thread, &request);
 	has_new_points = r->until && until_shape(r->until, &request);
 	/* A call that is answered along with new points would jump past an arrival at one. */
 	if (thread->event.type == IBUDGET_EVENT_SYSCALL && !has_new_points)
@@ -226,6 +231,8 @@ static void advance(struct runner *r)
 	scheduler_advance(r->scheduler, thread, &request);
 	if (r->until)
 		until_update(r->until, r->scheduler, thread);
+	if (r->observer)
+		r->observer->update(r->observer, thread);
 }
 
 static void time_out(struct runner *r)
@@ -291,6 +298,7 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 	r->first_count = thread->event.instructions;
 	r->first_error = thread->event.error;
 	r->first_wake_ups = s->wake_ups;
+	r->has_yielded = false;
 	r->in_window = false;
 	if (turn->kind == TURN_UNTIL_LOCATION)
 		r->until = until_begin(s, thread, turn->location, turn->count);

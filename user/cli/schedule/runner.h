@@ -12,6 +12,7 @@ enum {
 	END_AFTER_YIELD = 1 << 1,
 	END_WHEN_DUE = 1 << 2, /* at a call, once a deadline has passed */
 	END_BEFORE_EXIT_GROUP = 1 << 3, /* unless the turn begins there */
+	END_AT_POINT = 1 << 4, /* of the observer's */
 };
 
 enum turn_result {
@@ -29,12 +30,20 @@ struct moment {
 
 #define MOMENT_NEVER ((struct moment){ 0, IBUDGET_UNLIMITED })
 
+/* Adds stop points or logging to each advance of a turn, and sees what comes of it. */
+struct observer {
+	void (*shape)(struct observer *observer, struct thread *thread,
+		      struct ibudget_request *request);
+	void (*update)(struct observer *observer, struct thread *thread);
+};
+
 /* Start with the first four set, and the rest zeroed. */
 struct runner {
 	struct scheduler *scheduler;
 	struct schedule *history; /* gets each turn as it ran, with a landmark; may be NULL */
 	const char *source; /* the file that turns with a line number come from */
 	struct moment pause;
+	struct observer *observer; /* may be set between turns that have no location */
 
 	uint64_t turns; /* run lines, or what would be if they were saved */
 	uint64_t landmarks; /* that were checked and found */
@@ -48,6 +57,7 @@ struct runner {
 	uint64_t first_error;
 	uint64_t first_wake_ups;
 	struct until *until;
+	bool has_yielded;
 	bool in_window;
 };
 

@@ -117,9 +117,9 @@ static void absorb(struct scheduler *s, const struct ibudget_event *event)
 
 	add_threads(s, event->threads);
 	check_event(s, event);
-	if (event->type == IBUDGET_EVENT_QUIET && event->detail)
-		outside_note_signal(s, (int)event->detail);
-	if (event->type == IBUDGET_EVENT_QUIET || event->type == IBUDGET_EVENT_MISSED)
+	if (event->type == IBUDGET_EVENT_QUIET)
+		outside_note_quiet(s, (int)event->detail);
+	if (!event->thread || event->type == IBUDGET_EVENT_MISSED)
 		return;
 
 	thread = s->threads[event->thread];
@@ -127,6 +127,11 @@ static void absorb(struct scheduler *s, const struct ibudget_event *event)
 		outside_note_wake(s, thread);
 	if (event->type == IBUDGET_EVENT_EXEC)
 		image_forget(s, event->pid);
+	if (event->type == IBUDGET_EVENT_BORN) {
+		thread->creator = event->detail;
+		thread->born = ++s->time;
+		s->nr_processes += event->tid == event->pid;
+	}
 	s->instructions += event->instructions - thread->event.instructions;
 	s->running &= event->thread != s->current;
 	thread->event = *event;
@@ -134,6 +139,7 @@ static void absorb(struct scheduler *s, const struct ibudget_event *event)
 		set_put(&s->ids, event->tid, true);
 
 	if (event->flags & IBUDGET_E_RELEASED) {
+		thread->ended = ++s->time;
 		note_exit(s, event);
 		set_state(s, thread, THREAD_EXITED);
 	} else if (event->type == IBUDGET_EVENT_BLOCKED) {
@@ -169,7 +175,9 @@ static void await_quiet(struct scheduler *s)
 void scheduler_start(struct scheduler *s, const struct scheduler_host *host,
 		     const struct schedule *setup, unsigned int nr_threads)
 {
-	*s = (struct scheduler){ .host = *host, .setup = setup, .random = setup->seed };
+	*s = (struct scheduler){
+		.host = *host, .setup = setup, .nr_processes = 1, .random = setup->seed
+	};
 	add_threads(s, nr_threads);
 	for (unsigned int number = 1; number <= nr_threads; number++) {
 		struct ibudget_event *event = &s->threads[number]->event;

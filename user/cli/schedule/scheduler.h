@@ -47,6 +47,8 @@ enum thread_state {
 struct thread {
 	enum thread_state state;
 	struct ibudget_event event; /* its latest: name, ids, count, pc, registers, system call */
+	unsigned int creator;
+	uint64_t born, ended; /* by the scheduler's @time */
 	uint64_t ticket; /* orders the blocked threads by when they blocked */
 	uint64_t blocked_at; /* its count then */
 	enum waker waker; /* while it is blocked */
@@ -59,6 +61,7 @@ struct scheduler {
 	struct thread **threads; /* by number, from 1 */
 	unsigned int nr_threads;
 	unsigned int nr_alive;
+	unsigned int nr_processes; /* ever */
 	struct set runnable;
 	struct set blocked;
 	struct set timed; /* blocked, with a timeout that the scheduler decides */
@@ -74,6 +77,7 @@ struct scheduler {
 	bool inexact; /* a count was */
 	uint64_t instructions; /* of all threads, up to their latest events */
 	uint64_t wake_ups; /* how often a thread has become runnable */
+	uint64_t time; /* births and exits so far */
 	uint64_t tickets;
 	uint64_t time_skipped;
 	uint64_t random;

@@ -61,7 +61,7 @@ bool waits_form_a_cycle(const struct scheduler *s)
 }
 
 /* Zeroed data lies beyond what is mapped from its file, so each file is asked. */
-static char *name_data(const struct symbols *symbols, uint64_t address)
+char *wait_name_data(const struct symbols *symbols, uint64_t address)
 {
 	for (size_t i = 0; i < symbols->nr_modules; i++) {
 		Dwfl_Module *module = symbols->modules[i];
@@ -78,7 +78,7 @@ static char *name_data(const struct symbols *symbols, uint64_t address)
 			return offset ? text_format("%s+%" PRIu64, name, offset) :
 					text_format("%s", name);
 	}
-	return text_format("0x%" PRIx64, address);
+	return NULL;
 }
 
 static char *name_object(const struct scheduler *s, const struct symbols *symbols,
@@ -91,7 +91,7 @@ static char *name_object(const struct scheduler *s, const struct symbols *symbol
 		return text_format("T%u to exit", blocker.thread->event.thread);
 	switch (thread->event.detail) {
 	case SYS_futex:
-		return name_data(symbols, args[0]);
+		return wait_name_data(symbols, args[0]) ?: text_format("0x%llx", args[0]);
 	case SYS_nanosleep:
 	case SYS_clock_nanosleep:
 		return text_format("the end of its sleep");
