@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finding accesses of two threads to the same bytes, of which one writes. Locks do not excuse
+ * them, since the order of two critical sections may be the bug. Creating and joining a thread do.
+ * The memory of past accesses has a fixed size.
+ */
+#ifndef IBUDGET_CLI_CONFLICTS_H
+#define IBUDGET_CLI_CONFLICTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "schedule/scheduler.h"
+
+struct touch {
+	uint32_t time; /* of the scheduler's clock of events */
+	uint32_t thread;
+	uint16_t site; /* for the caller */
+	uint8_t bytes; /* a bit for each of the word's */
+	bool writes;
+};
+
+struct conflicts {
+	const struct scheduler *scheduler;
+	/* Gets both sites of each conflict. */
+	void (*found)(void *context, uint16_t site);
+	void *context;
+	struct cell *cells; /* NULL at first */
+};
+
+/* @identity is that of the first byte, as maps_identity() gives it. */
+void conflicts_touch(struct conflicts *conflicts, uint64_t identity, unsigned int size,
+		     struct touch touch);
+
+#endif

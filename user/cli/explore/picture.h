@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The account of a failure as text. */
+#ifndef IBUDGET_CLI_PICTURE_H
+#define IBUDGET_CLI_PICTURE_H
+
+#include <jansson.h>
+
+/* Each preemption, each wait of a deadlock, and the turns with a column for each thread. */
+void picture_report(const json_t *account);
+
+#endif

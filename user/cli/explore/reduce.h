@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Taking preemptions out of a failing run for as long as it fails in the same way. */
+#ifndef IBUDGET_CLI_REDUCE_H
+#define IBUDGET_CLI_REDUCE_H
+
+#include "worker.h"
+
+/* @best has the failing run, and is left with the smallest, output and all. */
+void reduce(const struct subject *subject, struct worker *best);
+
+#endif

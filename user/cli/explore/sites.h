@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sites: the instructions in front of which a preemption is likely to matter. */
+#ifndef IBUDGET_CLI_EXPLORE_SITES_H
+#define IBUDGET_CLI_EXPLORE_SITES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_SITES 4096
+/* Up to this many stop points cost no stepping. */
+#define BREAKPOINTS 4
+
+/* An access that conflicts with another thread's, or the call to the C library that makes one. */
+struct race_site {
+	uint64_t pc;
+	uint64_t address; /* that was fought over; 0 for a system call */
+	uint64_t hits; /* seen in one run */
+	bool is_bare; /* a plain access under no lock */
+};
+
+struct race_sites {
+	unsigned int count;
+	struct race_site at[MAX_SITES];
+};
+
+static inline struct race_site *race_sites_find(struct race_sites *sites, uint64_t pc)
+{
+	for (unsigned int i = 0; i < sites->count; i++) {
+		if (sites->at[i].pc == pc)
+			return &sites->at[i];
+	}
+	return NULL;
+}
+
+/* One that is known stays as it is. */
+static inline void race_sites_add(struct race_sites *sites, struct race_site site)
+{
+	if (sites->count < MAX_SITES && !race_sites_find(sites, site.pc))
+		sites->at[sites->count++] = site;
+}
+
+#endif
