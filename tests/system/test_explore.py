@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""ibudget explore. Each buggy program's first comment is the oracle for how it fails."""
+
+import json
+import re
+
+import pytest
+
+from cli import ONE_GUEST, assert_error
+from guest import ROOT, program
+from schedules import FAILED, INSIDE, OUTSIDE, line_of, turns
+
+SOURCES = {f"{path.parent.name}/{path.stem}": path.read_text()
+           for directory in ("races", "bugs")
+           for path in sorted((ROOT / "tests/programs" / directory).glob("*.c*"))
+           if path.stem != "correct"}
+TWINS = [name for name in SOURCES if name.startswith("bugs/")]
+QUICK = ["races/order_violation", "bugs/shared_memory", "bugs/torn_stripped"]
+ENDS = {"exit 1": ("exited", 1, None), "SIGABRT": ("signalled", None, 6),
+        "SIGSEGV": ("signalled", None, 11), "deadlock": ("deadlock", None, None),
+        "limit": ("limit", None, None)}
+FEWEST = {"races/aba": 2, "bugs/three_preemptions": 3, "bugs/ten_threads": 9}
+LOST_UPDATE = program("races/lost_update")
+pytestmark = pytest.mark.guests(ONE_GUEST)
+
+
+def sliced(names, quick):
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.stress)
+            for name in names]
+
+
+def explore(guest, path, *arguments, **options):
+    result = guest.run(["ibudget", "explore", "--json", "--schedule", path, *arguments],
+                       **{"timeout": 600, **options})
+    assert result.stderr.endswith("}\n"), result
+    return result, json.loads(result.stderr.splitlines()[-1])
+
+
+@pytest.mark.parametrize("name", sliced(SOURCES, QUICK))
+def test_a_bug_is_found_and_its_schedule_replays(guest, scratch, scale, name):
+    result, report = explore(guest, scratch / "s", program(name))
+    end = re.search(rf": ({'|'.join(ENDS)})\.", SOURCES[name])[1]
+    assert (result.status, report["found"], report["replays"]) == (1, True, 3)
+    assert (report["outcome"], report["exit_code"], report["signal"]) == ENDS[end]
+    assert report["preemptions"] <= FEWEST.get(name, 1)
+    if end != "limit":
+        # Not the kind of stdout that the search had.
+        guest.check(f"""for i in $(seq {scale(1, 100) if name.startswith("races/") else 1}); do
+                            ibudget replay --check {scratch}/s >/dev/null || exit; done""",
+                    timeout=600)
+
+
+@pytest.mark.parametrize("name", sliced([*TWINS, "races/correct"], ["races/correct"]))
+def test_a_correct_program_raises_no_alarm(guest, scratch, scale, name):
+    runs = scale(8, 500)
+    result, report = explore(guest, scratch / "s", "--runs", runs, "-j", 2, program(name), "fixed")
+    assert (result.status, report["found"], report["runs"]) == (0, False, runs)
+    assert not (scratch / "s").exists()
+
+
+@pytest.mark.guests(ONE_GUEST, "debug")
+def test_the_report_explains_the_failure(guest, scratch):
+    result = guest.run(f"cd {scratch}; touch lost_update.sched; ibudget explore {LOST_UPDATE}",
+                       timeout=300)
+    lines = result.stderr.splitlines()
+    assert (result.status, result.stdout) == (1, "tally 1\n")
+    assert re.fullmatch(r"ibudget: run \d+ ends with exit 1; reduced to 1 preemption; "
+                        r"replayed 3 of 3 times", lines[0])
+    store = line_of("lost_update.c", "tally = ")
+    thread = re.fullmatch(rf"  (T[23]) preempted at count_one\+0x\w+ \({store}\), "
+                          "about to use tally", lines[1])[1]
+    assert lines[3].split() == ["T1", "T2", "T3"]
+    assert lines[3].index(thread) in [line.find(f"preempted {store}") for line in lines[4:]]
+    assert lines[-1] == "  debug it: ibudget replay --gdb lost_update-2.sched"
+
+
+def test_jobs_change_nothing_and_seeds_do(guest, scratch, scale):
+    def search(name, *arguments):
+        _, report = explore(guest, scratch / name, *arguments, program("races/deadlock"))
+        return report["runs"], report["instructions"], turns(scratch / name)
+
+    for seed in range(1, scale(2, 6)):
+        assert (search("one", "--seed", seed) == search("three", "--seed", seed, "-j", 3)
+                != search("other", "--seed", 100 + seed, "-j", 2))
+
+
+def test_a_program_that_always_fails_is_reported_as_such(guest, scratch):
+    result = guest.run(["ibudget", "explore", "--schedule", scratch / "it's", "sh", "-c",
+                        "echo out; echo err >&2; exit 3"])
+    assert (result.status, result.stdout) == (1, "out\n")
+    assert result.stderr.startswith("err\nibudget: the program ends with exit 3 under the plain")
+    assert result.stderr.endswith(f"--gdb '{scratch}/it'\\''s'\n")
+
+
+def test_the_limit_is_a_failure(guest, scratch):
+    _, report = explore(guest, scratch / "s", "--limit", "2M", OUTSIDE, "endless")
+    assert (report["outcome"], report["plain"], report["replays"]) == ("limit", True, 3)
+
+
+def test_from_leaves_alone_what_comes_before(guest, scratch):
+    result, report = explore(guest, scratch / "s", "--from", line_of("lost_update.c", "printf"),
+                             "--runs", 6, LOST_UPDATE)
+    assert (result.status, result.stdout, report["sites"]) == (0, "", 0)
+    assert explore(guest, scratch / "s", "--from", "count_one", LOST_UPDATE)[1]["found"]
+
+
+def test_ctrl_c_reports_what_was_covered(guest, scratch):
+    result = guest.run(["timeout", "--preserve-status", "-s", "INT", 2, "ibudget", "explore",
+                        "--schedule", scratch / "s", "-j", 2, INSIDE, "mutexes"])
+    assert (result.status, result.stdout) == (130, "")
+    assert re.match(r"ibudget: interrupted: no failure in \d+ runs? .*\n.*does not show",
+                    result.stderr)
+    guest.check("while pgrep -x inside; do sleep 0.1; done", timeout=5)
+
+
+def test_each_run_reads_a_file_on_stdin_anew(guest, scratch):
+    (scratch / "in").write_text("line\n")
+    guest.check(f"ibudget explore --time 0.5s --schedule {scratch}/s {OUTSIDE} input <{scratch}/in")
+
+
+@pytest.mark.parametrize("arguments, status, cause", [
+    (["/nonexistent"], 127, "not found"),
+    (["--from", "nowhere", LOST_UPDATE], FAILED, "no function 'nowhere'"),
+    (["--from", "abort", LOST_UPDATE], FAILED, "never came to abort"),
+    (["--time", "soon", "true"], FAILED, "not a length of time"),
+    (["-j", "0", "true"], FAILED, "too few"),
+    (["--no-pin", "true"], FAILED, "drop --no-pin"),
+])
+def test_errors(guest, scratch, arguments, status, cause):
+    assert_error(guest.run(["ibudget", "explore", "--schedule", scratch / "s", *arguments]),
+                 status, cause)
