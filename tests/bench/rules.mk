@@ -1,9 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
 # make bench [BENCH="NAME..."]. docs/performance.md describes it.
 
-.PHONY: bench
+BUG_SOURCES := $(wildcard tests/programs/bugs/*.c tests/programs/bugs/*.cc)
+
+$(BUILD)/tsan/%: tests/programs/bugs/%.c tests/programs/bugs/bug.h
+	@mkdir -p $(@D)
+	$(CC) -O1 -g -pthread -fsanitize=thread -D_GNU_SOURCE -o $@ $<
+
+$(BUILD)/tsan/%: tests/programs/bugs/%.cc tests/programs/bugs/bug.h
+	@mkdir -p $(@D)
+	$(CXX) -O1 -g -pthread -fsanitize=thread -o $@ $<
+
+$(BUILD)/plugins/tickets: tests/programs/plugins/tickets.c
+	@mkdir -p $(@D)
+	$(CC) -O1 -g -shared -fPIC -fsanitize=thread -o $@ $<
+
+.PHONY: bench bench-build
 bench:
 	@scripts/install-deps build guest bench
-	@$(MAKE) -s -j$$(nproc) tool $(filter $(BUILD)/programs/bench/%, \
-		$(call program_of,$(PROGRAM_SOURCES)))
-	@tests/vm/run -- /usr/bin/python3 -B tests/bench/bench.py $(BENCH)
+	@$(MAKE) -s -j$$(nproc) bench-build
+	@tests/vm/run --timeout 14400 -- /usr/bin/python3 -B tests/bench/bench.py $(BENCH)
+
+bench-build: tool programs $(BUILD)/plugins/tickets \
+	$(patsubst tests/programs/bugs/%,$(BUILD)/tsan/%,$(basename $(BUG_SOURCES)))

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Searches of the buggy programs in tests/programs/bugs."""
+
+import dataclasses
+import faulthandler
+import json
+import math
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+
+from commands import PROGRAMS
+from figure import Figure
+
+BUGS = sorted((PROGRAMS.parent / "bugs").iterdir())
+SEEDS = 20
+PATIENCE_SECONDS = 900
+
+
+@dataclasses.dataclass
+class Search:
+    runs: int
+    found: bool
+    seconds: float
+
+
+def be_patient() -> None:
+    faulthandler.dump_traceback_later(PATIENCE_SECONDS, exit=True)
+
+
+def search(command: list[str], options: list[str]) -> Search:
+    be_patient()
+    with tempfile.NamedTemporaryFile() as file:
+        subprocess.run(["ibudget", "explore", "--only-find", "--json", "-o", file.name, *options,
+                        "--", *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        report = json.load(file)
+    return Search(report["runs"], report["found"], report["seconds"])
+
+
+def runs_to_failure(title: str, noise: int, most: int, seeds: int = SEEDS,
+                    strategy: str = "mixed", at_most: float = math.inf) -> Figure:
+    def row(path: Path) -> list[Search]:
+        options = ["--runs", str(most), "--strategy", strategy, "--seed"]
+        return [search([os.fspath(path), str(noise)], [*options, str(seed + 1)])
+                for seed in range(seeds)]
+
+    table = {path.name: row(path) for path in BUGS}
+    searches = [one for row in table.values() for one in row]
+    means = {name: geometric_mean(one.runs for one in row) for name, row in table.items()}
+    speed = sum(one.runs for one in searches) / sum(one.seconds for one in searches)
+    return Figure(
+        f"{title}: runs to the first failure, geometric mean", geometric_mean(means.values()),
+        [geometric_mean(row[seed].runs for row in table.values()) for seed in range(seeds)],
+        f"{sum(not one.found for one in searches)} of {len(searches)} searches gave up, and count "
+        f"as {most}; {speed:.1f} runs a second\n  "
+        + ", ".join(f"{name} {mean:.1f}" for name, mean in means.items()), at_most=at_most)
