@@ -17,7 +17,7 @@ struct ibudget_log {
 	wait_queue_head_t room;
 	struct ibudget_notice filling;
 
-	raw_spinlock_t lock; /* guards the rest */
+	raw_spinlock_t lock; /* guards changes to the rest */
 	u64 head; /* records written */
 	u64 tail; /* records read */
 	u32 writers;
@@ -28,6 +28,11 @@ static struct ibudget_log *log_of(struct ibudget_session *s)
 {
 	/* Pairs with ibudget_log_create(). */
 	return smp_load_acquire(&s->log);
+}
+
+static bool has_regs(const struct ibudget_log *log)
+{
+	return log->record_size > sizeof(struct ibudget_record);
 }
 
 /* @log may be NULL. */
@@ -100,7 +105,7 @@ int ibudget_log_advance(struct ibudget_session *s, struct ibudget_log_position *
 	raw_spin_lock_irq(&log->lock);
 	valid = position->tail >= log->tail && position->tail <= log->head;
 	if (valid && position->tail > log->tail) {
-		log->tail = position->tail;
+		WRITE_ONCE(log->tail, position->tail);
 		log->reported = false;
 	}
 	position->head = log->head;
@@ -138,6 +143,14 @@ void ibudget_log_leave(struct ibudget_thread *t)
 	raw_spin_unlock_irq(&log->lock);
 }
 
+static bool is_half_full(struct ibudget_log *log)
+{
+	/* The tail comes first, so that a race can only make the log seem fuller. */
+	u64 tail = smp_load_acquire(&log->tail);
+
+	return READ_ONCE(log->head) - tail >= log->capacity / 2;
+}
+
 /* Also tells the owner when it is time to read. */
 bool ibudget_log_has_room(struct ibudget_thread *t)
 {
@@ -145,9 +158,11 @@ bool ibudget_log_has_room(struct ibudget_thread *t)
 	bool has_room, report;
 	unsigned long flags;
 
+	if (!is_half_full(log))
+		return true;
 	raw_spin_lock_irqsave(&log->lock, flags);
 	has_room = log->head - log->tail + log->writers <= log->capacity;
-	report = log->head - log->tail >= log->capacity / 2 && !log->reported;
+	report = is_half_full(log) && !log->reported;
 	log->reported |= report;
 	raw_spin_unlock_irqrestore(&log->lock, flags);
 	if (report)
@@ -169,7 +184,7 @@ bool ibudget_log_stage(struct ibudget_thread *t, bool may_sleep)
 	/* The laps of a rep, or a system call that was undone, have changed the registers since. */
 	bool begun = t->writer.staged && record->index == t->machine.done && record->pc == pc;
 
-	if (!begun && t->writer.log->record_size > sizeof(*record))
+	if (!begun && has_regs(t->writer.log))
 		ibudget_arch_save_regs(regs, t->writer.regs);
 	*record = (struct ibudget_record){
 		.index = t->machine.done,
@@ -191,11 +206,13 @@ void ibudget_log_commit(struct ibudget_thread *t)
 	writer->staged = false;
 	raw_spin_lock_irqsave(&log->lock, flags);
 	if (!writer->left && log->head - log->tail < log->capacity) {
-		void *slot = log->ring + (log->head++ & (log->capacity - 1)) * log->record_size;
+		struct ibudget_record *slot =
+			log->ring + (log->head & (log->capacity - 1)) * log->record_size;
 
-		memcpy(slot, &writer->record, sizeof(writer->record));
-		memcpy(slot + sizeof(writer->record), writer->regs,
-		       log->record_size - sizeof(writer->record));
+		*slot = writer->record;
+		if (has_regs(log))
+			memcpy(slot + 1, writer->regs, sizeof(writer->regs));
+		WRITE_ONCE(log->head, log->head + 1);
 	} else {
 		/* A living thread gets here only by slipping past holds, for want of a breakpoint. */
 		ibudget_machine_lose(&t->machine);

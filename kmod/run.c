@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <asm/syscall.h>
 
+#include "compat.h"
 #include "run.h"
 
 /* Returns whether the next instruction may have a stop point on it. */
@@ -30,8 +31,9 @@ static bool at_point(const struct ibudget_thread *t)
 /* Another thread of the process can hide it at any time, and with it the code and registers. */
 static bool stage_in_trap(struct ibudget_thread *t)
 {
-	return ibudget_may_control_current(&t->session->owner) && ibudget_log_has_room(t) &&
-	       ibudget_log_stage(t, false);
+	if (ibudget_hidden_in(current) && !ibudget_may_control_current(&t->session->owner))
+		return false;
+	return ibudget_log_has_room(t) && ibudget_log_stage(t, false);
 }
 
 /* In a step trap. Returns whether the next step may begin at once; if not, call the thread. */

@@ -12,5 +12,5 @@ def ibudget(*arguments: str) -> list[str]:
 
 
 def gzip(copies: int) -> list[str]:
-    """About 2.6M instructions for each copy of its input."""
+    """About 2.7M instructions for each copy of its input."""
     return ["/bin/gzip", "-c", *[str(ROOT / "LICENSES/GPL-2.0")] * copies]

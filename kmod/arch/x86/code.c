@@ -55,7 +55,8 @@ bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
 	size_t first = bytes_on_page(record->pc);
 
 	BUILD_BUG_ON(sizeof(record->code) < IBUDGET_MAX_INSN);
-	if (!copy_from_user_nofault(record->code, (void __user *)record->pc, IBUDGET_MAX_INSN))
+	/* Whole words are the quickest to copy. */
+	if (!copy_from_user_nofault(record->code, (void __user *)record->pc, sizeof(record->code)))
 		record->code_size = IBUDGET_MAX_INSN;
 	else if (!may_sleep)
 		return false;

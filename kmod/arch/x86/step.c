@@ -186,6 +186,15 @@ static enum ibudget_progress end_at_trap(struct ibudget_step *step, struct pt_re
 	return progress;
 }
 
+/* A thread that logs has just copied its next instruction. */
+static bool peek(struct ibudget_thread *t)
+{
+	if (!t->writer.on)
+		return ibudget_code_peek(t->step.pc, &t->step.insn);
+	ibudget_insn_classify(t->writer.record.code, t->writer.record.code_size, &t->step.insn);
+	return true;
+}
+
 /* The common case of ibudget_step_begin(), in the trap. Returns false if that is needed. */
 static bool begin_at_trap(struct ibudget_thread *t, struct pt_regs *regs)
 {
@@ -205,11 +214,11 @@ static bool begin_at_trap(struct ibudget_thread *t, struct pt_regs *regs)
 	step->restart = false;
 	for (;;) {
 		step->pc = regs->ip;
-		if (!ibudget_code_peek(step->pc, &step->insn))
+		if (!peek(t))
 			return false;
 		if (step->insn.kind != IBUDGET_INSN_PAUSE)
 			break;
-		if ((step->pc & PAGE_MASK) != executable_page)
+		if (step->pc < executable_page || end_pc(step) > executable_page + PAGE_SIZE)
 			return false;
 		regs->ip = end_pc(step);
 		if (!ibudget_run_stepped(t, IBUDGET_RETIRED))

@@ -8,7 +8,7 @@ from commands import wall_time
 from counting import gzip, ibudget
 from figure import Figure
 
-COPIES = 20
+COPIES = 5
 ROUNDS = 2
 VALGRIND = ["valgrind", f"--log-file={os.devnull}"]
 PEERS = {

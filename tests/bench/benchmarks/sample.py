@@ -9,7 +9,7 @@ from counting import gzip, ibudget
 from figure import Figure
 
 ROUNDS = 2
-COPIES = 400
+COPIES = 200
 
 
 def run() -> Iterator[Figure]:
@@ -17,6 +17,6 @@ def run() -> Iterator[Figure]:
     rounds = [(wall_time(ibudget("mix", "--sample", *tail)), wall_time(ibudget("stat", *tail)))
               for _ in range(ROUNDS)]
     sampled, counted = (min(times) for times in zip(*rounds))
-    yield Figure("mix --sample of 1e9 instructions of gzip, wall time over that of stat",
+    yield Figure("mix --sample of 5e8 instructions of gzip, wall time over that of stat",
                  sampled / counted, [slow / fast for slow, fast in rounds],
                  f"{sampled:.2f} s against {counted:.2f} s")
