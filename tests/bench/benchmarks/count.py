@@ -10,10 +10,11 @@ from counting import ibudget
 from figure import Figure
 
 ROUNDS = 5
+VARIANTS: list[list[str]] = [[], ["--per-thread", "--per-cpu"]]
 
 
 def run() -> Iterator[Figure]:
-    for options in [], ["--per-thread", "--per-cpu"]:
+    for options in VARIANTS:
         command = ibudget("stat", *options, "--strict", "-o", os.devnull, "--", program("loop"))
         rounds = [cpu_times([command, perf_stat()]) for _ in range(ROUNDS)]
         ratios = [ours / perf for ours, perf in rounds]
