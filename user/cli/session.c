@@ -34,24 +34,13 @@ static void check_target(const struct options *options)
 		fail("a running program has its environment already; drop --clean-env and --env");
 }
 
-static void note_small_cores(void)
-{
-	note("only CPUs %s have the counter, so every instruction is stepped; allow one with taskset",
-	     cores_big());
-}
-
 /* A counter that has not been checked is not used. */
 static void prepare_counter(struct session *session)
 {
-	bool confined = cores_confine_self();
-
-	if (confined && cache_get(&session->calibration))
+	if (cores_confine_self() && cache_get(&session->calibration))
 		return;
-	if (confined)
-		note("the counter is taken or does not count, so every instruction is stepped; see ibudget doctor");
-	else
-		note_small_cores();
 	session->engine = IBUDGET_ENGINE_STEP;
+	session->must_step = true;
 }
 
 void session_open(struct session *session, const struct options *options)
@@ -95,11 +84,22 @@ struct ibudget_request session_count_request(struct session *session, uint64_t t
 	return request;
 }
 
+static void note_small_cores(void)
+{
+	note("only CPUs %s have the counter, so every instruction is stepped; allow one with taskset",
+	     cores_big());
+}
+
 static void announce_stepping(struct session *session, const struct ibudget_request *request)
 {
-	if (!session->must_step || request->engine != IBUDGET_ENGINE_AUTO)
+	if (!session->must_step || request->engine != session->engine)
 		return;
-	note("no instruction counter (PMU) here, so every instruction is stepped: exact, but slow");
+	if (session->engine == IBUDGET_ENGINE_AUTO)
+		note("no instruction counter (PMU) here, so every instruction is stepped: exact, but slow");
+	else if (cores_confine_self())
+		note("the counter is taken or does not count, so every instruction is stepped; see ibudget doctor");
+	else
+		note_small_cores();
 	session->must_step = false;
 }
 
