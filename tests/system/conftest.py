@@ -12,6 +12,10 @@ from guest import BUILD, CONFIGURATIONS, Machine
 
 USUAL = ["6.12x2", "debug"]
 EVERYWHERE = [*USUAL, "6.12x1", "6.1x2", "6.1x1"]
+# These run all the tests of 6.12x2 again, on a newer kernel and under a newer QEMU.
+NEWER = ["latest", "trixie"]
+# The precise guest takes over a minute to boot.
+STRESS_ONLY = ["precise", *NEWER]
 VERDICT = "test_clean_log_and_unload"
 
 
@@ -43,15 +47,17 @@ def without_stress(items):
 
 def pytest_generate_tests(metafunc):
     if "configuration" in metafunc.fixturenames:
-        metafunc.parametrize("configuration", guests_of(metafunc.definition))
+        names = guests_of(metafunc.definition)
+        if "6.12x2" in names:
+            names = list(dict.fromkeys([*names, *NEWER]))
+        metafunc.parametrize("configuration", names)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     order = [None, *CONFIGURATIONS]
-    # The precise guest takes over a minute to boot.
     chosen = config.getoption("guest") or [
-        name for name in order if name != "precise" or config.getoption("stress")]
+        name for name in order if name not in STRESS_ONLY or config.getoption("stress")]
     wanted = [item for item in (items if config.getoption("stress") else without_stress(items))
               if guest_name(item) in chosen]
     config.hook.pytest_deselected(items=list(set(items) - set(wanted)))

@@ -24,6 +24,8 @@ CONFIGURATIONS = {
     "debug": ["--kernel", "debug", "--cpus", "2"],
     "nopmu": ["--kernel", "6.12", "--cpus", "2", "--no-pmu"],
     "precise": ["--kernel", "6.12", "--cpus", "1", "--precise"],
+    "latest": ["--kernel", "latest", "--cpus", "2"],
+    "trixie": ["--kernel", "6.12", "--cpus", "2", "--qemu", "trixie"],
 }
 
 KNOBS = "/sys/module/vpmu/parameters"
