@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from .host import BUILD, ROOT, VM, make
+from .host import BUILD, ROOT, VM, make, run
 from .kernels import Kernel
 
 
@@ -33,11 +33,12 @@ def build(kernel: Kernel, top: Path, parts: list[str], output: Path, sparse: boo
             link.symlink_to(path)
         (output / ".layout").write_text(layout)
 
-    state = _describe(sources)
+    state = _describe([*sources, ROOT / "scripts/patched-exports"])
     if sparse or not _recorded(output / ".built", state):
         make(kernel.headers, f"M={output}", "W=1", "KCFLAGS=-Werror", f"PATH={kernel.search_path}",
              "CONFIG_DEBUG_INFO_BTF_MODULES=", *(["C=2", "CF=-Wsparse-error"] if sparse else []),
              "modules")
+        run(ROOT / "scripts/check-imports", *output.rglob("*.ko"))
         (output / ".built").write_text(state)
     return sorted(output.rglob("*.ko"))
 

@@ -19,13 +19,13 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 class Archive:
     """apt with lists of its own and nothing installed, so that it needs no root."""
 
-    def __init__(self, state: Path) -> None:
+    def __init__(self, state: Path, suites: list[str], kind: str = "deb") -> None:
         self._downloads = state / "archives"
         for directory in state / "lists/partial", self._downloads / "partial":
             directory.mkdir(parents=True)
         mirror = _mirror()
         (state / "sources.list").write_text("".join(
-            f"deb [signed-by={KEYRING}] {mirror} {suite} main\n" for suite in (SUITE, BACKPORTS)))
+            f"{kind} [signed-by={KEYRING}] {mirror} {suite} main\n" for suite in suites))
         settings = {"Dir::State": state, "Dir::State::status": "/dev/null", "Dir::Cache": state,
                     "Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": "-",
                     "Acquire::Languages": "none", "Debug::NoLocking": "true"}
@@ -39,8 +39,12 @@ class Archive:
             run("dpkg-deb", "--extract", package, destination)
         self._apt_get("clean")
 
-    def _apt_get(self, *arguments: str) -> None:
-        run("apt-get", *self._options, *arguments,
+    def fetch_packaging(self, source: str, destination: Path) -> None:
+        """Download what Debian adds to a source package."""
+        self._apt_get("source", "--diff-only", "--only-source", source, cwd=destination)
+
+    def _apt_get(self, *arguments: str, cwd: Path | None = None) -> None:
+        run("apt-get", *self._options, *arguments, cwd=cwd,
             advice="apt's mirror must carry Debian 13 and its backports")
 
 
@@ -55,7 +59,7 @@ def _mirror() -> str:
 @contextlib.contextmanager
 def _archive() -> Iterator[Archive]:
     with tempfile.TemporaryDirectory(prefix="ibudget-apt-") as state:
-        yield Archive(Path(state))
+        yield Archive(Path(state), [SUITE, BACKPORTS])
 
 
 def fetch_kernel(arch: str, root: Path, image: Path) -> None:
