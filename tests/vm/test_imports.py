@@ -15,7 +15,7 @@ def test_task_work_add_fails_the_build_every_time():
     kernel = kernels.get("6.12", MACHINES["x86_64"])
     for _ in range(2):
         with pytest.raises(Failure, match="imports task_work_add, which mainline"):
-            modules.build(kernel, VM / "unportable", ["Kbuild", "unportable.c"],
+            modules.build(kernel, VM / "faulty/unportable", ["Kbuild", "unportable.c"],
                           BUILD / "vm/unportable", sparse=False)
 
 
