@@ -20,7 +20,7 @@
  * NULL if @task is dumpable, or else the user namespace in which it takes CAP_SYS_PTRACE to look at
  * it. Under rcu_read_lock(), and task_lock() unless it is the current task.
  */
-#if __has_include(<linux/sched/exec_state.h>)
+#ifndef SUID_DUMP_USER
 #include <linux/sched/exec_state.h>
 
 static inline struct user_namespace *ibudget_hidden_in(struct task_struct *task)
