@@ -5,6 +5,7 @@
 
 #include <linux/sched/coredump.h>
 #include <linux/version.h>
+#include <net/genetlink.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
 #define SCHED_PROCESS_EXIT_ARGS struct task_struct *task
@@ -14,6 +15,10 @@
 
 #if defined(CONFIG_X86) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
 #define rdmsrq rdmsrl
+#endif
+
+#ifndef GENL_MCAST_CAP_NET_ADMIN
+#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
 #endif
 
 /*
