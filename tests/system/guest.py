@@ -86,16 +86,20 @@ class Guest:
         assert result.status == 0, f"{command}: status {result.status}\n{result.stderr}"
         return result.stdout
 
-    @contextlib.contextmanager
     def pmu(self, **knobs):
         """Set knobs of the emulated PMU for a while: `with guest.pmu(skid=100):`."""
-        before = self.check(["cat", *(f"{KNOBS}/{knob}" for knob in knobs)]).split()
-        self._set_knobs(knobs.items())
+        return self.settings(KNOBS, **knobs)
+
+    @contextlib.contextmanager
+    def settings(self, directory, **values):
+        """Change files in a directory of /proc or /sys for a while."""
+        before = self.check(["cat", *(f"{directory}/{name}" for name in values)]).split()
+        self._write(directory, values.items())
         try:
             yield
         finally:
             if self.alive:
-                self._set_knobs(zip(knobs, before))
+                self._write(directory, zip(values, before))
 
     def shut_down(self):
         """Power off. Returns the runner's complaint, or None after a clean log and unload."""
@@ -106,8 +110,8 @@ class Guest:
             self._abandon()
         return self._complaint() if self._runner.returncode else None
 
-    def _set_knobs(self, values):
-        self.check(" && ".join(f"echo {value} > {KNOBS}/{knob}" for knob, value in values))
+    def _write(self, directory, values):
+        self.check(" && ".join(f"echo {value} > {directory}/{name}" for name, value in values))
 
     def _send(self, data):
         # A dead runner shows at the next read, which has its log to quote.

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Control ends, with nothing told, when a thread under budget gains privileges or hides itself.
+ *
+ * BUILD: -libudget -Wl,-z,now
+ */
+#include "users.h"
+
+static const char *const secrets[] = {
+	SECRET("setuid-root"),	SECRET("setuid-other"), SECRET("setgid"),
+	SECRET("capabilities"), SECRET("unreadable"),
+};
+
+static const char *program;
+
+static void exec_program(void)
+{
+	SYS(execl(program, program, NULL));
+}
+
+static void expect_denial_at_exec(struct subject child)
+{
+	expect_denial(child.thread);
+	expect_status(child.pid, 0);
+	expect_no_event();
+}
+
+CASE(an_exec_ends_the_budget_before_any_hold)
+{
+	log_in(USER);
+	for (size_t i = 0; i < ARRAY_SIZE(secrets); i++) {
+		struct subject child;
+
+		program = secrets[i];
+		child = spawn_held(exec_program);
+		rearm(REQUEST(.thread = child.thread, .count = 50000,
+			      .flags = IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC | IBUDGET_F_FOLLOW));
+		expect_denial_at_exec(child);
+	}
+}
+
+static void arm_for_exec(void)
+{
+	CHECK(ibudget_arm(handle, REQUEST(.count = 0, .flags = IBUDGET_F_AT_EXEC)) > 0);
+	exec_program();
+}
+
+CASE(a_budget_that_starts_at_the_exec_sends_no_trap)
+{
+	log_in(USER);
+	for (unsigned int i = 0; i < ARRAY_SIZE(secrets); i++) {
+		program = secrets[i];
+		expect_denial_at_exec((struct subject){ spawn(arm_for_exec), i + 1 });
+	}
+}
+
+static void take_turns_and_exec(void)
+{
+	CHECK_EQ(ibudget_arm(handle, ENDLESS(.flags = IBUDGET_F_HOLD | IBUDGET_F_TURNS)), 1);
+	exec_program();
+}
+
+CASE(no_call_of_a_setuid_program_is_intercepted)
+{
+	struct ibudget_intercept rules = { .size = sizeof(rules) };
+
+	log_in(USER);
+	memset(rules.rules, IBUDGET_RULE_ALWAYS, sizeof(rules.rules));
+	rules.rules[SYS_execve] = IBUDGET_RULE_NEVER;
+	CHECK_EQ(ibudget_intercept(handle, &rules), 0);
+	program = SECRET("setuid-root");
+	run_child(take_turns_and_exec);
+	expect_denial(1);
+	expect_event(IBUDGET_EVENT_QUIET);
+	expect_no_event();
+}
+
+CASE(root_of_a_namespace_cannot_follow_into_an_unreadable_file)
+{
+	struct subject child;
+
+	become(USER, USER);
+	enter_user_namespace();
+	open_device();
+	program = SECRET("unreadable");
+	child = spawn_held(exec_program);
+	rearm(ENDLESS(.thread = child.thread, .flags = IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC));
+	expect_denial_at_exec(child);
+}
+
+/* The new program runs over a million instructions, and the way to it takes far fewer. */
+CASE(queries_that_race_with_an_exec_learn_nothing)
+{
+	log_in(USER);
+	for (size_t i = 0; i < ARRAY_SIZE(secrets); i++) {
+		struct ibudget_event status = IBUDGET_EVENT_INIT;
+		unsigned long seen = 0;
+		struct subject child;
+		int error;
+
+		program = secrets[i];
+		child = spawn_held(exec_program);
+		rearm(HOLD(.thread = child.thread, .count = IBUDGET_UNLIMITED));
+		while ((error = ibudget_query(handle, child.thread, &status)) != -ESRCH) {
+			CHECK(error == -EPERM || (!error && !(status.flags & IBUDGET_E_REGS)));
+			seen = status.instructions;
+			sched_yield();
+		}
+		CHECK(seen < 1000);
+		CHECK(expect_denial(child.thread).instructions < 1000);
+		expect_status(child.pid, 0);
+	}
+}
+
+static bool is_hidden_by_exec(void)
+{
+	FILE *file = fopen("/proc/sys/fs/suid_dumpable", "r");
+	bool hidden;
+
+	CHECK(file);
+	hidden = fgetc(file) != '1';
+	fclose(file);
+	return hidden;
+}
+
+static void trace_the_owner(void)
+{
+	pid_t owner = getppid();
+	int result;
+
+	SYS(ptrace(PTRACE_SEIZE, owner, NULL, PTRACE_O_TRACEEXEC));
+	shared->finish = true;
+	expect_status(owner, W_STOPCODE(SIGTRAP) | PTRACE_EVENT_EXEC << 16);
+	result = ibudget_arm(handle, HOLD(.tid = owner));
+	/* With suid_dumpable=1 the kernel itself opens the program to its tracer. */
+	CHECK_EQ(result, is_hidden_by_exec() ? -EPERM : 1);
+	if (result == 1)
+		cancel(1);
+	shared->traps++;
+}
+
+static void open_then_become_unreadable(void)
+{
+	log_in(USER);
+	SYS(fcntl(ibudget_fd(handle), F_SETFD, 0));
+	SYS(prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY));
+	spawn(trace_the_owner);
+	work();
+	program = SECRET("unreadable");
+	exec_program();
+}
+
+/* A hidden process may budget itself. That right must not pass to the next program that it runs. */
+CASE(the_owner_is_a_stranger_after_its_exec)
+{
+	run_child(open_then_become_unreadable);
+	CHECK_EQ(shared->traps, 1);
+}
+
+CASE(a_hidden_process_may_budget_itself)
+{
+	log_in(USER);
+	set_dumpable(false);
+	CHECK_EQ(ibudget_arm(handle, ENDLESS(.flags = 0)), 1);
+	CHECK(query(1).instructions > 0);
+	cancel(1);
+}
+
+static void hide_and_work(void)
+{
+	set_dumpable(false);
+	work();
+}
+
+CASE(a_thread_that_hides_is_released_at_that_call)
+{
+	struct subject child;
+
+	log_in(USER);
+	child = spawn_held(hide_and_work);
+	rearm(HOLD(.thread = child.thread, .count = IBUDGET_UNLIMITED));
+	expect_denial(child.thread);
+	finish_work(child.pid);
+}
+
+static void *hide_when_told(void *unused)
+{
+	while (!shared->traps)
+		usleep(1000);
+	set_dumpable(false);
+	shared->pid = getpid();
+	/* This shares a CPU with the other thread, which is switched out at each wake-up. */
+	while (!shared->finish)
+		usleep(1000);
+	return unused;
+}
+
+static void work_beside_a_sibling(void)
+{
+	pthread_t sibling;
+	cpu_set_t one_cpu;
+
+	CPU_ZERO(&one_cpu);
+	CPU_SET(0, &one_cpu);
+	SYS(sched_setaffinity(0, sizeof(one_cpu), &one_cpu));
+	CHECK(!pthread_create(&sibling, NULL, hide_when_told, NULL));
+	CHECK_EQ(ibudget_arm(handle, HOLD(.count = 0)), 1);
+	work();
+}
+
+static pid_t start_with_a_sibling(void)
+{
+	pid_t pid;
+
+	log_in(USER);
+	pid = spawn(work_beside_a_sibling);
+	expect_event(IBUDGET_EVENT_EXPIRED);
+	return pid;
+}
+
+static void have_the_sibling_hide(void)
+{
+	shared->traps = 1;
+	while (!shared->pid)
+		usleep(1000);
+}
+
+CASE(a_thread_that_its_sibling_hides_is_released_at_a_switch)
+{
+	pid_t pid = start_with_a_sibling();
+
+	rearm(HOLD(.thread = 1, .count = IBUDGET_UNLIMITED));
+	await_progress();
+	have_the_sibling_hide();
+	expect_denial(1);
+	finish_work(pid);
+}
