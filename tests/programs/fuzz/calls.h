@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Random calls of the device: most of them well formed, so that they get deep into the module. */
+#ifndef CALLS_H
+#define CALLS_H
+
+#include "arena.h"
+
+#define PAGE 4096UL
+
+/* Readable, and not writable. */
+extern char __executable_start[]; /* NOLINT(*reserved-identifier,cert-dcl*) */
+
+static inline void note_thread(unsigned int thread)
+{
+	arena->recent[thread % RECENT_THREADS] = thread;
+}
+
+static inline unsigned int some_thread(void)
+{
+	for (int tries = 0; tries < RECENT_THREADS; tries++) {
+		unsigned int thread = PICK(arena->recent);
+
+		if (thread)
+			return thread;
+	}
+	return below(20);
+}
+
+static inline void forget_thread(unsigned int thread)
+{
+	if (arena->recent[thread % RECENT_THREADS] == thread)
+		arena->recent[thread % RECENT_THREADS] = 0;
+}
+
+/* <linux/ibudget.h> lists these. */
+static inline void note_error(int error)
+{
+	static const int known[] = { EFAULT, EINVAL, E2BIG,    ENOMEM, EPERM,  ESRCH,  EBUSY,
+				     EUSERS, EDQUOT, EALREADY, EPIPE,  ENOTTY, EAGAIN, EINTR };
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(known) && known[i] != error)
+		i++;
+	if (i == ARRAY_SIZE(known))
+		errx(1, "an error that the interface does not have: %s", strerror(error));
+	arena->errors[error]++;
+}
+
+/* Returns the structure, or now and then a damaged copy of it or a bad address. */
+static inline void *maybe_damage(void *structure, size_t size, size_t damageable)
+{
+	static __thread unsigned char copy[2 * PAGE];
+	static const uint32_t sizes[] = { 0, 4, 7, 100, PAGE - 1, PAGE, PAGE + 1, ~0U };
+	void *const addresses[] = { NULL, (void *)-PAGE, __executable_start, (void *)(1UL << 47) };
+
+	if (!one_in(8))
+		return structure;
+	memset(copy, 0, sizeof(copy));
+	memcpy(copy, structure, size);
+	switch (below(4)) {
+	case 0:
+		return PICK(addresses);
+	case 1:
+		memcpy(copy, &PICK(sizes), sizeof(sizes[0]));
+		copy[size + below(64)] = below(2);
+		break;
+	default:
+		for (unsigned long flips = 1 + below(3); flips; flips--)
+			copy[below(damageable)] ^= 1 << below(8);
+	}
+	return copy;
+}
+
+static inline int call(int fd, unsigned long command, void *argument)
+{
+	int result = ioctl(fd, command, argument);
+
+	arena->ioctls++;
+	if (result < 0)
+		note_error(errno);
+	else
+		arena->accepted[_IOC_NR(command)]++;
+	return result;
+}
+
+static inline uint64_t some_count(void)
+{
+	static const uint64_t edges[] = { 0, 1, 1ULL << 32, 1ULL << 63, ~1ULL, IBUDGET_UNLIMITED };
+
+	return one_in(3) ? PICK(edges) : below(1UL << below(17));
+}
+
+static inline uint32_t some_flags(uint32_t extra)
+{
+	uint32_t flags = one_in(16) ? 0 : IBUDGET_F_HOLD;
+
+	flags |= one_in(4) ? 0 : IBUDGET_F_FOLLOW;
+	flags |= one_in(2) ? IBUDGET_F_MARGIN : 0;
+	flags |= one_in(2) ? IBUDGET_F_HOLD_AT_EXEC : 0;
+	flags |= one_in(8) ? IBUDGET_F_TOTAL : 0;
+	flags |= one_in(8) ? extra : 0;
+	return one_in(32) ? IBUDGET_F_QUIET : flags;
+}
+
+/* Static programs all start at one address, so these fall in the victims' code. */
+static inline void add_points(struct ibudget_request *request)
+{
+	static __thread struct ibudget_point points[IBUDGET_MAX_POINTS];
+	unsigned long pc = (unsigned long)__executable_start + PAGE + below(PAGE);
+
+	request->nr_points = one_in(16) ? 1 + below(IBUDGET_MAX_POINTS) : 1 + below(6);
+	request->points = (unsigned long)points;
+	for (unsigned int i = 0; i < request->nr_points; i++)
+		points[i] = (struct ibudget_point){ pc += 1 + below(4), 1 + below(3) };
+	if (one_in(2) && arena->busy_pc)
+		points[0].pc = arena->busy_pc;
+}
+
+static inline int send_request(int fd, unsigned long command, struct ibudget_request *request)
+{
+	request->size = sizeof(*request);
+	request->count = one_in(3) ? IBUDGET_UNLIMITED : some_count();
+	request->margin = one_in(4) ? some_count() : below(700);
+	request->engine = below(IBUDGET_ENGINE_NONE + 1);
+	if (one_in(5))
+		add_points(request);
+	/* The C library aborts at a result that the kernel could not have given. */
+	return call(
+		fd, command,
+		maybe_damage(request, sizeof(*request), offsetof(struct ibudget_request, result)));
+}
+
+static inline int call_arm(int fd, pid_t tid)
+{
+	struct ibudget_request request = { .tid = tid, .flags = some_flags(IBUDGET_F_AT_EXEC) };
+	int thread;
+
+	request.flags |= one_in(2) ? IBUDGET_F_TURNS : 0;
+	thread = send_request(fd, IBUDGET_ARM, &request);
+	if (thread > 0)
+		note_thread(thread);
+	return thread;
+}
+
+static inline void call_rearm(int fd, unsigned int thread, enum ibudget_call decision)
+{
+	struct ibudget_request request = { .thread = thread,
+					   .flags = some_flags(IBUDGET_F_KEEP_POINTS),
+					   .call = decision,
+					   .result = one_in(2) ? 0 : -EINTR };
+
+	if (send_request(fd, IBUDGET_REARM, &request) < 0 && errno == ESRCH)
+		forget_thread(thread);
+}
+
+static inline void call_query(int fd, unsigned long command, unsigned int thread)
+{
+	struct ibudget_event status = { .size = sizeof(status), .thread = thread };
+	void *argument = maybe_damage(&status, sizeof(status), sizeof(status));
+
+	if (call(fd, command, argument) < 0) {
+		if (errno == ESRCH && argument == &status)
+			forget_thread(thread);
+	} else if (argument == &status) {
+		CHECK_EQ(status.type, IBUDGET_EVENT_STATUS);
+		CHECK_EQ(status.thread, thread);
+		CHECK_EQ(!!(status.flags & IBUDGET_E_RELEASED), command == IBUDGET_CANCEL);
+	}
+}
+
+static inline void call_control(int fd, unsigned int thread, unsigned int command)
+{
+	struct ibudget_control control = { sizeof(control), thread, command, 0 };
+
+	call(fd, IBUDGET_CONTROL, maybe_damage(&control, sizeof(control), sizeof(control)));
+}
+
+/* Only calls that a victim can do without: the owner may answer in the kernel's place. */
+static inline void call_intercept(int fd)
+{
+	static const int calls[] = { SYS_getppid, SYS_clock_nanosleep, SYS_futex, SYS_sched_yield };
+	struct ibudget_intercept rules = { .size = sizeof(rules) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		rules.rules[calls[i]] =
+			below(one_in(2) ? 2 : IBUDGET_RULE_IF_ARG(IBUDGET_NR_ARGS + 1));
+	call(fd, IBUDGET_INTERCEPT,
+	     maybe_damage(&rules, sizeof(rules), offsetof(struct ibudget_intercept, rules)));
+}
+
+static inline void call_info(int fd)
+{
+	struct ibudget_info info = { .size = sizeof(info) };
+
+	call(fd, one_in(4) ? _IO(IBUDGET_IOC, 128 + below(128)) : IBUDGET_INFO,
+	     maybe_damage(&info, sizeof(info), sizeof(info)));
+}
+
+static inline void check_event(const struct ibudget_event *event)
+{
+	CHECK(event->type > IBUDGET_EVENT_STATUS && event->type < MAX_EVENT_TYPES);
+	CHECK(event->thread <= event->threads);
+	CHECK_EQ(!event->thread, event->type == IBUDGET_EVENT_QUIET);
+	CHECK(!(event->flags & IBUDGET_E_HELD) || !(event->flags & IBUDGET_E_RELEASED));
+	CHECK(!(event->flags & IBUDGET_E_HELD) || (event->flags & IBUDGET_E_REGS));
+	/* No address of the kernel's. */
+	CHECK((int64_t)event->pc >= 0 && (int64_t)event->sp >= 0);
+	arena->events[event->type]++;
+}
+
+/* Mostly answers the event as an owner would. Returns whether there was one. */
+static inline bool call_read(int fd)
+{
+	struct ibudget_event event = { 0 };
+
+	if (read(fd, one_in(32) ? __executable_start : (char *)&event,
+		 one_in(32) ? below(sizeof(event)) : sizeof(event)) < 0) {
+		note_error(errno);
+		return false;
+	}
+	check_event(&event);
+	if (event.flags & IBUDGET_E_RELEASED)
+		forget_thread(event.thread);
+	else if (event.thread)
+		note_thread(event.thread);
+	if (event.type == IBUDGET_EVENT_BLOCKED && one_in(2))
+		call_control(fd, event.thread, IBUDGET_C_TIME_OUT);
+	if ((event.flags & IBUDGET_E_HELD) && !one_in(8))
+		call_rearm(fd, event.thread, event.type == IBUDGET_EVENT_SYSCALL ? below(4) : 0);
+	return true;
+}
+
+static inline void call_anything(int fd)
+{
+	unsigned long choice = below(100);
+
+	if (choice < 35)
+		call_read(fd);
+	else if (choice < 60)
+		call_rearm(fd, some_thread(), one_in(8) ? below(4) : 0);
+	else if (choice < 80)
+		call_query(fd, IBUDGET_QUERY, some_thread());
+	else if (choice < 81)
+		call_query(fd, IBUDGET_CANCEL, some_thread());
+	else if (choice < 90)
+		call_control(fd, some_thread(), below(5));
+	else if (choice < 94)
+		call_intercept(fd);
+	else if (choice < 97)
+		call_arm(fd, PICK(arena->victim) ?: 1);
+	else
+		call_info(fd);
+}
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The fuzzer's victim: it does at random what a thread under budget may do, and fails if harmed.
+ *
+ * BUILD: -static
+ */
+#include <linux/futex.h>
+#include <sys/pidfd.h>
+
+#include "calls.h"
+
+static __attribute__((noinline)) unsigned long add(unsigned long sum, unsigned long term)
+{
+	CHECK(!sees_stepping());
+	return sum + term;
+}
+
+static void compute(void)
+{
+	unsigned long terms = below(100), sum = 0;
+
+	for (unsigned long term = 1; term <= terms; term++)
+		sum = add(sum, term);
+	CHECK_EQ(sum, terms * (terms + 1) / 2);
+}
+
+static void fill_new_pages(void)
+{
+	char *pages = mmap(NULL, 2 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(pages != MAP_FAILED);
+	memset(pages, 1, PAGE + 1 + below(PAGE));
+	CHECK_EQ(pages[PAGE], 1);
+	SYS(munmap(pages, 2 * PAGE));
+}
+
+static void sleep_briefly(void)
+{
+	usleep(below(3000));
+}
+
+static void wait_briefly(void)
+{
+	int word = 0;
+
+	syscall(SYS_futex, &word, FUTEX_WAIT, 0, &(struct timespec){ .tv_nsec = 1000000 });
+}
+
+static void make_calls(void)
+{
+	syscall(SYS_getppid);
+	sched_yield();
+	raise(SIGUSR1);
+}
+
+/* With a copy of the owner's descriptor, as a child would have it. */
+static void call_the_device(void)
+{
+	int owner = pidfd_open(arena->owner, 0), fd = pidfd_getfd(owner, DEVICE_FD, 0);
+
+	if (fd >= 0) {
+		call_arm(fd, 0);
+		call_anything(fd);
+		close(fd);
+	}
+	close(owner);
+}
+
+static void (*const deeds[])(void) = {
+	compute, compute, fill_new_pages, sleep_briefly, wait_briefly, make_calls, call_the_device,
+};
+
+static void *do_a_deed(void *seed)
+{
+	seed_thread((unsigned long)seed);
+	PICK(deeds)();
+	return NULL;
+}
+
+static void run_thread(void)
+{
+	pthread_t thread;
+	int error;
+
+	CHECK(!pthread_create(&thread, NULL, do_a_deed, (void *)below(~0U)));
+	arena->races[CLONES]++;
+	/* The owner can have any futex wait time out. */
+	while ((error = pthread_join(thread, NULL)))
+		CHECK_EQ(error, ETIMEDOUT);
+}
+
+static void run_process(bool borrows_memory)
+{
+	pid_t pid;
+	int status;
+
+	if (borrows_memory) {
+		pid = vfork(); /* NOLINT(*fork): its wait is of a kind of its own */
+		if (!pid)
+			_exit(0);
+	} else {
+		pid = fork();
+		if (!pid) {
+			PICK(deeds)();
+			_exit(0);
+		}
+	}
+	arena->races[FORKS]++;
+	SYS(waitpid(SYS(pid), &status, 0));
+	check_end(status);
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long place = start_program(argc, argv);
+
+	map_arena();
+	arena->busy_pc = (unsigned long)add;
+	while (!arena->finish && !one_in(40)) {
+		PICK(deeds)();
+		arena->progress[place]++;
+		if (one_in(5))
+			run_thread();
+		if (one_in(8))
+			run_process(one_in(3));
+		if (one_in(10)) {
+			arena->races[EXECS]++;
+			execute(argv[0], below(~0U), place);
+		}
+	}
+	arena->races[EXITS]++;
+	return 0;
+}

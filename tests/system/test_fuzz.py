@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Random calls with races, from tests/programs/fuzz. The guest's verdict adds the log and leaks."""
+
+import contextlib
+import errno
+import json
+import os
+
+import pytest
+
+from guest import program
+from users import LIMITS
+
+# In the order of <linux/ibudget.h>, and of fuzz/arena.h.
+COMMANDS = "info arm rearm query cancel intercept control".split()
+EVENTS = ("status expired overshot lost point exec born exited denied unsupported missed blocked "
+          "woken woke syscall quiet").split()
+RACES = "exits execs forks clones kills stops closes hotplugs owners".split()
+FIRST_SEED = int(os.environ.get("IBUDGET_SEED", 1))
+
+
+@contextlib.contextmanager
+def failing(guest, what, percent, **more):
+    """Have the kernel's fault injection hit what is called from the module, and nothing else."""
+    _, size, _, _, _, start, *_ = guest.check(["grep", "^ibudget ", "/proc/modules"]).split()
+    directory = f"/sys/kernel/debug/{what}"
+    scope = {"require-start": start, "require-end": hex(int(start, 16) + int(size))}
+    with guest.settings(directory, verbose=0, times=-1, **scope, **more), \
+            guest.settings(directory, probability=percent):
+        yield
+
+
+def fuzz(guest, seed, ioctls):
+    """Returns the names of what happened at least once."""
+    with guest.settings(LIMITS, max_threads=8, max_memory=160 * 1024), \
+            guest.settings("/sys/devices/system/cpu/cpu1", online=1):
+        tallies = json.loads(guest.check(f"cd {program('fuzz')} && exec ./main {seed} {ioctls}",
+                                         timeout=120 + ioctls / 50))
+    assert tallies["ioctls"] >= ioctls
+    counts = dict([*zip(COMMANDS, tallies["accepted"]), *zip(EVENTS, tallies["events"]),
+                   *zip(RACES, tallies["races"]),
+                   *((errno.errorcode.get(n), c) for n, c in enumerate(tallies["errors"]))])
+    print(f"seed {seed}: {tallies['ioctls']} ioctls,", {k: v for k, v in counts.items() if v})
+    return {name for name, count in counts.items() if count}
+
+
+def fuzz_with_failures(guest, seed, ioctls):
+    # vmalloc writes each of its failures to the log, whoever calls it.
+    vmalloc = guest.check("grep -m1 -A1 ' __vmalloc_node_range' /proc/kallsyms").splitlines()
+    start, end = (f"0x{line.split()[0]}" for line in vmalloc)
+    slab = {"ignore-gfp-wait": "N", "reject-start": start, "reject-end": end}
+    with failing(guest, "failslab", 3, **slab), failing(guest, "fail_usercopy", 1):
+        return fuzz(guest, seed, ioctls)
+
+
+@pytest.mark.guests("debug")
+def test_a_slice(guest):
+    assert fuzz_with_failures(guest, FIRST_SEED, 2000) >= {*COMMANDS, "expired", "hotplugs"}
+
+
+@pytest.mark.stress
+@pytest.mark.guests("debug")
+@pytest.mark.parametrize("seed", range(FIRST_SEED + 1, FIRST_SEED + 5))
+def test_a_quarter_of_100000_ioctls(guest, seed):
+    assert fuzz_with_failures(guest, seed, 25_000) >= {
+        *COMMANDS, *RACES, "expired", "point", "exec", "born", "exited", "blocked", "woken", "woke",
+        "syscall", "quiet", "ENOMEM", "EFAULT", "EINVAL", "E2BIG", "EPERM", "ESRCH", "EBUSY"}
+
+
+@pytest.mark.stress
+@pytest.mark.guests("6.12x2", "6.1x2")
+def test_at_the_pace_of_a_stock_kernel(guest):
+    assert fuzz(guest, FIRST_SEED, 50_000) >= {*COMMANDS, *RACES}
