@@ -65,6 +65,7 @@ void ibudget_session_put(struct ibudget_session *s)
 	if (!refcount_dec_and_test(&s->refs))
 		return;
 	irq_work_sync(&s->wake_readers);
+	ibudget_log_destroy(s);
 	put_pid_ns(s->pid_ns);
 	ibudget_owner_destroy(&s->owner);
 	ibudget_quota_put(s->quota, SESSION_BYTES);
@@ -195,6 +196,14 @@ void ibudget_session_post(struct ibudget_session *s, struct ibudget_notice *noti
 		wake_readers(&s->wake_readers);
 }
 
+/* An event of no thread. Out of line, so that its room is not on the stack of every step. */
+void ibudget_session_post_type(struct ibudget_session *s, struct ibudget_notice *notice, u32 type)
+{
+	struct ibudget_event event = { .type = type };
+
+	ibudget_session_post(s, notice, &event);
+}
+
 /* Under s->lock, and perhaps scheduler locks, which rule out a wake-up. */
 void ibudget_session_set_quiet(struct ibudget_session *s, bool quiet)
 {
@@ -228,9 +237,11 @@ bool ibudget_session_take(struct ibudget_session *s, struct ibudget_event *event
 	raw_spin_lock_irq(&s->lock);
 	notice = list_first_entry_or_null(&s->queue, struct ibudget_notice, node);
 	if (notice) {
-		list_del_init(&notice->node);
 		*event = notice->event;
-		t = notice->thread;
+		if (!ibudget_cpus_take(notice, event)) {
+			list_del_init(&notice->node);
+			t = notice->thread;
+		}
 		if (notice == &s->quiet)
 			event->detail = xchg(&s->outside_signal, 0);
 	}

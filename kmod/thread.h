@@ -22,7 +22,10 @@
 #include "arch.h"
 #include "breakpoint.h"
 #include "counter.h"
+#include "cpus.h"
+#include "log.h"
 #include "machine.h"
+#include "netlink.h"
 #include "points.h"
 #include "request.h"
 #include "session.h"
@@ -60,12 +63,15 @@ struct ibudget_thread {
 	struct ibudget_order order;
 	size_t room_for_points; /* bytes charged to the quota */
 	struct ibudget_counter counter;
+	struct ibudget_cpus *cpus; /* or NULL */
+	struct ibudget_announced announced;
 	struct ibudget_breakpoints breakpoints;
 
 	/* Written by the thread alone, once it is published. */
 	struct ibudget_machine machine;
 	struct ibudget_step step;
 	struct ibudget_syscall syscall;
+	struct ibudget_writer writer;
 	struct ibudget_points *points;
 	u32 flags; /* IBUDGET_F_* */
 	struct ibudget_masks masks;
@@ -79,17 +85,25 @@ struct ibudget_thread {
 	bool breakpoint_unclaimed; /* a breakpoint instruction has run and raised no signal */
 };
 
+/* A place in the table of all threads, which holds good while that changes. Zero is the start. */
+struct ibudget_cursor {
+	unsigned long bucket;
+	unsigned long last_task; /* an address, in whose order a bucket is visited */
+};
+
 struct ibudget_thread *ibudget_thread_create(struct ibudget_session *s, struct task_struct *task,
 					     gfp_t gfp);
 int ibudget_thread_publish(struct ibudget_thread *t);
 void ibudget_thread_adopt(struct ibudget_thread *creator, struct task_struct *task);
 
 struct ibudget_thread *ibudget_thread_find(const struct task_struct *task);
+struct ibudget_thread *ibudget_thread_next(struct ibudget_cursor *cursor);
 void ibudget_thread_put(struct ibudget_thread *t);
 bool ibudget_thread_call(struct ibudget_thread *t);
 void ibudget_thread_call_to_check(struct ibudget_thread *t);
 void ibudget_thread_call_from_exit(struct ibudget_thread *t);
 void ibudget_thread_describe(struct ibudget_thread *t, u32 type, struct ibudget_event *event);
+u64 ibudget_thread_count(struct ibudget_thread *t, u64 uncollected);
 bool ibudget_thread_end(struct ibudget_thread *t);
 void ibudget_thread_release(struct ibudget_thread *t);
 void ibudget_thread_release_or_ask(struct ibudget_thread *t, bool locked);

@@ -11,10 +11,17 @@ struct command {
 	const char *summary;
 	const char *examples;
 	const struct option_spec *options;
+	bool runs_no_program; /* and so takes only the common options that are about the report */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
 };
 
 extern const struct command after_command;
+extern const struct command stat_command;
+extern const struct command trace_command;
+extern const struct command mix_command;
+extern const struct command list_command;
+extern const struct command monitor_command;
+extern const struct command doctor_command;
 
 #endif
