@@ -235,3 +235,25 @@ CASE(a_thread_that_its_sibling_hides_is_released_at_a_switch)
 	expect_denial(1);
 	finish_work(pid);
 }
+
+CASE(a_held_thread_that_its_sibling_hides_is_released_at_a_request)
+{
+	struct ibudget_event status = IBUDGET_EVENT_INIT;
+	pid_t pid = start_with_a_sibling();
+
+	have_the_sibling_hide();
+	CHECK_EQ(ibudget_cancel(handle, 1, &status), -EPERM);
+	CHECK_EQ(status.pc, 0);
+	expect_denial(1);
+	finish_work(pid);
+}
+
+CASE(the_death_of_a_hidden_thread_tells_nothing)
+{
+	pid_t pid = start_with_a_sibling();
+
+	have_the_sibling_hide();
+	SYS(kill(pid, SIGKILL));
+	expect_denial(1);
+	expect_status(pid, SIGKILL);
+}
