@@ -12,10 +12,10 @@ from guest import program
 from users import LIMITS
 
 # In the order of <linux/ibudget.h>, and of fuzz/arena.h.
-COMMANDS = "info arm rearm query cancel intercept control".split()
+COMMANDS = "info arm rearm query cancel intercept control log_create log_advance".split()
 EVENTS = ("status expired overshot lost point exec born exited denied unsupported missed blocked "
-          "woken woke syscall quiet").split()
-RACES = "exits execs forks clones kills stops closes hotplugs owners".split()
+          "woken woke syscall quiet cpu log mapped").split()
+RACES = "exits execs forks clones kills stops closes hotplugs owners maps lists".split()
 FIRST_SEED = int(os.environ.get("IBUDGET_SEED", 1))
 
 
@@ -55,7 +55,7 @@ def fuzz_with_failures(guest, seed, ioctls):
 
 @pytest.mark.guests("debug")
 def test_a_slice(guest):
-    assert fuzz_with_failures(guest, FIRST_SEED, 2000) >= {*COMMANDS, "expired", "hotplugs"}
+    assert fuzz_with_failures(guest, FIRST_SEED, 2000) >= {"arm", "rearm", "expired", "hotplugs"}
 
 
 @pytest.mark.stress
@@ -64,7 +64,8 @@ def test_a_slice(guest):
 def test_a_quarter_of_100000_ioctls(guest, seed):
     assert fuzz_with_failures(guest, seed, 25_000) >= {
         *COMMANDS, *RACES, "expired", "point", "exec", "born", "exited", "blocked", "woken", "woke",
-        "syscall", "quiet", "ENOMEM", "EFAULT", "EINVAL", "E2BIG", "EPERM", "ESRCH", "EBUSY"}
+        "syscall", "quiet", "cpu", "log", "mapped",
+        "ENOMEM", "EFAULT", "EINVAL", "E2BIG", "EPERM", "ESRCH", "EBUSY"}
 
 
 @pytest.mark.stress

@@ -44,6 +44,8 @@ enum race {
 	CLOSES,
 	HOTPLUGS,
 	OWNERS,
+	MAPS,
+	LISTS,
 	RACES
 };
 
@@ -57,6 +59,7 @@ struct arena {
 	tally progress[VICTIMS];
 	_Atomic unsigned long busy_pc; /* one that victims often reach */
 	_Atomic unsigned int recent[RECENT_THREADS]; /* numbers that are likely to be in use */
+	_Atomic unsigned long tail; /* of the owner's log */
 
 	tally ioctls;
 	tally accepted[MAX_COMMANDS];

@@ -35,8 +35,10 @@ static inline void forget_thread(unsigned int thread)
 /* <linux/ibudget.h> lists these. */
 static inline void note_error(int error)
 {
-	static const int known[] = { EFAULT, EINVAL, E2BIG,    ENOMEM, EPERM,  ESRCH,  EBUSY,
-				     EUSERS, EDQUOT, EALREADY, EPIPE,  ENOTTY, EAGAIN, EINTR };
+	static const int known[] = {
+		EFAULT, EINVAL,	  E2BIG, ENOMEM, EPERM,	 ESRCH, EBUSY,	EUSERS,
+		EDQUOT, EALREADY, EPIPE, ENOTTY, EAGAIN, EINTR, EEXIST, ENODEV
+	};
 	size_t i = 0;
 
 	while (i < ARRAY_SIZE(known) && known[i] != error)
@@ -98,6 +100,8 @@ static inline uint32_t some_flags(uint32_t extra)
 	flags |= one_in(2) ? IBUDGET_F_MARGIN : 0;
 	flags |= one_in(2) ? IBUDGET_F_HOLD_AT_EXEC : 0;
 	flags |= one_in(8) ? IBUDGET_F_TOTAL : 0;
+	flags |= one_in(4) ? IBUDGET_F_PER_CPU : 0;
+	flags |= one_in(4) ? IBUDGET_F_HOLD_AT_MAP : 0;
 	flags |= one_in(8) ? extra : 0;
 	return one_in(32) ? IBUDGET_F_QUIET : flags;
 }
@@ -116,6 +120,15 @@ static inline void add_points(struct ibudget_request *request)
 		points[0].pc = arena->busy_pc;
 }
 
+static inline void add_calibration(struct ibudget_calibration *calibration)
+{
+	calibration->model = below(IBUDGET_MODEL_AMD_FAR_BRANCHES + 2);
+	calibration->weight = calibration->model ? 1 + below(1UL << below(18)) : 0;
+	calibration->min_period = one_in(2) ? some_count() : 0;
+	calibration->error_per_entry = one_in(2) ? some_count() : 0;
+	calibration->error_per_million = one_in(2) ? some_count() : 0;
+}
+
 static inline int send_request(int fd, unsigned long command, struct ibudget_request *request)
 {
 	request->size = sizeof(*request);
@@ -124,6 +137,10 @@ static inline int send_request(int fd, unsigned long command, struct ibudget_req
 	request->engine = below(IBUDGET_ENGINE_NONE + 1);
 	if (one_in(5))
 		add_points(request);
+	if (one_in(6))
+		add_calibration(&request->calibration);
+	if (request->engine == IBUDGET_ENGINE_STEP && one_in(2))
+		request->flags |= IBUDGET_F_LOG;
 	/* The C library aborts at a result that the kernel could not have given. */
 	return call(
 		fd, command,
@@ -196,11 +213,51 @@ static inline void call_info(int fd)
 	     maybe_damage(&info, sizeof(info), sizeof(info)));
 }
 
+static inline void call_log_create(int fd)
+{
+	struct ibudget_log_setup setup = { sizeof(setup), below(2), 8U << below(7), 0 };
+
+	call(fd, IBUDGET_LOG_CREATE, maybe_damage(&setup, sizeof(setup), sizeof(setup)));
+}
+
+/* Learns the head, and then mostly gives all the room back. */
+static inline void call_log_advance(int fd)
+{
+	struct ibudget_log_position position = { .size = sizeof(position), .tail = arena->tail };
+
+	if (call(fd, IBUDGET_LOG_ADVANCE, &position) < 0)
+		return;
+	CHECK(position.head >= position.tail);
+	position.tail = position.head;
+	if (one_in(16))
+		position.tail = some_count();
+	if (!call(fd, IBUDGET_LOG_ADVANCE, &position))
+		arena->tail = position.tail;
+}
+
+/* The ring is the caller's to scribble on. */
+static inline void call_mmap(int fd)
+{
+	size_t size = PAGE << below(3);
+	char *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, one_in(8) ? MAP_PRIVATE : MAP_SHARED,
+			  fd, (off_t)(PAGE * below(2)));
+
+	if (ring == MAP_FAILED) {
+		note_error(errno);
+		return;
+	}
+	memset(ring, (int)below(256), PAGE);
+	arena->races[MAPS]++;
+	SYS(munmap(ring, size));
+}
+
 static inline void check_event(const struct ibudget_event *event)
 {
 	CHECK(event->type > IBUDGET_EVENT_STATUS && event->type < MAX_EVENT_TYPES);
 	CHECK(event->thread <= event->threads);
-	CHECK_EQ(!event->thread, event->type == IBUDGET_EVENT_QUIET);
+	CHECK_EQ(!event->thread,
+		 event->type == IBUDGET_EVENT_QUIET || event->type == IBUDGET_EVENT_LOG);
+	CHECK(memchr(event->name, 0, sizeof(event->name)));
 	CHECK(!(event->flags & IBUDGET_E_HELD) || !(event->flags & IBUDGET_E_RELEASED));
 	CHECK(!(event->flags & IBUDGET_E_HELD) || (event->flags & IBUDGET_E_REGS));
 	/* No address of the kernel's. */
@@ -223,6 +280,8 @@ static inline bool call_read(int fd)
 		forget_thread(event.thread);
 	else if (event.thread)
 		note_thread(event.thread);
+	if (event.type == IBUDGET_EVENT_LOG)
+		call_log_advance(fd);
 	if (event.type == IBUDGET_EVENT_BLOCKED && one_in(2))
 		call_control(fd, event.thread, IBUDGET_C_TIME_OUT);
 	if ((event.flags & IBUDGET_E_HELD) && !one_in(8))
@@ -232,7 +291,7 @@ static inline bool call_read(int fd)
 
 static inline void call_anything(int fd)
 {
-	unsigned long choice = below(100);
+	unsigned long choice = below(108);
 
 	if (choice < 35)
 		call_read(fd);
@@ -248,8 +307,14 @@ static inline void call_anything(int fd)
 		call_intercept(fd);
 	else if (choice < 97)
 		call_arm(fd, PICK(arena->victim) ?: 1);
-	else
+	else if (choice < 100)
 		call_info(fd);
+	else if (choice < 102)
+		call_log_create(fd);
+	else if (choice < 106)
+		call_log_advance(fd);
+	else
+		call_mmap(fd);
 }
 
 #endif

@@ -7,10 +7,12 @@
  * away. After each owner's end the module must have let go of everything, and each victim must
  * run on. The seed fixes the choices of each thread, but not how they interleave.
  *
- * BUILD: -static
+ * BUILD: -libudget
  */
 #include <sys/prctl.h>
 #include <sys/resource.h>
+
+#include <ibudget.h>
 
 #include "arena.h"
 #include "module.h"
@@ -119,6 +121,25 @@ static void plug_cpu(void)
 	_exit(0);
 }
 
+static void check_budget(const struct ibudget_budget *budget, void *unused __attribute__((unused)))
+{
+	CHECK(budget->thread > 0 && budget->state <= IBUDGET_NL_HELD);
+	arena->races[LISTS]++;
+}
+
+/* With a listener, the module announces each budget. Lists race with all the rest. */
+static void watch(void)
+{
+	struct ibudget_monitor *monitor;
+
+	CHECK_EQ(ibudget_monitor_open(&monitor), 0);
+	while (!arena->finish) {
+		ibudget_list(check_budget, NULL);
+		usleep(below(20UL * TICK_US));
+	}
+	_exit(0);
+}
+
 static void print_tallies(const char *name, const tally *tallies, size_t count)
 {
 	printf(", \"%s\": [", name);
@@ -146,6 +167,8 @@ int main(int argc, char **argv)
 	CHECK(!on_exit(kill_all, NULL));
 	if (!SYS(fork()))
 		plug_cpu();
+	if (!SYS(fork()))
+		watch();
 
 	reap_and_replace();
 	while (arena->ioctls < ioctls)

@@ -20,6 +20,7 @@ static void open_device(void)
 	close(fd);
 	for (int i = 0; i < RECENT_THREADS; i++)
 		arena->recent[i] = 0;
+	arena->tail = 0;
 }
 
 /* The victim may have died, or have a tracer already. */

@@ -31,6 +31,7 @@ static void fill_new_pages(void)
 	CHECK(pages != MAP_FAILED);
 	memset(pages, 1, PAGE + 1 + below(PAGE));
 	CHECK_EQ(pages[PAGE], 1);
+	SYS(mprotect(pages, PAGE, one_in(2) ? PROT_READ : PROT_READ | PROT_EXEC));
 	SYS(munmap(pages, 2 * PAGE));
 }
 
