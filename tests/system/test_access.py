@@ -14,7 +14,7 @@ def open_device(guest):
 
 
 @pytest.mark.guests(ONE_GUEST)
-@pytest.mark.parametrize("case", cases("strangers", "secrets", "abi"))
+@pytest.mark.parametrize("case", cases("strangers", "secrets", "listing", "abi"))
 def test_case(guest, case):
     run_case(guest, case)
 
@@ -29,7 +29,7 @@ def test_case_with_suid_dumpable(guest, case):
 @pytest.mark.stress
 @pytest.mark.guests("6.1x1", "debug")
 @pytest.mark.parametrize("suid_dumpable", [0, 1, 2])
-@pytest.mark.parametrize("case", cases("strangers", "secrets", "abi"))
+@pytest.mark.parametrize("case", cases("strangers", "secrets", "listing", "abi"))
 def test_case_on_other_kernels(guest, case, suid_dumpable):
     with guest.settings("/proc/sys/fs", suid_dumpable=suid_dumpable):
         run_case(guest, case)

@@ -153,3 +153,14 @@ CASE(stop_points_count_as_memory)
 	rearm(&request);
 	expect_event(IBUDGET_EVENT_EXPIRED);
 }
+
+CASE(a_log_counts_as_memory)
+{
+	struct ibudget_log *log;
+
+	log_in(USER);
+	CHECK_EQ(ibudget_log_open(handle, 8192, 0, &log), -EDQUOT);
+	CHECK_EQ(ibudget_log_open(handle, 4096, 0, &log), 0);
+	open_device();
+	CHECK_EQ(ibudget_log_open(handle, 4096, 0, &log), -EDQUOT);
+}

@@ -12,6 +12,7 @@ static const char *const secrets[] = {
 };
 
 static const char *program;
+static unsigned long *head_when_hidden;
 
 static void exec_program(void)
 {
@@ -183,11 +184,21 @@ CASE(a_thread_that_hides_is_released_at_that_call)
 	finish_work(child.pid);
 }
 
+/* How many records have been written, or 0 with no log. */
+static unsigned long log_head(void)
+{
+	struct ibudget_log_position position = { .size = sizeof(position) };
+
+	ioctl(ibudget_fd(handle), IBUDGET_LOG_ADVANCE, &position);
+	return position.head;
+}
+
 static void *hide_when_told(void *unused)
 {
 	while (!shared->traps)
 		usleep(1000);
 	set_dumpable(false);
+	*head_when_hidden = log_head();
 	shared->pid = getpid();
 	/* This shares a CPU with the other thread, which is switched out at each wake-up. */
 	while (!shared->finish)
@@ -212,6 +223,9 @@ static pid_t start_with_a_sibling(void)
 {
 	pid_t pid;
 
+	head_when_hidden = mmap(NULL, sizeof(*head_when_hidden), PROT_READ | PROT_WRITE,
+				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	CHECK(head_when_hidden != MAP_FAILED);
 	log_in(USER);
 	pid = spawn(work_beside_a_sibling);
 	expect_event(IBUDGET_EVENT_EXPIRED);
@@ -256,4 +270,50 @@ CASE(the_death_of_a_hidden_thread_tells_nothing)
 	SYS(kill(pid, SIGKILL));
 	expect_denial(1);
 	expect_status(pid, SIGKILL);
+}
+
+static void create_log(unsigned int capacity)
+{
+	struct ibudget_log_setup setup = { .size = sizeof(setup), .capacity = capacity };
+
+	SYS(ioctl(ibudget_fd(handle), IBUDGET_LOG_CREATE, &setup));
+}
+
+static void run_logged(unsigned int thread)
+{
+	engine = IBUDGET_ENGINE_STEP;
+	rearm(ENDLESS(.thread = thread, .flags = IBUDGET_F_HOLD | IBUDGET_F_LOG));
+}
+
+CASE(the_log_ends_with_the_exec)
+{
+	log_in(USER);
+	create_log(1 << 16);
+	for (size_t i = 0; i < ARRAY_SIZE(secrets); i++) {
+		unsigned long before = log_head();
+		struct subject child;
+		unsigned long count;
+
+		program = secrets[i];
+		child = spawn_held(exec_program);
+		run_logged(child.thread);
+		count = expect_denial(child.thread).instructions;
+		expect_status(child.pid, 0);
+		CHECK(count < 1000);
+		CHECK_EQ(log_head() - before, count);
+	}
+}
+
+CASE(the_log_ends_when_a_sibling_hides_the_thread)
+{
+	pid_t pid = start_with_a_sibling();
+
+	create_log(1 << 20);
+	run_logged(1);
+	await_progress();
+	have_the_sibling_hide();
+	expect_denial(1);
+	/* One instruction was under way, and another may have been about to be. */
+	CHECK(log_head() - *head_when_hidden <= 2);
+	finish_work(pid);
 }

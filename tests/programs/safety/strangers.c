@@ -182,6 +182,7 @@ static void expect_useless_descriptor(void)
 		REFUSED(ioctl(ibudget_fd(handle), _IO(IBUDGET_IOC, command), &event), EPERM);
 	CHECK_EQ(ibudget_next_event(handle, &event, 0), -EPERM);
 	CHECK_EQ(event.pc, 0);
+	REFUSED((long)mmap(NULL, 1, PROT_READ, MAP_SHARED, ibudget_fd(handle), 0), EPERM);
 	ibudget_close(handle);
 }
 
