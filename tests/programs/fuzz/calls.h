@@ -253,7 +253,9 @@ static inline void call_mmap(int fd)
 
 static inline void check_event(const struct ibudget_event *event)
 {
-	CHECK(event->type > IBUDGET_EVENT_STATUS && event->type < MAX_EVENT_TYPES);
+	CHECK(event->type < MAX_EVENT_TYPES);
+	/* Cancelling a thread whose count is split by CPU queues its last status. */
+	CHECK(event->type != IBUDGET_EVENT_STATUS || (event->flags & IBUDGET_E_RELEASED));
 	CHECK(event->thread <= event->threads);
 	CHECK_EQ(!event->thread,
 		 event->type == IBUDGET_EVENT_QUIET || event->type == IBUDGET_EVENT_LOG);
