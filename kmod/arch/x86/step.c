@@ -84,6 +84,34 @@ enum ibudget_progress ibudget_step_begin(struct ibudget_thread *t)
 	return IBUDGET_NOT_YET;
 }
 
+/* cli and sti are too short to be one of UMIP's, which run like any other where that is off. */
+static bool is_emulated(const struct ibudget_insn *insn)
+{
+	return insn->kind == IBUDGET_INSN_EMULATED &&
+	       (insn->length < 3 || cpu_feature_enabled(X86_FEATURE_UMIP));
+}
+
+/*
+ * The fault of an emulated instruction leaves the resume flag set, which takes the thread past our
+ * breakpoint and into the next instruction. That one is then what has been stepped.
+ */
+static void pass_emulated(struct ibudget_thread *t, struct pt_regs *regs, bool trapped)
+{
+	struct ibudget_step *step = &t->step;
+
+	while (is_emulated(&step->insn) &&
+	       (trapped || (regs->ip != step->pc && regs->ip != end_pc(step)))) {
+		step->pc = end_pc(step);
+		if (!ibudget_code_peek(step->pc, &step->insn))
+			step->insn.kind = IBUDGET_INSN_OPAQUE;
+		if (t->writer.on) {
+			t->writer.record.pc = step->pc;
+			if (!ibudget_arch_copy_code(&t->writer.record, false))
+				t->writer.record.code_size = 0;
+		}
+	}
+}
+
 /* The thread is in the kernel, and no trap has said that the instruction is done. */
 static enum ibudget_progress progress_without_trap(struct ibudget_step *step, struct pt_regs *regs)
 {
@@ -119,6 +147,7 @@ enum ibudget_progress ibudget_step_end(struct ibudget_thread *t)
 	if (!step->active)
 		return IBUDGET_NOT_YET;
 	step->active = false;
+	pass_emulated(t, regs, false);
 	progress = progress_without_trap(step, regs);
 	if (step->our_trap_flag) {
 		/* syscall copies the flags to r11; int 0x80 does not. */
@@ -229,6 +258,7 @@ static int on_debug(struct ibudget_thread *t, struct pt_regs *regs, unsigned lon
 	if (!(*dr6 & DR_STEP) || !t->step.active)
 		return NOTIFY_DONE;
 	t->machine.steps++;
+	pass_emulated(t, regs, true);
 	if (!ibudget_run_stepped(t, end_at_trap(&t->step, regs)) || !ours ||
 	    !begin_at_trap(t, regs))
 		ibudget_thread_call(t);
