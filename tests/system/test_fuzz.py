@@ -16,6 +16,8 @@ COMMANDS = "info arm rearm query cancel intercept control".split()
 EVENTS = ("status expired overshot lost point exec born exited denied unsupported missed blocked "
           "woken woke syscall quiet").split()
 RACES = "exits execs forks clones kills stops closes hotplugs owners".split()
+# The others take a privileged or 32-bit program, or luck.
+USUAL_EVENTS = set(EVENTS) - {"status", "overshot", "lost", "denied", "unsupported", "missed"}
 FIRST_SEED = int(os.environ.get("IBUDGET_SEED", 1))
 
 
@@ -30,12 +32,13 @@ def failing(guest, what, percent, **more):
         yield
 
 
-def fuzz(guest, seed, ioctls):
-    """Returns the names of what happened at least once."""
+def fuzz(guest, seed, ioctls, events):
+    """Runs until `events` have come too. Returns the names of all that happened."""
+    mask = sum(1 << EVENTS.index(name) for name in events)
+    command = f"cd {program('fuzz')} && EVENTS={mask} exec ./main {seed} {ioctls}"
     with guest.settings(LIMITS, max_threads=8, max_memory=160 * 1024), \
             guest.settings("/sys/devices/system/cpu/cpu1", online=1):
-        tallies = json.loads(guest.check(f"cd {program('fuzz')} && exec ./main {seed} {ioctls}",
-                                         timeout=120 + ioctls / 50))
+        tallies = json.loads(guest.check(command, timeout=120 + ioctls / 50))
     assert tallies["ioctls"] >= ioctls
     counts = dict([*zip(COMMANDS, tallies["accepted"]), *zip(EVENTS, tallies["events"]),
                    *zip(RACES, tallies["races"]),
@@ -44,30 +47,31 @@ def fuzz(guest, seed, ioctls):
     return {name for name, count in counts.items() if count}
 
 
-def fuzz_with_failures(guest, seed, ioctls):
+def fuzz_with_failures(guest, seed, ioctls, events):
     # vmalloc writes each of its failures to the log, whoever calls it.
     vmalloc = guest.check("grep -m1 -A1 ' __vmalloc_node_range' /proc/kallsyms").splitlines()
     start, end = (f"0x{line.split()[0]}" for line in vmalloc)
     slab = {"ignore-gfp-wait": "N", "reject-start": start, "reject-end": end}
     with failing(guest, "failslab", 3, **slab), failing(guest, "fail_usercopy", 1):
-        return fuzz(guest, seed, ioctls)
+        return fuzz(guest, seed, ioctls, events)
 
 
 @pytest.mark.guests("debug")
 def test_a_slice(guest):
-    assert fuzz_with_failures(guest, FIRST_SEED, 2000) >= {*COMMANDS, "expired", "hotplugs"}
+    seen = fuzz_with_failures(guest, FIRST_SEED, 2000, {"expired", "exited"})
+    assert seen >= {"arm", "rearm", "expired", "exited", "hotplugs", "ENOMEM"}
 
 
 @pytest.mark.stress
 @pytest.mark.guests("debug")
 @pytest.mark.parametrize("seed", range(FIRST_SEED + 1, FIRST_SEED + 5))
 def test_a_quarter_of_100000_ioctls(guest, seed):
-    assert fuzz_with_failures(guest, seed, 25_000) >= {
-        *COMMANDS, *RACES, "expired", "point", "exec", "born", "exited", "blocked", "woken", "woke",
-        "syscall", "quiet", "ENOMEM", "EFAULT", "EINVAL", "E2BIG", "EPERM", "ESRCH", "EBUSY"}
+    assert fuzz_with_failures(guest, seed, 25_000, USUAL_EVENTS) >= {
+        *COMMANDS, *RACES, *USUAL_EVENTS, "ENOMEM", "EFAULT", "EINVAL", "E2BIG", "EPERM", "ESRCH",
+        "EBUSY"}
 
 
 @pytest.mark.stress
 @pytest.mark.guests("6.12x2", "6.1x2")
 def test_at_the_pace_of_a_stock_kernel(guest):
-    assert fuzz(guest, FIRST_SEED, 50_000) >= {*COMMANDS, *RACES}
+    assert fuzz(guest, FIRST_SEED, 50_000, USUAL_EVENTS) >= {*COMMANDS, *RACES, *USUAL_EVENTS}

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * `main SEED IOCTLS`, run in its own directory: random calls of the device, racing with all that
- * can happen to a thread. Prints as JSON what came to pass.
+ * can happen to a thread. It goes on beyond IOCTLS until it has seen each type of event in the bit
+ * mask $EVENTS, and prints as JSON what came to pass.
  *
  * One owner after another controls the victims, while this program signals them and takes a CPU
  * away. After each owner's end the module must have let go of everything, and each victim must
@@ -105,6 +106,16 @@ static void run_an_owner(unsigned long goal)
 	check_that_all_are_free();
 }
 
+static bool has_seen_enough(void)
+{
+	unsigned long wanted = strtoul(getenv("EVENTS") ?: "0", NULL, 0);
+
+	for (int type = 0; type < MAX_EVENT_TYPES; type++)
+		if ((wanted >> type & 1) && !arena->events[type])
+			return false;
+	return true;
+}
+
 static void plug_cpu(void)
 {
 	int fd = SYS(open("/sys/devices/system/cpu/cpu1/online", O_WRONLY));
@@ -148,7 +159,7 @@ int main(int argc, char **argv)
 		plug_cpu();
 
 	reap_and_replace();
-	while (arena->ioctls < ioctls)
+	while (arena->ioctls < ioctls || !has_seen_enough())
 		run_an_owner(arena->ioctls + IOCTLS_AN_OWNER);
 	arena->finish = true;
 	for (int ticks = 0; reap_and_replace();)
