@@ -208,6 +208,20 @@ static void work_beside_a_sibling(void)
 	work();
 }
 
+static void await_sleep(pid_t pid)
+{
+	char path[32], state = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	while (state != 'S') {
+		FILE *file = fopen(path, "r");
+
+		CHECK(file);
+		CHECK_EQ(fscanf(file, "%*s %*s %c", &state), 1);
+		fclose(file);
+	}
+}
+
 static pid_t start_with_a_sibling(void)
 {
 	pid_t pid;
@@ -215,6 +229,8 @@ static pid_t start_with_a_sibling(void)
 	log_in(USER);
 	pid = spawn(work_beside_a_sibling);
 	expect_event(IBUDGET_EVENT_EXPIRED);
+	/* On its way into the hold, the thread would notice by itself. */
+	await_sleep(pid);
 	return pid;
 }
 
