@@ -146,7 +146,7 @@ static void watch(void)
 	CHECK_EQ(ibudget_monitor_open(&monitor), 0);
 	while (!arena->finish) {
 		ibudget_list(check_budget, NULL);
-		usleep(below(20UL * TICK_US));
+		usleep(below(60UL * TICK_US));
 	}
 	_exit(0);
 }
