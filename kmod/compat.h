@@ -5,6 +5,7 @@
 
 #include <linux/sched/coredump.h>
 #include <linux/version.h>
+#include <net/genetlink.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
 #define SCHED_PROCESS_EXIT_ARGS struct task_struct *task
@@ -16,11 +17,15 @@
 #define rdmsrq rdmsrl
 #endif
 
+#ifndef GENL_MCAST_CAP_NET_ADMIN
+#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
+#endif
+
 /*
  * NULL if @task is dumpable, or else the user namespace in which it takes CAP_SYS_PTRACE to look at
  * it. Under rcu_read_lock(), and task_lock() unless it is the current task.
  */
-#if __has_include(<linux/sched/exec_state.h>)
+#ifndef SUID_DUMP_USER
 #include <linux/sched/exec_state.h>
 
 static inline struct user_namespace *ibudget_hidden_in(struct task_struct *task)
