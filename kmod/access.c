@@ -117,6 +117,19 @@ bool ibudget_may_control(const struct ibudget_owner *owner, struct task_struct *
 	return allowed;
 }
 
+/* For a caller that is not the owner: a hidden process may budget itself, and is still hidden. */
+bool ibudget_may_see(const struct ibudget_owner *owner, struct task_struct *task)
+{
+	bool allowed;
+
+	task_lock(task);
+	rcu_read_lock();
+	allowed = same_thread_group(current, task) || could_attach(owner, task);
+	rcu_read_unlock();
+	task_unlock(task);
+	return allowed && ibudget_may_use(owner);
+}
+
 /* Takes no lock, so it serves in any context but NMI. */
 bool ibudget_may_control_current(const struct ibudget_owner *owner)
 {

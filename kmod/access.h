@@ -26,6 +26,7 @@ bool ibudget_owner_alive(const struct ibudget_owner *owner);
 bool ibudget_may_use(const struct ibudget_owner *owner);
 bool ibudget_may_arm(struct task_struct *task);
 bool ibudget_may_control(const struct ibudget_owner *owner, struct task_struct *task);
+bool ibudget_may_see(const struct ibudget_owner *owner, struct task_struct *task);
 bool ibudget_may_control_current(const struct ibudget_owner *owner);
 bool ibudget_may_follow_exec(const struct ibudget_owner *owner, const struct linux_binprm *bprm);
 

@@ -90,7 +90,7 @@ int ibudget_log_map(struct ibudget_session *s, struct vm_area_struct *vma)
 {
 	struct ibudget_log *log = log_of(s);
 
-	if (!log || !(vma->vm_flags & VM_SHARED))
+	if (!log || !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 	return remap_vmalloc_range(vma, log->ring, vma->vm_pgoff);
 }

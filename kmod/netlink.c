@@ -127,7 +127,7 @@ static bool may_list(struct ibudget_thread *t, struct sk_buff *request)
 	if (ibudget_thread_ended(t) || READ_ONCE(t->denied) || !task_pid_vnr(t->task) ||
 	    !ibudget_may_control(owner, t->task))
 		return false;
-	return ibudget_may_use(owner) || netlink_capable(request, CAP_NET_ADMIN);
+	return ibudget_may_see(owner, t->task) || netlink_capable(request, CAP_NET_ADMIN);
 }
 
 static int list_thread(struct sk_buff *skb, struct netlink_callback *dump, struct ibudget_thread *t)

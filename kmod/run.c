@@ -104,6 +104,8 @@ static void take_order(struct ibudget_thread *t)
 	if (!stays)
 		ibudget_netlink_armed(t);
 	t->flags = order->flags;
+	if (t->machine.turn_end == IBUDGET_EVENT_MAPPED && !(t->flags & IBUDGET_F_HOLD_AT_MAP))
+		t->machine.turn_end = 0;
 	if (!(order->flags & IBUDGET_F_KEEP_POINTS))
 		replace_points(t, order->points);
 	order->points = NULL;
@@ -396,6 +398,8 @@ static bool plan_and_act(struct ibudget_thread *t)
 		return false;
 	if (t->suspended) {
 		ibudget_counter_stop(&t->counter);
+		if (m->state == IBUDGET_COUNTING)
+			ibudget_machine_enter(m, IBUDGET_FREE);
 		ibudget_breakpoints_clear(t);
 		return false;
 	}

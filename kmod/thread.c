@@ -329,7 +329,8 @@ void ibudget_thread_describe(struct ibudget_thread *t, u32 type, struct ibudget_
 	};
 	ibudget_counter_describe(&t->counter, event);
 	/* With no lock, a name that is being changed may be torn, but it still ends. */
-	strscpy_pad(event->name, t->task->comm, sizeof(event->name));
+	if (type != IBUDGET_EVENT_DENIED)
+		strscpy_pad(event->name, t->task->comm, sizeof(event->name));
 }
 
 /* The count, with what a peek at the counter has found since the thread last collected. */

@@ -56,6 +56,7 @@ else
 	@mkdir -p $(BUILD)/module
 	cp -rsf $(abspath Kbuild kmod include) $(BUILD)/module
 	$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/module) modules
+	scripts/check-imports $(BUILD)/module/ibudget.ko
 endif
 
 -include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

@@ -271,3 +271,8 @@ def test_environment(guest):
     assert environment("--clean-env") == ["HOME=/h"]
     assert environment("--clean-env --env KEPT --env UNSET --env A=b=c --env HOME=") == [
         "HOME=", "KEPT=2", "A=b=c"]
+
+
+def test_a_long_run_of_emulated_instructions_is_reported(guest):
+    _, found = report(guest, 2, "--engine", "step", "--", program("emulated_run"))
+    assert (found["outcome"], found["exact"]) == ("lost", False)

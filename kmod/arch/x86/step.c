@@ -18,6 +18,8 @@
 
 /* A breakpoint costs about as much as this many traps. */
 #define MAX_STEPPED_LAPS 16
+/* Emulated instructions in a row are looked through with interrupts off. */
+#define MAX_EMULATED_RUN 64
 
 static unsigned long end_pc(const struct ibudget_step *step)
 {
@@ -98,11 +100,12 @@ static bool is_emulated(const struct ibudget_insn *insn)
 static void pass_emulated(struct ibudget_thread *t, struct pt_regs *regs, bool trapped)
 {
 	struct ibudget_step *step = &t->step;
+	unsigned int passed = 0;
 
 	while (is_emulated(&step->insn) &&
 	       (trapped || (regs->ip != step->pc && regs->ip != end_pc(step)))) {
 		step->pc = end_pc(step);
-		if (!ibudget_code_peek(step->pc, &step->insn))
+		if (++passed > MAX_EMULATED_RUN || !ibudget_code_peek(step->pc, &step->insn))
 			step->insn.kind = IBUDGET_INSN_OPAQUE;
 		if (t->writer.on) {
 			t->writer.record.pc = step->pc;

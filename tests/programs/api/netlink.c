@@ -45,6 +45,11 @@ static struct ibudget_budget expect_news(struct ibudget_monitor *monitor, unsign
 	return sightings.last;
 }
 
+static void see_nothing(void)
+{
+	CHECK_EQ(list().count, 0);
+}
+
 static void see_nothing_as_nobody(void)
 {
 	struct ibudget_monitor *monitor;
@@ -54,7 +59,9 @@ static void see_nothing_as_nobody(void)
 	CHECK_EQ(ibudget_monitor_open(&monitor), -EPERM);
 	CHECK_EQ(ibudget_open(&handle), 0);
 	CHECK(ibudget_arm(handle, HOLD(.count = IBUDGET_UNLIMITED)) > 0);
+	SYS(prctl(PR_SET_DUMPABLE, 0));
 	CHECK_EQ(list().count, 1);
+	expect_status(spawn(see_nothing), 0);
 }
 
 CASE(a_list_shows_ones_own_budgets)
