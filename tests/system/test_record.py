@@ -8,6 +8,7 @@ import random
 import pytest
 
 from cli import ONE_GUEST, assert_error
+from counters import CORRECTABLE, UNCORRECTABLE, faulty
 from guest import BUILD
 from schedules import (FAILED, INSIDE, MARGIN, OUTSIDE, assert_same_run, record, replay, turns,
                        write)
@@ -70,6 +71,44 @@ def test_a_recording_replays(guest, scratch, scale, workload):
         assert recorded.report["turns"] > 3 * recorded.report["threads"]
         for way in scale(["one CPU" if is_large else WAYS[index % len(WAYS)]], WAYS):
             assert_same_run(replay_in(way, guest, path), recorded, path)
+
+
+@one_guest
+def test_an_overcount_is_corrected_or_stepped_around(guest, scratch):
+    path = scratch / "s"
+    recorded = record(guest, path, [INSIDE, "mutexes"], "--quantum", 400)
+    for faults, is_stepped in (CORRECTABLE, False), (UNCORRECTABLE, True):
+        with faulty(guest, **faults):
+            replayed = replay(guest, path)
+        assert_same_run(replayed, recorded, path)
+        assert ("every instruction is stepped" in replayed.stderr) == is_stepped
+
+
+@one_guest
+@pytest.mark.parametrize("records_badly", [False, True])
+def test_an_inexact_counter_replays_or_says_that_it_cannot(guest, scratch, scale, records_badly):
+    path, outcomes = scratch / "s", set()
+    for seed in range(1, scale(2, 11)):
+        with faulty(guest, **UNCORRECTABLE if records_badly else {"skid": 0}):
+            recorded = record(guest, path, [INSIDE, "long_turns"], "--seed", seed, "--engine", "pmu")
+        with faulty(guest, **UNCORRECTABLE):
+            replayed = replay(guest, path, "--engine", "pmu")
+        outcomes.add(replayed.report["outcome"])
+        assert replayed.report["exact"] is False
+        if replayed.status:
+            assert replayed.status == FAILED and "--engine step" in replayed.report["divergence"]
+        else:
+            assert replayed.stdout == recorded.stdout and "not exact" in replayed.stderr
+    assert "exited" in outcomes
+
+
+@one_guest
+def test_an_inexact_counter_never_picks_a_lap(guest, scratch):
+    path = scratch / "s"
+    record(guest, path, [INSIDE, "spin_on_a_sleeper"])
+    with faulty(guest, **UNCORRECTABLE):
+        replayed = replay(guest, path, "--engine", "pmu")
+    assert "laps all look like" in replayed.report["divergence"]
 
 
 def across_guests(name):

@@ -35,6 +35,26 @@ static void mutexes(void)
 	run_together(take_mutex, 4);
 }
 
+/* No two moments have the same registers, and the result shows each preemption. */
+static void *stir(void *number)
+{
+	static volatile unsigned long shared;
+	unsigned long own = (long)number;
+
+	for (int lap = 0; lap < 30000; lap++) {
+		own = own * 31 + shared + 1;
+		shared = own;
+	}
+	trail[trail_length++] = (char)('a' + own % 23);
+	trail[trail_length++] = (char)('a' + (own >> 32) % 23);
+	return NULL;
+}
+
+static void long_turns(void)
+{
+	run_together(stir, 2);
+}
+
 static void *produce_or_consume(void *number)
 {
 	for (int i = 0; i < (number ? ROUNDS : 3 * ROUNDS); i++) {
@@ -343,6 +363,7 @@ int main(int argc, char **argv)
 {
 	static const struct workload workloads[] = {
 		{ "mutexes", mutexes },
+		{ "long_turns", long_turns },
 		{ "conditions", conditions },
 		{ "timed_waits", timed_waits },
 		{ "barriers", barriers },

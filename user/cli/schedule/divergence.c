@@ -30,6 +30,8 @@ static char *likely_cause(const struct runner *r, const char *advice)
 	const struct scheduler *s = r->scheduler;
 	char *changes, *cause;
 
+	if (s->inexact)
+		return text_format("likely cause: the counter is not exact, so use --engine step");
 	if (s->outside.first_risk)
 		return text_format("likely cause: %s", s->outside.first_risk);
 	if (!s->setup->machine.words || !r->turn.line)
