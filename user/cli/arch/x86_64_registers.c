@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/reg.h>
 
+#include "arch.h"
 #include "schedule/registers.h"
 #include "util.h"
 
@@ -9,3 +10,10 @@ const unsigned char arch_general_registers[] = {
 };
 
 const size_t arch_nr_general_registers = ARRAY_SIZE(arch_general_registers);
+
+void arch_return_to_caller(struct ibudget_event *event)
+{
+	event->pc = arch_return_address(event);
+	event->sp += sizeof(event->pc);
+	event->regs[RSP] = event->sp;
+}

@@ -177,7 +177,7 @@ static int explore(struct search *search, const struct options *options,
 		failure = failed->outcome;
 		worker_show_output(failed);
 	} else if (failed) {
-		reduce(&search->subject, failed);
+		reduce(search, failed);
 		failure = failed->outcome;
 		finding = explain(search, failure, path);
 		worker_show_output(failed);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "follower.h"
@@ -10,10 +10,12 @@
 #define INSTRUCTIONS_TO_SPEND 20000000000ULL
 #define MIN_TRIES 12
 #define MAX_TRIES 400
+#define STARTS_PER_SITE 8
 
 enum edit {
 	EDIT_RUN_ON, /* the thread is not preempted, and so does its later work earlier */
 	EDIT_WAIT, /* the segment is dropped, and so its work is done later */
+	EDIT_JOIN, /* the thread goes on to where its next segment ends */
 	EDIT_CUT, /* the rest is the plain schedule, after the thread that took over has blocked */
 	NR_EDITS,
 };
@@ -25,24 +27,48 @@ struct attempt {
 	size_t first, count; /* among the preemptions */
 };
 
+struct fresh_start {
+	const struct search *search;
+	uint64_t number;
+	size_t preemptions;
+};
+
+/* Takes the thread's next segment out, and returns its end. */
+static struct stop take_next(struct script *script, size_t index)
+{
+	for (size_t i = index + 1; i < script->count; i++) {
+		struct segment *next = &script->at[i];
+
+		if (next->thread == script->at[index].thread && next->end.kind != STOP_TIMEOUT) {
+			next->thread = 0;
+			return next->end;
+		}
+	}
+	return (struct stop){ .kind = STOP_BLOCK };
+}
+
+/* A segment of thread 0 is passed over. */
 static void apply(const struct attempt *attempt, struct script *edited)
 {
 	const struct script *script = &attempt->base->script;
 	size_t preemption = 0;
 
-	for (size_t i = 0; i < script->count; i++) {
-		bool is_chosen = script_preempts_at(script, i) &&
-				 preemption++ - attempt->first < attempt->count;
-		struct segment *segment = &edited->at[edited->count];
+	edited->count = script->count;
+	memcpy(edited->at, script->at, script->count * sizeof(*script->at));
+	for (size_t i = 0; i < edited->count; i++) {
+		struct segment *segment = &edited->at[i];
 
-		if (is_chosen && attempt->kind == EDIT_WAIT)
+		if (!script_preempts_at(script, i) ||
+		    preemption++ - attempt->first >= attempt->count || !segment->thread)
 			continue;
-		*segment = script->at[i];
-		edited->count++;
-		if (is_chosen)
+		if (attempt->kind == EDIT_WAIT)
+			segment->thread = 0;
+		else if (attempt->kind == EDIT_JOIN)
+			segment->end = take_next(edited, i);
+		else
 			segment->end = (struct stop){ .kind = STOP_BLOCK };
-		if (is_chosen && attempt->kind == EDIT_CUT)
-			return;
+		if (attempt->kind == EDIT_CUT)
+			edited->count = i + 1;
 	}
 }
 
@@ -59,22 +85,35 @@ static void do_attempt(struct worker *worker, const void *context)
 	trial_end(&trial);
 }
 
+/* Editing can get stuck on a failure that needs more preemptions than another of its kind. */
+static void start_afresh(struct worker *worker, const void *context)
+{
+	const struct fresh_start *fresh = context;
+	const struct search *search = fresh->search;
+	struct chooser *chooser = strategy_create_frugal(fresh->number, fresh->preemptions,
+							 &search->sites, &worker->outcome->watch);
+	struct search_trial trial;
+
+	trial_begin(&trial, &search->subject, worker->outcome);
+	trial_play(&trial, chooser);
+	trial_end(&trial);
+}
+
 struct reduction {
-	const struct subject *subject;
+	const struct search *search;
 	struct worker *best;
 	struct worker spare;
 	size_t preemptions;
 	uint64_t tries_left;
 };
 
-static bool improves(struct reduction *r, enum edit kind, size_t first, size_t count)
+static bool improves(struct reduction *r, job_fn *job, const void *context)
 {
 	const struct outcome *old = r->best->outcome, *new = r->spare.outcome;
-	struct attempt attempt = { r->subject, old, kind, first, count };
 	struct worker better;
 
 	progress("reducing %zu preemptions", r->preemptions);
-	if (!r->tries_left || !worker_run(&r->spare, do_attempt, &attempt))
+	if (!r->tries_left || !worker_run(&r->spare, job, context))
 		return false;
 	r->tries_left--;
 	if (new->ending.kind != old->ending.kind || new->ending.number != old->ending.number ||
@@ -94,28 +133,39 @@ static bool sweep(struct reduction *r, size_t size)
 
 	for (size_t end = r->preemptions; end && r->tries_left;) {
 		size_t first = end - MIN(end, size);
-		enum edit kind = 0;
+		struct attempt attempt = { &r->search->subject, r->best->outcome, 0, first,
+					   end - first };
 
-		while (kind < NR_EDITS && !improves(r, kind, first, end - first))
-			kind++;
+		while (attempt.kind < NR_EDITS && !improves(r, do_attempt, &attempt))
+			attempt.kind++;
 		end = MIN(first, r->preemptions);
 	}
 	return r->preemptions < before;
 }
 
-void reduce(const struct subject *subject, struct worker *best)
+void reduce(const struct search *search, struct worker *best)
 {
 	uint64_t affordable = INSTRUCTIONS_TO_SPEND / (best->outcome->measure.cost + 1);
 	struct reduction r = {
-		.subject = subject,
+		.search = search,
 		.best = best,
 		.preemptions = script_preemptions(&best->outcome->script),
 		.tries_left = MIN(MAX(affordable, MIN_TRIES), MAX_TRIES),
 	};
+	struct fresh_start fresh = { .search = search };
 
 	worker_init(&r.spare);
 	for (size_t size = r.preemptions / 2; size > 1; size = MIN(size, r.preemptions) / 2)
 		sweep(&r, size);
 	while (sweep(&r, 1) || (r.preemptions > 1 && sweep(&r, 2)))
 		;
+	for (; r.preemptions > 1 && fresh.number < (uint64_t)STARTS_PER_SITE * search->sites.count;
+	     fresh.number++) {
+		/* Each site in turn with one preemption, and then with up to one less than now. */
+		fresh.preemptions = fresh.number / search->sites.count < STARTS_PER_SITE / 2 ?
+					    1 :
+					    r.preemptions - 1;
+		if (improves(&r, start_afresh, &fresh))
+			sweep(&r, 1);
+	}
 }

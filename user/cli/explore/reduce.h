@@ -3,9 +3,9 @@
 #ifndef IBUDGET_CLI_REDUCE_H
 #define IBUDGET_CLI_REDUCE_H
 
-#include "worker.h"
+#include "search.h"
 
 /* @best has the failing run, and is left with the smallest, output and all. */
-void reduce(const struct subject *subject, struct worker *best);
+void reduce(const struct search *search, struct worker *best);
 
 #endif

@@ -48,6 +48,8 @@ struct strategy {
 	struct drop drops[MAX_DROPS];
 	bool shuffles; /* at wake-ups too */
 	bool holds_exit;
+	bool has_sprung;
+	bool is_frugal; /* only a thread that drops is preempted */
 };
 
 static uint64_t below(struct strategy *strategy, uint64_t bound)
@@ -79,6 +81,10 @@ static unsigned int pick(struct chooser *chooser, struct search_trial *trial)
 	if (!trial->outcome->has_started)
 		return trial_plain_choice(trial);
 	priority_of(strategy, s->nr_threads);
+	if (strategy->is_frugal && !trial->gave_way && !strategy->has_sprung &&
+	    set_has(&s->runnable, s->current))
+		return s->current;
+	strategy->has_sprung = false;
 	set_for_each(number, &s->runnable) {
 		if (strategy->priorities[number] > strategy->priorities[best])
 			best = number;
@@ -115,6 +121,7 @@ static void spring(struct strategy *strategy, int64_t *priority, struct stop sto
 		*priority = draw(strategy);
 	} else if (ambush->action != SPENT && ambush->arrival == stop.ordinal) {
 		*priority = --strategy->lowest;
+		strategy->has_sprung = true;
 		ambush->action = ambush->action == DROP_FIRST ? SPENT : ambush->action;
 	}
 }
@@ -204,19 +211,39 @@ static void plan_ambushes(struct strategy *strategy, const struct race_sites *si
 	}
 }
 
-struct chooser *strategy_create(enum method method, uint64_t seed, const struct measure *plain,
-				const struct race_sites *sites, bool is_profiled,
-				struct watch *watch)
+static struct strategy *allocate(uint64_t seed, struct watch *watch)
 {
 	struct strategy *strategy = must(malloc(sizeof(*strategy)));
-	bool is_short = plain->instructions <= SHORT_RUN;
-	uint64_t percent;
 
 	*strategy = (struct strategy){ .chooser = { pick, limit, stopped },
 				       .watch = watch,
 				       .random = seed };
 	*watch = (struct watch){ .patience = SHUFFLE_PATIENCE };
-	percent = below(strategy, 100);
+	return strategy;
+}
+
+struct chooser *strategy_create_frugal(uint64_t number, size_t preemptions,
+				       const struct race_sites *sites, struct watch *watch)
+{
+	struct strategy *strategy = allocate(random_mix(number), watch);
+
+	strategy->is_frugal = true;
+	watch->pcs[watch->count++] = sites->at[number % sites->count].pc;
+	while (watch->count < MIN(MIN(preemptions, BREAKPOINTS), sites->count))
+		add_site(strategy, sites, watch);
+	for (unsigned int i = 0; i < watch->count; i++)
+		strategy->ambushes[i] = (struct ambush){ DROP_FIRST, below(strategy, 4) ? 1 : 2 };
+	return &strategy->chooser;
+}
+
+struct chooser *strategy_create(enum method method, uint64_t seed, const struct measure *plain,
+				const struct race_sites *sites, bool is_profiled,
+				struct watch *watch)
+{
+	struct strategy *strategy = allocate(seed, watch);
+	bool is_short = plain->instructions <= SHORT_RUN;
+	uint64_t percent = below(strategy, 100);
+
 	strategy->holds_exit = method == METHOD_MIXED && below(strategy, 2);
 	if (method == METHOD_UNIFORM || !sites->count || (is_profiled && !is_short) ||
 	    percent < 10) {

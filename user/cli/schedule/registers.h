@@ -5,8 +5,13 @@
 
 #include <stddef.h>
 
+#include <ibudget.h>
+
 /* For each general register in DWARF's order, its index in an event's. */
 extern const unsigned char arch_general_registers[];
 extern const size_t arch_nr_general_registers;
+
+/* Changes the registers as a function with no frame would by returning. */
+void arch_return_to_caller(struct ibudget_event *event);
 
 #endif

@@ -74,7 +74,7 @@ static int visit(Dwfl_Frame *frame, void *context)
 		return DWARF_CB_OK;
 	place = symbols_place(walk->symbols, pc);
 	symbols_add_line(walk->symbols, &place);
-	if (!walk->in_program.pc)
+	if (!walk->in_program.pc && !symbol_is(place.symbol, "_start"))
 		walk->in_program = place;
 	if (!is_users(&place))
 		return DWARF_CB_OK;
@@ -91,11 +91,19 @@ struct place unwind_to_program(const struct symbols *symbols, const struct ibudg
 		.set_initial_registers = set_registers,
 	};
 	struct walk walk = { .symbols = symbols };
+	static struct ibudget_event caller;
 
 	subject = event;
 	if (dwfl_pid(symbols->dwfl) < 0)
 		dwfl_attach_state(symbols->dwfl, NULL, event->pid, &callbacks, NULL);
 	dwfl_getthread_frames(symbols->dwfl, event->tid, visit, &walk);
+	/* Behind its system call, clone() has no unwinding tables, and no frame. */
+	if (walk.depth <= 1 && !walk.in_program.pc) {
+		caller = *event;
+		arch_return_to_caller(&caller);
+		subject = &caller;
+		dwfl_getthread_frames(symbols->dwfl, event->tid, visit, &walk);
+	}
 	if (walk.with_source.pc)
 		return walk.with_source;
 	return walk.in_program.pc ? walk.in_program : symbols_place(symbols, event->pc);
