@@ -8,7 +8,8 @@ from commands import wall_time
 from counting import gzip, ibudget
 from figure import Figure
 
-COPIES = 5
+# lackey takes microseconds for each instruction under emulation.
+COPIES = 1
 ROUNDS = 2
 VALGRIND = ["valgrind", f"--log-file={os.devnull}"]
 PEERS = {
