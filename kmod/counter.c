@@ -172,27 +172,31 @@ int ibudget_counter_create(struct ibudget_thread *t, const struct ibudget_calibr
 		return 0;
 	c->calibration = *calibration;
 	c->alarm = IRQ_WORK_INIT_HARD(on_alarm);
-	event = open_event(t->task, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, on_overflow, c);
-	if (IS_ERR(event))
-		return open_error(event);
+	/*
+	 * perf evicts the younger event first. An uncorrected stretch would make the count too high,
+	 * where that of a loss has to be a lower bound.
+	 */
 	if (model->correction != IBUDGET_CORRECT_NOTHING)
 		correction = open_event(t->task, PERF_TYPE_RAW, model->event, NULL, NULL);
-	if (IS_ERR(correction)) {
-		error = open_error(correction);
-		goto release_event;
+	if (IS_ERR(correction))
+		return open_error(correction);
+	event = open_event(t->task, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, on_overflow, c);
+	if (IS_ERR(event)) {
+		error = open_error(event);
+		goto release_correction;
 	}
 	error = needs_entries(c) ? ibudget_entries_get() : 0;
 	if (error)
-		goto release_correction;
+		goto release_event;
 	WRITE_ONCE(c->correction, correction);
 	WRITE_ONCE(c->event, event);
 	return 0;
 
+release_event:
+	perf_event_release_kernel(event);
 release_correction:
 	if (correction)
 		perf_event_release_kernel(correction);
-release_event:
-	perf_event_release_kernel(event);
 	return error;
 }
 
@@ -428,6 +432,9 @@ u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
 	correction = read_anywhere(c->correction);
 	if (raw != c->raw && raw != c->returned_at && !notice_traced_call(c))
 		*lost = true;
+	/* The call that has shown the loss up may be tallied with no far branch to match. */
+	if (*lost && correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+		c->unwanted--;
 	if (READ_ONCE(c->throttled))
 		c->unwanted += correction - c->correction_at_throttle;
 	WRITE_ONCE(c->throttled, false);

@@ -53,6 +53,7 @@ ROWS = {
     "overcount_and_rival": Row(CORRECTABLE, ("lost",), noise="rival", on_debug=True),
     "overcount_and_all": Row({**CORRECTABLE, **ALL_AT_ONCE}, on_debug=True),
     "far_branches_and_signals": Row(EVERY_EXCEPTION, program="spin", noise="signals"),
+    "far_branches_and_rival": Row(EVERY_EXCEPTION, ("lost",), noise="rival"),
     "far_branches_and_all": Row({**EVERY_EXCEPTION, **ALL_AT_ONCE}, noise="stops"),
     "uncorrectable": Row(UNCORRECTABLE, ("bounded",)),
     "uncorrectable_with_far_branches": Row({"overcount": 5, "dead_events": 1}, ("bounded",),
