@@ -118,6 +118,9 @@ static void handle_other(struct target *target, const struct ibudget_event *even
 	if (session->nr_threads >= target->thread)
 		return;
 	/* From here on, names would go to the wrong threads. */
+	if (event->type == IBUDGET_EVENT_MISSED &&
+	    (event->detail == EUSERS || event->detail == EDQUOT))
+		device_fail((int)-event->detail);
 	if (event->type == IBUDGET_EVENT_MISSED)
 		fail("a new thread could not be followed: %s; choose an earlier one than T%u",
 		     strerror((int)labs(event->detail)), target->thread);

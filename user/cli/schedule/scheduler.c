@@ -93,6 +93,9 @@ static void note_exit(struct scheduler *s, const struct ibudget_event *event)
 
 static void check_event(struct scheduler *s, const struct ibudget_event *event)
 {
+	if (event->type == IBUDGET_EVENT_MISSED &&
+	    (event->detail == EUSERS || event->detail == EDQUOT))
+		device_fail((int)-event->detail);
 	if (event->type == IBUDGET_EVENT_MISSED)
 		scheduler_complain(s, "a thread that T%u created could not be held: %s; use fewer",
 				   event->thread, strerror((int)labs(event->detail)));
