@@ -8,7 +8,7 @@ import random
 import pytest
 
 from cli import ONE_GUEST, assert_error
-from counters import CORRECTABLE, UNCORRECTABLE, faulty
+from counters import CORRECTABLE, UNCORRECTABLE, apart, faulty
 from guest import BUILD
 from schedules import (FAILED, INSIDE, MARGIN, OUTSIDE, assert_same_run, record, replay, turns,
                        write)
@@ -29,6 +29,8 @@ threads = [threading.Thread(target=work, args=(name,)) for name in "abc"]
 [thread.join() for thread in threads]
 print("".join(order), hash("seeded"), time.time())
 """
+# A calibration made under faults must not outlast them.
+CALIBRATE_ANEW = ["sh", "-c", apart('"$@"'), "sh"]
 one_guest = pytest.mark.guests(ONE_GUEST)
 
 
@@ -79,7 +81,7 @@ def test_an_overcount_is_corrected_or_stepped_around(guest, scratch):
     recorded = record(guest, path, [INSIDE, "mutexes"], "--quantum", 400)
     for faults, is_stepped in (CORRECTABLE, False), (UNCORRECTABLE, True):
         with faulty(guest, **faults):
-            replayed = replay(guest, path)
+            replayed = replay(guest, path, prefix=CALIBRATE_ANEW)
         assert_same_run(replayed, recorded, path)
         assert ("every instruction is stepped" in replayed.stderr) == is_stepped
 
@@ -90,9 +92,10 @@ def test_an_inexact_counter_replays_or_says_that_it_cannot(guest, scratch, scale
     path, outcomes = scratch / "s", set()
     for seed in range(1, scale(2, 11)):
         with faulty(guest, **UNCORRECTABLE if records_badly else {"skid": 0}):
-            recorded = record(guest, path, [INSIDE, "long_turns"], "--seed", seed, "--engine", "pmu")
+            recorded = record(guest, path, [INSIDE, "long_turns"], "--seed", seed, "--engine",
+                              "pmu", prefix=CALIBRATE_ANEW)
         with faulty(guest, **UNCORRECTABLE):
-            replayed = replay(guest, path, "--engine", "pmu")
+            replayed = replay(guest, path, "--engine", "pmu", prefix=CALIBRATE_ANEW)
         outcomes.add(replayed.report["outcome"])
         assert replayed.report["exact"] is False
         if replayed.status:
@@ -107,7 +110,7 @@ def test_an_inexact_counter_never_picks_a_lap(guest, scratch):
     path = scratch / "s"
     record(guest, path, [INSIDE, "spin_on_a_sleeper"])
     with faulty(guest, **UNCORRECTABLE):
-        replayed = replay(guest, path, "--engine", "pmu")
+        replayed = replay(guest, path, "--engine", "pmu", prefix=CALIBRATE_ANEW)
     assert "laps all look like" in replayed.report["divergence"]
 
 
