@@ -58,7 +58,6 @@ def test_a_correct_program_raises_no_alarm(guest, scratch, scale, name):
     assert not (scratch / "s").exists()
 
 
-@pytest.mark.guests(ONE_GUEST, "debug")
 def test_the_report_explains_the_failure(guest, scratch):
     result = guest.run(f"cd {scratch}; touch lost_update.sched; ibudget explore {LOST_UPDATE}",
                        timeout=300)
@@ -74,12 +73,13 @@ def test_the_report_explains_the_failure(guest, scratch):
     assert lines[-1] == "  debug it: ibudget replay --gdb lost_update-2.sched"
 
 
-def test_jobs_change_nothing_and_seeds_do(guest, scratch, scale):
+@pytest.mark.stress
+def test_jobs_change_nothing_and_seeds_do(guest, scratch):
     def search(name, *arguments):
         _, report = explore(guest, scratch / name, *arguments, program("races/deadlock"))
         return report["runs"], report["instructions"], turns(scratch / name)
 
-    for seed in range(1, scale(2, 6)):
+    for seed in range(1, 4):
         assert (search("one", "--seed", seed) == search("three", "--seed", seed, "-j", 3)
                 != search("other", "--seed", 100 + seed, "-j", 2))
 

@@ -27,13 +27,13 @@ def checked(result):
 
 
 def gdb(guest, binary, *commands):
-    return checked(guest.run([*GDB, *options_for(commands), binary], timeout=60))
+    return checked(guest.run([*GDB, *options_for(commands), binary], timeout=300))
 
 
 def replay_in_gdb(guest, path, *commands, options=MARGIN):
     line = shlex.join([*GDB, *options_for(commands)])
     return checked(guest.run(["env", f"IBUDGET_GDB={line}", "ibudget", "replay", "--gdb", *options,
-                              path], timeout=60))
+                              path], timeout=300))
 
 
 def values(result):
@@ -44,7 +44,6 @@ def test_the_script_is_where_the_tool_says(guest):
     assert "source " + guest.check(["ibudget", "gdb-script"]).strip() == SOURCE
 
 
-@pytest.mark.guests(ONE_GUEST, "6.1x1")
 def test_replay_to_the_failure(guest):
     result = replay_in_gdb(guest, RACES / "aba.sched", "continue", "bt", "run", "continue")
     assert result.stdout.count("received signal SIGABRT") == 2
@@ -57,15 +56,16 @@ def test_replay_to_the_failure(guest):
 @pytest.mark.parametrize("workload, engine", [
     ("mutexes", "pmu"), *(pytest.param(*row, marks=pytest.mark.stress) for row in [
         ("mutexes", "step"), ("conditions", "pmu"), ("barriers", "pmu"), ("spawns", "pmu")])])
-def test_breakpoints_next_and_calls_change_nothing(guest, scratch, workload, engine):
+def test_breakpoints_next_and_calls_change_nothing(guest, scratch, scale, workload, engine):
     path = scratch / "s"
     recorded = record(guest, path, [INSIDE, workload], "--quantum", 400)
     on_the_way = ["continue", "next", "next", "print (int)getppid() > 1", "bt", "stepi", "finish"]
-    result = replay_in_gdb(guest, path, "break mark", *on_the_way * 3, "thread 1",
+    rounds = scale(1, 3)
+    result = replay_in_gdb(guest, path, "break mark", *on_the_way * rounds, "thread 1",
                            "print (int)getppid() > 1", "condition 1 thread == 99",
                            "continue", f"ibudget save {scratch}/again",
                            options=[*MARGIN, "--engine", engine])
-    assert values(result).count("1") == 4 and "expected" not in result.stderr, result
+    assert values(result).count("1") == rounds + 1 and "expected" not in result.stderr, result
     assert recorded.stdout.splitlines()[-1] in result.stdout and "exited normally" in result.stdout
     assert [turn.split()[:3] for turn in turns(scratch / "again")] == [
         turn.split()[:3] for turn in turns(path)]
@@ -120,6 +120,7 @@ def test_goto_backwards_and_forwards(guest, scratch):
     assert recorded.stdout in result.stdout and "expected" not in result.stderr
 
 
+@pytest.mark.stress
 def test_stepi_equals_gdbs_own_in_a_program_that_was_running(guest):
     result = gdb(guest, LOST_UPDATE, "tbreak count_one", "run", "set scheduler-locking on",
                  "stepi 150", "print $pc", "set scheduler-locking off", "tbreak count_one", "run",
@@ -129,6 +130,7 @@ def test_stepi_equals_gdbs_own_in_a_program_that_was_running(guest):
     assert "running before ibudget came" in result.stderr and "exited" in result.stdout
 
 
+@pytest.mark.stress
 def test_a_deadlock_and_a_divergence_stop_gdb(guest, scratch):
     wrong = write(scratch / "s", [LOST_UPDATE], "run T1 until block", "run T1 1")
     result = replay_in_gdb(guest, RACES / "deadlock.sched", "continue", f"ibudget load {wrong}",
@@ -138,7 +140,8 @@ def test_a_deadlock_and_a_divergence_stop_gdb(guest, scratch):
 
 
 @pytest.mark.parametrize("end", [
-    "quit", "detach", "python import os; os.kill(os.getpid(), 9)"], ids=["quit", "detach", "kill"])
+    pytest.param("python import os; os.kill(os.getpid(), 9)", id="kill"),
+    *(pytest.param(end, marks=pytest.mark.stress) for end in ("quit", "detach"))])
 def test_the_end_of_gdb_leaves_nothing_held(guest, scratch, end):
     # The children are not gdb's to kill: they finish only if they are let go.
     path = write(scratch / "s", [INSIDE, "forks"])

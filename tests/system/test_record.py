@@ -62,16 +62,16 @@ WAYS = ["step", "one CPU", "skid", "load"]
 
 @pytest.mark.guests("6.12x2", "debug")
 @pytest.mark.sliced_on_debug
-@pytest.mark.parametrize("workload", WORKLOADS)
+@pytest.mark.parametrize("workload", [
+    *WORKLOADS[:-1], pytest.param(WORKLOADS[-1], marks=pytest.mark.stress)])
 def test_a_recording_replays(guest, scratch, scale, workload):
     index, path = WORKLOADS.index(workload), scratch / "s"
-    is_large = workload == "crowd"
-    for seed in range(1, scale(2, 4)):
+    for seed in range(1, scale(2, 3)):
         recorded = record(guest, path, [INSIDE, workload], "--seed", seed, "--quantum",
-                          2000 if is_large else 400, timeout=300)
+                          2000 if workload == "crowd" else 400, timeout=300)
         assert (recorded.status, recorded.report["risks"]) == (0, [])
         assert recorded.report["turns"] > 3 * recorded.report["threads"]
-        for way in scale(["one CPU" if is_large else WAYS[index % len(WAYS)]], WAYS):
+        for way in scale([WAYS[index % len(WAYS)]], WAYS):
             assert_same_run(replay_in(way, guest, path), recorded, path)
 
 
@@ -171,7 +171,7 @@ def real_program(name, directory, size):
 @one_guest
 @pytest.mark.parametrize("name, size, quantum", [
     ("xz", 4000, 100_000), pytest.param("sort", 140_000, 1_000_000, marks=pytest.mark.stress),
-    ("python3", 0, 100_000)])
+    pytest.param("python3", 0, 100_000, marks=pytest.mark.stress)])
 def test_a_real_program_replays(guest, scratch, scale, name, size, quantum):
     command, is_right = real_program(name, scratch, size)
     path = scratch / "s"

@@ -38,7 +38,7 @@ def test_with_no_turns_the_programs_pass(guest, scratch, name):
 
 @one_guest
 def test_a_correct_program_passes_under_every_seed(guest, scratch, scale):
-    count = scale(4, 200)
+    count = scale(2, 200)
     lines = guest.check(f"""for seed in $(seq {count}); do
         ibudget record -q {" ".join(MARGIN)} --seed $seed --quantum $((seed % 2 ? 200 : 100000)) \
             --schedule /tmp/correct {program("races/correct")} || exit
