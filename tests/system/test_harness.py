@@ -34,7 +34,7 @@ def test_the_judge_finds_each_kind_of_wrong_stop():
 
     def stop_at(count):
         state = trace.states[count]
-        return Stop(3, "expired", 0, 3, 0, 0, state[arch.PC], state[arch.SP], state)
+        return Stop(3, "expired", 0, 3, 0, 0, state[arch.PC], state[arch.SP], 0, state)
 
     right = stop_at(3)
     judge([Launch([right], 0, 0)], trace, status=0)

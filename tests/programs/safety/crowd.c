@@ -13,7 +13,8 @@ static unsigned int crowd_size(void)
 {
 	const char *text = getenv("THREADS");
 
-	CHECK(text);
+	if (!text)
+		errx(1, "THREADS is not set");
 	return strtoul(text, NULL, 10);
 }
 
