@@ -4,7 +4,13 @@
 GUEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g $(WARNINGS) -Wno-unused-parameter
 
 .PHONY: guest-tools
-guest-tools: $(BUILD)/vm/relay $(BUILD)/vm/pmu.so $(BUILD)/vm/stale_int3.so
+guest-tools: $(BUILD)/vm/relay
+
+# The other architectures have QEMU's own PMU.
+ifeq ($(PROGRAM_ARCH),x86_64)
+guest-tools: $(BUILD)/vm/pmu.so $(BUILD)/vm/stale_int3.so
+programs: $(BUILD)/programs/vpmu/selftest $(BUILD)/programs/vpmu/exec
+endif
 
 $(BUILD)/vm/relay: tests/vm/guest/relay.c
 	@mkdir -p $(@D)
@@ -15,8 +21,6 @@ $(BUILD)/vm/stale_int3.so: tests/vm/qemu/stale_int3.c
 $(BUILD)/vm/pmu.so $(BUILD)/vm/stale_int3.so: tests/vm/qemu/qemu.c tests/vm/qemu/qemu.h
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -shared -fPIC -fvisibility=hidden -o $@ $(filter %.c,$^)
-
-programs: $(BUILD)/programs/vpmu/selftest $(BUILD)/programs/vpmu/exec
 
 $(BUILD)/programs/vpmu/selftest: $(addprefix tests/vm/pmu/selftest/,selftest.c workloads.S) \
 		tests/programs/check.h

@@ -7,20 +7,22 @@ import shutil
 from pathlib import Path
 
 from . import cache, debian
-from .host import BUILD, VM, run
+from .host import VM, run
 from .kernels import Kernel
-from .machines import Machine
 
 
-def build(scratch: Path, machine: Machine, kernel: Kernel, modules: list[Path],
-          settings: dict[str, str], command: list[str]) -> Path:
+def build(scratch: Path, kernel: Kernel, modules: list[Path], settings: dict[str, str],
+          command: list[str]) -> Path:
+    machine = kernel.machine
     busybox = cache.entry(f"busybox-{machine.debian_arch}", "fetching busybox",
-                          lambda directory: debian.unpack(["busybox-static"], directory))
+                          lambda directory: debian.unpack(["busybox-static"], directory,
+                                                          machine.debian_arch))
     tree = scratch / "initramfs"
     # init moves this directory to /run/ibudget in the final root.
     kept = tree / "ibudget"
     _copy([VM / "guest/init", *kernel.boot_modules], tree)
-    _copy([next(busybox.glob("**/bin/busybox")), BUILD / "vm/relay", VM / "guest/session"], kept)
+    _copy([next(busybox.glob("**/bin/busybox")), machine.build / "vm/relay",
+           VM / "guest/session"], kept)
     _copy(modules, kept / "modules")
 
     settings = settings | {"boot_modules": " ".join(path.name for path in kernel.boot_modules)}

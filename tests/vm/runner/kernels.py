@@ -29,6 +29,7 @@ BOOT_MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_mo
 @dataclass(frozen=True)
 class Kernel:
     name: str
+    machine: Machine
     directory: Path
     memory: str
 
@@ -56,12 +57,15 @@ def get(name: str, machine: Machine) -> Kernel:
         stock = cache.entry(f"linux-{name}-{machine.debian_arch}",
                             f"fetching Debian's Linux {name}",
                             lambda directory: _fetch_stock(name, machine, directory))
-        return Kernel(name, stock, "2G")
+        return Kernel(name, machine, stock, "2G")
+    if machine.foreign:
+        raise Failure(f"there is no {name} kernel for {machine.debian_arch}: "
+                      f"give --kernel {' or '.join(STOCK)}")
     if name == "latest":
         latest = cache.entry(f"linux-latest-{machine.debian_arch}",
                              "fetching Debian's newest Linux, and its compiler",
                              lambda directory: _fetch_latest(machine, directory))
-        return Kernel(name, latest, "2G")
+        return Kernel(name, machine, latest, "2G")
     tree = source()
     version = (tree.parent / "version").read_bytes()
     key = hashlib.sha256("\n".join(_debug_options()).encode() + version).hexdigest()[:12]
@@ -69,7 +73,7 @@ def get(name: str, machine: Machine) -> Kernel:
                         "building the debug kernel, once (about 20 CPU-minutes)",
                         lambda directory: _build_debug(tree, directory))
     # KASAN's set-up and kmemleak's scans take time for every page.
-    return Kernel(name, debug, "1G")
+    return Kernel(name, machine, debug, "1G")
 
 
 def source() -> Path:
@@ -78,20 +82,23 @@ def source() -> Path:
 
 
 def _fetch_stock(name: str, machine: Machine, directory: Path) -> None:
+    arch = machine.debian_arch
+
     def package(part: str) -> str:
-        meta = STOCK[name].format(part=part, arch=machine.debian_arch)
-        found = debian.dependencies(meta, f"linux-{part}-{name}.")
+        meta = STOCK[name].format(part=part, arch=arch)
+        found = debian.dependencies(meta, f"linux-{part}-{name}.", arch=arch)
         if not found:
             raise Failure(f"{meta} is not Linux {name} here: {debian.UPDATE}")
         return found[0]
 
     headers = package("headers")
-    debian.unpack([headers, *debian.dependencies(headers, "linux-headers", "linux-kbuild")],
-                  directory)
+    kbuild = debian.dependencies(headers, "linux-kbuild", arch=arch)[0]
+    debian.unpack([headers, *debian.dependencies(headers, "linux-headers", arch=arch),
+                   f"{kbuild}:{debian.HOST_ARCH}"], directory, arch)
     _link_headers(directory / "usr/src" / headers, directory)
     with tempfile.TemporaryDirectory(dir=directory) as scratch:
         files = Path(scratch)
-        debian.unpack([package("image")], files)
+        debian.unpack([package("image")], files, arch)
         _keep_binaries(files, directory)
 
 
@@ -119,11 +126,14 @@ def _keep_binaries(files: Path, directory: Path) -> None:
 
 
 def _decompress(bzimage: Path) -> bytes:
-    """The ELF kernel inside a bzImage. Unpacking itself would take the guest seconds.
+    """The ELF kernel inside a bzImage, or any other image as it is.
 
-    The offsets are those of Documentation/arch/x86/boot.rst. The payload ends in its own size.
+    Unpacking itself would take the guest seconds. The offsets are those of
+    Documentation/arch/x86/boot.rst. The payload ends in its own size.
     """
     image = bzimage.read_bytes()
+    if image[0x202:0x206] != b"HdrS":
+        return image
     offset, length = struct.unpack_from("<II", image, 0x248)
     start = (image[0x1f1] + 1) * 512 + offset
     return run("zstd", "--decompress", data=image[start:start + length - 4])  # reads xz too

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from . import cache, initramfs, kernels, modules, qemu, trixie
+from . import cache, foreign, initramfs, kernels, modules, qemu, trixie
 from .host import BUILD, ROOT, Failure, make, note
 from .machines import MACHINES
 
@@ -40,8 +40,8 @@ def _options() -> argparse.Namespace:
     add("--kernel", choices=kernels.NAMES, default="6.12", help="default: %(default)s")
     add("--qemu", choices=["host", trixie.SUITE], default="host",
         help="the installed QEMU (the default), or Debian 13's")
-    add("--cpus", type=_number(1, qemu.MAX_CPUS), default=2, metavar="N",
-        help="default: %(default)s")
+    add("--cpus", type=_number(1, qemu.MAX_CPUS), metavar="N",
+        help="default: 2, but 1 on arm64 with a counter")
     add("--no-pmu", dest="pmu", action="store_false", help="leave out the instruction counter")
     add("--skid", type=_number(0, MAX_KNOB), default=0, metavar="N",
         help="delay each overflow by N instructions")
@@ -55,18 +55,31 @@ def _options() -> argparse.Namespace:
     add("--build-only", action="store_true", help="build, and do not boot")
     add("--sparse", action="store_true", help="check the modules with sparse while building")
     add("--print-source", action="store_true", help="print where the kernel's source is, and exit")
+    add("--make", action="append", default=[], metavar="TARGET",
+        help="build this for the guest's architecture too, such as programs")
     add("command", nargs="*", metavar="COMMAND")
     options = parser.parse_args()
     if bool(options.command) == (options.build_only or options.print_source):
         parser.error("give either a command after --, or --build-only or --print-source")
     if not options.pmu and (options.skid or options.overcount):
         parser.error("--skid and --overcount need the counter that --no-pmu leaves out")
+    _fit_to_machine(parser, options)
     return options
+
+
+def _fit_to_machine(parser: Parser, options: argparse.Namespace) -> None:
+    is_foreign = MACHINES[options.arch].foreign
+    most_cpus = 1 if is_foreign and options.pmu else qemu.MAX_CPUS
+    options.cpus = options.cpus or min(2, most_cpus)
+    if options.cpus > most_cpus:
+        parser.error(f"QEMU's {options.arch} counter mixes up the CPUs, so --cpus needs --no-pmu")
+    if is_foreign and (options.overcount or options.precise or options.qemu != "host"):
+        parser.error("--overcount, --precise and --qemu are for x86_64")
 
 
 def _build(options: argparse.Namespace, kernel: kernels.Kernel) -> list[Path]:
     with cache.locked(BUILD / "vm/lock", "another run's build"):
-        make(ROOT, "tool", "guest-tools")
+        make(ROOT, *foreign.make_variables(kernel.machine), "tool", "guest-tools", *options.make)
         return [*(modules.pmu_driver(kernel, options.sparse) if options.pmu else []),
                 *(modules.product(kernel, options.sparse) if options.module else [])]
 
@@ -86,13 +99,13 @@ def _run(options: argparse.Namespace) -> int:
     if options.build_only:
         return 0
 
-    settings = {"kernel": kernel.name, "shared": str(shared), "build": str(BUILD),
-                "skid": str(options.skid), "overcount": str(options.overcount)}
+    settings = {"kernel": kernel.name, "shared": str(shared), "build": str(machine.build),
+                "usr": str(foreign.root(machine.debian_arch) / "usr") if machine.foreign else "",
+                "skid": str(options.skid), "overcount": str(options.overcount or "")}
     with tempfile.TemporaryDirectory(prefix="ibudget-guest-") as name:
         scratch = Path(name)
-        image = initramfs.build(scratch, machine, kernel, built, settings, options.command)
-        boot = qemu.Boot(machine, kernel, image, shared, options.cpus, options.pmu,
-                         options.precise)
+        image = initramfs.build(scratch, kernel, built, settings, options.command)
+        boot = qemu.Boot(kernel, image, shared, options.cpus, options.pmu, options.precise)
         with cache.locked(cache.CACHE / "guest.lock", "another guest to finish"):
             return qemu.run(boot, scratch, options.timeout)
 

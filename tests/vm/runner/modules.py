@@ -4,19 +4,19 @@
 import shutil
 from pathlib import Path
 
-from .host import BUILD, ROOT, VM, make, run
+from .host import ROOT, VM, make, run
 from .kernels import Kernel
 
 
 def product(kernel: Kernel, sparse: bool) -> list[Path]:
     """ibudget.ko, and ibudget_kunit.ko where the kernel has KUnit."""
     return build(kernel, ROOT, ["Kbuild", "kmod", "include", "tests/kunit"],
-                 BUILD / "kmod" / kernel.name, sparse)
+                 kernel.machine.build / "kmod" / kernel.name, sparse)
 
 
 def pmu_driver(kernel: Kernel, sparse: bool) -> list[Path]:
-    return build(kernel, VM / "pmu", ["Kbuild", "driver.c", "registers.h"],
-                 BUILD / "vm/pmu" / kernel.name, sparse)
+    return build(kernel, VM / "pmu", ["Kbuild", "arm64.c", "driver.c", "registers.h"],
+                 kernel.machine.build / "vm/pmu" / kernel.name, sparse)
 
 
 def build(kernel: Kernel, top: Path, parts: list[str], output: Path, sparse: bool) -> list[Path]:
@@ -37,7 +37,7 @@ def build(kernel: Kernel, top: Path, parts: list[str], output: Path, sparse: boo
     if sparse or not _recorded(output / ".built", state):
         make(kernel.headers, f"M={output}", "W=1", "KCFLAGS=-Werror", f"PATH={kernel.search_path}",
              "CONFIG_DEBUG_INFO_BTF_MODULES=", *(["C=2", "CF=-Wsparse-error"] if sparse else []),
-             "modules")
+             *kernel.machine.kbuild_variables, "modules")
         run(ROOT / "scripts/check-imports", *output.rglob("*.ko"))
         (output / ".built").write_text(state)
     return sorted(output.rglob("*.ko"))

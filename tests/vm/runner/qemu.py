@@ -13,7 +13,6 @@ from pathlib import Path
 from . import host
 from .host import BUILD, Failure
 from .kernels import Kernel
-from .machines import Machine
 from .streams import Streams
 
 MAX_CPUS = 8
@@ -36,7 +35,6 @@ PANIC_SECONDS = 10
 
 @dataclass(frozen=True)
 class Boot:
-    machine: Machine
     kernel: Kernel
     initramfs: Path
     shared: Path
@@ -47,8 +45,10 @@ class Boot:
 
 def run(boot: Boot, scratch: Path, timeout: float) -> int:
     """Return the command's exit status, or raise Failure if anything else went wrong."""
-    if not shutil.which(boot.machine.qemu[0]):
-        raise Failure(f"{boot.machine.qemu[0]} is missing: run scripts/install-deps guest")
+    machine = boot.kernel.machine
+    if not shutil.which(machine.qemu[0]):
+        raise Failure(f"{machine.qemu[0]} is missing: run scripts/install-deps "
+                      + (machine.debian_arch if machine.foreign else "guest"))
     log = scratch / "console"
     port, qemu_port = socket.socketpair()
     monitor, qemu_monitor = socket.socketpair()
@@ -102,11 +102,13 @@ def _failure(cause: str, log: str, position: int | None = None) -> Failure:
 
 def _command(boot: Boot, scratch: Path, log: Path, port: int, monitor: int) -> list[str]:
     export = "local,security_model=none,multidevs=remap"
+    machine = boot.kernel.machine
     return [
-        *boot.machine.qemu, *_accelerator(boot), "-smp", str(boot.cpus), "-m", boot.kernel.memory,
+        *machine.qemu, *(_arm64_cpu(boot) if machine.foreign else _x86_cpu(boot, scratch)),
+        "-smp", str(boot.cpus), "-m", boot.kernel.memory,
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
         "-kernel", str(boot.kernel.image), "-initrd", str(boot.initramfs),
-        "-append", " ".join([*boot.machine.kernel_arguments, *KERNEL_ARGUMENTS]),
+        "-append", " ".join([*machine.kernel_arguments, *KERNEL_ARGUMENTS]),
         "-chardev", f"file,id=console,append=on,path={_quote(log)}", "-serial", "chardev:console",
         "-chardev", f"socket,id=monitor,fd={monitor}", "-mon", "monitor",
         "-chardev", f"socket,id=streams,fd={port}",
@@ -115,6 +117,19 @@ def _command(boot: Boot, scratch: Path, log: Path, port: int, monitor: int) -> l
         "-device", "virtio-9p-pci,fsdev=host,mount_tag=host",
         "-fsdev", f"{export},id=shared,path={_quote(boot.shared)}",
         "-device", "virtio-9p-pci,fsdev=shared,mount_tag=shared",
+    ]
+
+
+def _arm64_cpu(boot: Boot) -> list[str]:
+    """QEMU's PMU counts instructions only under -icount, where each takes a nanosecond."""
+    if boot.pmu:
+        return ["-cpu", "cortex-a76", "-accel", "tcg", "-icount", "shift=0"]
+    return ["-cpu", "cortex-a76,pmu=off", "-accel", "tcg,thread=multi"]
+
+
+def _x86_cpu(boot: Boot, scratch: Path) -> list[str]:
+    return [
+        *_accelerator(boot),
         *(["-plugin", _quote(BUILD / "vm/stale_int3.so")] if boot.cpus > 1 else []),
         *(_pmu_arguments(scratch / "pmu") if boot.pmu else []),
     ]
@@ -124,7 +139,7 @@ def _accelerator(boot: Boot) -> list[str]:
     tcg = "tcg,thread=multi"
     if not boot.precise:
         return ["-accel", tcg]
-    if b"one-insn-per-tb" in host.run(boot.machine.qemu[0], "-help"):
+    if b"one-insn-per-tb" in host.run(boot.kernel.machine.qemu[0], "-help"):
         return ["-accel", f"{tcg},one-insn-per-tb=on"]
     return ["-accel", tcg, "-singlestep"]
 
