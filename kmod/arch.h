@@ -13,6 +13,10 @@
 
 struct ibudget_thread;
 
+/* At load, which fails if the kernel lacks what stepping needs, and at unload. */
+int ibudget_arch_init(void);
+void ibudget_arch_exit(void);
+
 /*
  * Start and stop catching step traps and breakpoint instructions, which go to
  * ibudget_run_stepped() and ibudget_hooks_breakpoint(). Both sleep.
@@ -32,16 +36,16 @@ void ibudget_step_tidy(struct ibudget_thread *t);
 
 /* Sleeps, under t->lock. Call the thread back before it can run any instruction, if possible. */
 bool ibudget_arch_guard(struct ibudget_thread *t);
-/* Let the next instruction run in spite of a breakpoint on it; false if that takes a step. */
-bool ibudget_arch_pass_breakpoint(struct pt_regs *regs);
+/* Let the thread go on at full speed, even from a breakpoint; false if a step must come first. */
+bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint);
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task);
 /* The next instruction, allowing for a system call that the kernel is about to restart. */
 unsigned long ibudget_arch_next_pc(struct pt_regs *regs);
 /* In a system call: the instruction that made the call. */
 unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs);
-/* Fail an interrupted call with EINTR now, if a handler would. Returns whether it has. */
-bool ibudget_arch_interrupt_syscall(struct pt_regs *regs, bool sa_restart);
+/* Fail the call that is to be restarted with EINTR. Returns false if it is too late for that. */
+bool ibudget_arch_interrupt_syscall(struct pt_regs *regs);
 bool ibudget_arch_debugger_is_stepping(void);
 /* Whether this may be where a tracer stops the thread on its way into a system call. */
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs);

@@ -50,8 +50,10 @@ static void leave_syscall(struct ibudget_thread *t, bool restart)
 
 	ibudget_run_end_step(t, true);
 	ibudget_machine_syscall_exit(m, restart);
-	if (restart)
+	if (restart) {
 		t->restart_pc = ibudget_arch_syscall_pc(current_pt_regs());
+		t->restart_code = syscall_get_error(current, current_pt_regs());
+	}
 	t->denied |= !ibudget_may_control_current(&t->session->owner);
 	if (!ibudget_counter_syscall_exit(&t->counter) || t->revisit || t->denied || t->points ||
 	    m->turn_end || m->lost || m->state == IBUDGET_STEPPING || m->state == IBUDGET_HELD ||
@@ -363,12 +365,13 @@ int __init ibudget_hooks_init(void)
 			return -ENODEV;
 		}
 	}
-	return 0;
+	return ibudget_arch_init();
 }
 
 void ibudget_hooks_exit(void)
 {
 	flush_delayed_work(&unhook_work);
+	ibudget_arch_exit();
 	ibudget_counter_exit();
 	tracepoint_synchronize_unregister();
 }

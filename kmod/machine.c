@@ -40,6 +40,12 @@ void ibudget_machine_enter(struct ibudget_machine *m, enum ibudget_state state)
 	m->turn_end = 0;
 }
 
+/* The thread has entered IBUDGET_STEPPING only to get past one instruction. */
+void ibudget_machine_plan_after_step(struct ibudget_machine *m)
+{
+	m->next_plan = m->done;
+}
+
 void ibudget_machine_counted(struct ibudget_machine *m, u64 instructions)
 {
 	u64 refunded = min(instructions, m->refund);

@@ -76,6 +76,7 @@ struct ibudget_plan {
 void ibudget_machine_start(struct ibudget_machine *m, u64 count, bool total, u64 margin,
 			   enum ibudget_engine engine);
 void ibudget_machine_enter(struct ibudget_machine *m, enum ibudget_state state);
+void ibudget_machine_plan_after_step(struct ibudget_machine *m);
 
 void ibudget_machine_counted(struct ibudget_machine *m, u64 instructions);
 bool ibudget_machine_stepped(struct ibudget_machine *m, enum ibudget_progress progress);

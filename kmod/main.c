@@ -30,13 +30,14 @@ void ibudget_object_gone(void)
 
 static int __init ibudget_init(void)
 {
-	int error = ibudget_hooks_init();
+	int error;
 
-	if (error)
-		return error;
 	ibudget_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!ibudget_workqueue)
 		return -ENOMEM;
+	error = ibudget_hooks_init();
+	if (error)
+		goto no_hooks;
 	error = ibudget_netlink_register();
 	if (error)
 		goto no_netlink;
@@ -45,6 +46,8 @@ static int __init ibudget_init(void)
 		return 0;
 	ibudget_netlink_unregister();
 no_netlink:
+	ibudget_hooks_exit();
+no_hooks:
 	destroy_workqueue(ibudget_workqueue);
 	return error;
 }

@@ -158,14 +158,27 @@ void ibudget_run_report_block(struct ibudget_thread *t, u32 flags)
 	ibudget_session_post(t->session, &t->news, &event);
 }
 
-/* The stop has come between an interrupted call and its handler, and must not change the result. */
-static void settle_interrupted_call(struct ibudget_thread *t)
+static bool handler_ends_call(struct ibudget_thread *t)
 {
 	bool sa_restart;
 
-	if (t->machine.restarting && ibudget_signal_handler_is_next(&sa_restart) &&
-	    ibudget_arch_interrupt_syscall(current_pt_regs(), sa_restart))
-		ibudget_machine_diverted(&t->machine);
+	return t->machine.restarting && t->restart_code != -ERESTARTNOINTR &&
+	       ibudget_signal_handler_is_next(&sa_restart) &&
+	       !(t->restart_code == -ERESTARTSYS && sa_restart);
+}
+
+/* The stop has come between an interrupted call and its handler, and must not change the result. */
+static void settle_interrupted_call(struct ibudget_thread *t, struct ibudget_event *event)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	if (!handler_ends_call(t) || !ibudget_arch_interrupt_syscall(regs))
+		return;
+	ibudget_machine_diverted(&t->machine);
+	if (event->pc != instruction_pointer(regs)) {
+		event->pc = instruction_pointer(regs);
+		ibudget_arch_save_regs(regs, event->regs);
+	}
 }
 
 /* Release the thread, and report @type as its last event unless it has been dismissed. */
@@ -182,7 +195,7 @@ static void finish(struct ibudget_thread *t, u32 type)
 	if (type == IBUDGET_EVENT_EXITED) {
 		event.detail = current->exit_code;
 	} else if (report && type != IBUDGET_EVENT_DENIED && type != IBUDGET_EVENT_UNSUPPORTED) {
-		settle_interrupted_call(t);
+		settle_interrupted_call(t, &event);
 		ibudget_signal_trap();
 	}
 
@@ -209,7 +222,7 @@ static void report_hold(struct ibudget_thread *t, u32 type)
 	ibudget_machine_enter(&t->machine, IBUDGET_HELD);
 	ibudget_signal_note_stop(&t->masks);
 	describe_stop(t, type, &event);
-	settle_interrupted_call(t);
+	settle_interrupted_call(t, &event);
 	if (type == IBUDGET_EVENT_POINT)
 		ibudget_points_reported(t->points);
 	t->syscall.offered = type == IBUDGET_EVENT_SYSCALL;
@@ -281,10 +294,12 @@ static bool await_room(struct ibudget_thread *t)
 	return plan_is_due;
 }
 
-static bool step(struct ibudget_thread *t)
+static bool step(struct ibudget_thread *t, bool once)
 {
 	ibudget_counter_stop(&t->counter);
 	ibudget_machine_enter(&t->machine, IBUDGET_STEPPING);
+	if (once)
+		ibudget_machine_plan_after_step(&t->machine);
 	/* A system call that restarts has its record already. */
 	if (t->writer.on && !t->machine.restarting && !ibudget_log_has_room(t))
 		return await_room(t);
@@ -292,15 +307,14 @@ static bool step(struct ibudget_thread *t)
 }
 
 /* Put a breakpoint on each stop point. If that cannot be done, stepping finds them. */
-static bool watch_points(struct ibudget_thread *t, bool on_point)
+static bool watch_points(struct ibudget_thread *t)
 {
 	unsigned long pcs[IBUDGET_MAX_BREAKPOINTS];
 	unsigned int i, count = 0;
 
 	if (t->points && t->machine.state != IBUDGET_AWAITING_EXEC)
 		count = t->points->count;
-	if (count > IBUDGET_MAX_BREAKPOINTS ||
-	    (on_point && !ibudget_arch_pass_breakpoint(current_pt_regs())))
+	if (count > IBUDGET_MAX_BREAKPOINTS)
 		return false;
 	for (i = 0; i < count; i++)
 		pcs[i] = t->points->point[i].pc;
@@ -311,6 +325,10 @@ static bool watch_points(struct ibudget_thread *t, bool on_point)
 static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan, bool on_point)
 {
 	struct ibudget_machine *m = &t->machine;
+
+	if ((plan.action == IBUDGET_RUN_FREE || plan.action == IBUDGET_COUNT) &&
+	    m->state != IBUDGET_AWAITING_EXEC && !ibudget_arch_let_run(t, on_point))
+		return step(t, true);
 
 	switch (plan.action) {
 	case IBUDGET_STOP:
@@ -323,20 +341,20 @@ static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan, bool o
 	case IBUDGET_STAY_HELD:
 		return hold(t);
 	case IBUDGET_RUN_FREE:
-		if (!watch_points(t, on_point))
+		if (!watch_points(t))
 			break;
 		ibudget_counter_stop(&t->counter);
 		ibudget_machine_enter(m, IBUDGET_FREE);
 		return false;
 	case IBUDGET_COUNT:
-		if (!watch_points(t, on_point) || !ibudget_counter_run(&t->counter, plan.period))
+		if (!watch_points(t) || !ibudget_counter_run(&t->counter, plan.period))
 			break;
 		ibudget_machine_enter(m, IBUDGET_COUNTING);
 		return false;
 	case IBUDGET_STEP:
 		break;
 	}
-	return step(t);
+	return step(t, false);
 }
 
 /* A 32-bit program can be announced and held, so that its owner can turn it away unrun. */

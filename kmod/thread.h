@@ -76,6 +76,7 @@ struct ibudget_thread {
 	u32 flags; /* IBUDGET_F_* */
 	struct ibudget_masks masks;
 	unsigned long restart_pc;
+	long restart_code; /* the kind of restart that the call at @restart_pc has asked for */
 	unsigned long signal_pc; /* where a handler has cut in since the last plan */
 	unsigned long breakpoint_pc; /* behind a breakpoint instruction that a tracer may claim */
 	bool mid_step; /* set under @lock only */

@@ -183,7 +183,7 @@ struct ibudget_event {
 	__s64 detail;
 	__u64 pc;
 	__u64 sp;
-	__u64 regs[IBUDGET_NR_REGS]; /* the architecture's struct user_regs_struct */
+	__u64 regs[IBUDGET_NR_REGS]; /* struct user_regs_struct; on arm64, then tpidr_el0 */
 	__u64 args[IBUDGET_NR_ARGS]; /* of the call, for IBUDGET_EVENT_SYSCALL and _BLOCKED */
 	__u64 error; /* the most that a counter with no exact model has miscounted, either way */
 	char name[IBUDGET_NAME_SIZE]; /* as in /proc/TID/comm: any bytes, and a NUL */

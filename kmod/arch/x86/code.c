@@ -5,6 +5,7 @@
 
 #include "arch.h"
 #include "code.h"
+#include "text.h"
 
 static size_t bytes_on_page(unsigned long pc)
 {
@@ -23,14 +24,6 @@ bool ibudget_code_peek(unsigned long pc, struct ibudget_insn *insn)
 	return insn->kind != IBUDGET_INSN_TRUNCATED;
 }
 
-/* A protection key may let the thread run code that it cannot read. */
-static bool read_bytes(unsigned long address, u8 *bytes, size_t size)
-{
-	return address < TASK_SIZE_MAX &&
-	       (!copy_from_user(bytes, (void __user *)address, size) ||
-		access_process_vm(current, address, bytes, size, FOLL_FORCE) == size);
-}
-
 /* Sleeps. */
 void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn)
 {
@@ -38,12 +31,12 @@ void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn)
 	u8 code[IBUDGET_MAX_INSN];
 
 	*insn = (struct ibudget_insn){ .kind = IBUDGET_INSN_OPAQUE };
-	if (!read_bytes(pc, code, size))
+	if (!ibudget_text_read(pc, code, size))
 		return;
 	ibudget_insn_classify(code, size, insn);
 	if (insn->kind != IBUDGET_INSN_TRUNCATED)
 		return;
-	if (read_bytes(pc + size, code + size, sizeof(code) - size))
+	if (ibudget_text_read(pc + size, code + size, sizeof(code) - size))
 		ibudget_insn_classify(code, sizeof(code), insn);
 	else
 		insn->kind = IBUDGET_INSN_OPAQUE;
@@ -60,32 +53,13 @@ bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
 		record->code_size = IBUDGET_MAX_INSN;
 	else if (!may_sleep)
 		return false;
-	else if (!read_bytes(record->pc, record->code, first))
+	else if (!ibudget_text_read(record->pc, record->code, first))
 		record->code_size = 0;
-	else if (!read_bytes(record->pc + first, record->code + first, IBUDGET_MAX_INSN - first))
+	else if (!ibudget_text_read(record->pc + first, record->code + first, IBUDGET_MAX_INSN - first))
 		record->code_size = first;
 	else
 		record->code_size = IBUDGET_MAX_INSN;
 	return true;
-}
-
-static bool is_executable(unsigned long address)
-{
-	struct vm_area_struct *vma = vma_lookup(current->mm, address);
-
-	return vma && (vma->vm_flags & VM_EXEC);
-}
-
-/* Sleeps. */
-bool ibudget_code_is_executable(unsigned long pc, unsigned int length)
-{
-	bool executable;
-
-	if (mmap_read_lock_killable(current->mm))
-		return false;
-	executable = is_executable(pc) && is_executable(pc + length - 1);
-	mmap_read_unlock(current->mm);
-	return executable;
 }
 
 static unsigned long register_value(struct pt_regs *regs, const struct ibudget_insn *insn, int reg)

@@ -9,7 +9,6 @@
 
 bool ibudget_code_peek(unsigned long pc, struct ibudget_insn *insn);
 void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn);
-bool ibudget_code_is_executable(unsigned long pc, unsigned int length);
 bool ibudget_code_read_selector(struct pt_regs *regs, const struct ibudget_insn *insn,
 				u16 *selector);
 

@@ -56,12 +56,9 @@ bool ibudget_arch_debugger_is_stepping(void)
 	return test_thread_flag(TIF_SINGLESTEP);
 }
 
-bool ibudget_arch_interrupt_syscall(struct pt_regs *regs, bool sa_restart)
+bool ibudget_arch_interrupt_syscall(struct pt_regs *regs)
 {
-	long error = syscall_get_error(current, regs);
-
-	if (!ibudget_restart_is_pending(regs) || error == -ERESTARTNOINTR ||
-	    (error == -ERESTARTSYS && sa_restart))
+	if (!ibudget_restart_is_pending(regs))
 		return false;
 	regs->ax = -EINTR;
 	return true;

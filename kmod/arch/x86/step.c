@@ -15,6 +15,7 @@
 #include "hooks.h"
 #include "regs.h"
 #include "run.h"
+#include "text.h"
 
 /* A breakpoint costs about as much as this many traps. */
 #define MAX_STEPPED_LAPS 16
@@ -58,7 +59,7 @@ static bool can_skip(const struct ibudget_step *step, struct pt_regs *regs)
 		return false;
 	}
 	return ibudget_pc_is_settled(regs) &&
-	       ibudget_code_is_executable(step->pc, step->insn.length);
+	       ibudget_text_is_executable(step->pc, step->insn.length);
 }
 
 enum ibudget_progress ibudget_step_begin(struct ibudget_thread *t)
@@ -310,6 +311,15 @@ static struct notifier_block die_notifier = {
 	.priority = INT_MAX,
 };
 
+int __init ibudget_arch_init(void)
+{
+	return 0;
+}
+
+void ibudget_arch_exit(void)
+{
+}
+
 int ibudget_arch_hook(void)
 {
 	return register_die_notifier(&die_notifier);
@@ -329,8 +339,9 @@ bool ibudget_arch_guard(struct ibudget_thread *t)
 	return ibudget_breakpoints_set(t, &pc, 1);
 }
 
-bool ibudget_arch_pass_breakpoint(struct pt_regs *regs)
+bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint)
 {
-	regs->flags |= X86_EFLAGS_RF;
+	if (on_breakpoint)
+		current_pt_regs()->flags |= X86_EFLAGS_RF;
 	return true;
 }

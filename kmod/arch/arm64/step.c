@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stepping with the kernel's own flag. It is ours only from the start of a step until the thread
+ * next enters the kernel, so signal frames, children and debuggers never see it. The CPU clears
+ * PSTATE.SS as the instruction completes, which tells how far the thread got even if an interrupt
+ * and its signal come ahead of the trap.
+ */
+
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/debug-monitors.h>
+#include <asm/insn.h>
+
+#include "regs.h"
+#include "run.h"
+#include "text.h"
+#include "trap.h"
+
+#define UPROBE_INSN (AARCH64_BREAK_MON | UPROBES_BRK_IMM << 5)
+#define UNDEFINED_INSN 0
+
+static bool read_insn(unsigned long pc, void *code, bool may_sleep)
+{
+	if (may_sleep)
+		return ibudget_text_read(pc, code, AARCH64_INSN_SIZE);
+	return !copy_from_user_nofault(code, (void __user *)pc, AARCH64_INSN_SIZE);
+}
+
+bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
+{
+	record->code_size = read_insn(record->pc, record->code, may_sleep) ? AARCH64_INSN_SIZE : 0;
+	return record->code_size || may_sleep;
+}
+
+static bool fetch(struct ibudget_step *step, struct pt_regs *regs, bool may_sleep)
+{
+	__le32 word;
+	bool is_read;
+
+	step->pc = ibudget_arch_next_pc(regs);
+	step->restart = ibudget_restart_is_pending(regs);
+	is_read = read_insn(step->pc, &word, may_sleep);
+	step->insn = is_read ? le32_to_cpu(word) : UNDEFINED_INSN;
+	return is_read;
+}
+
+static enum ibudget_step_means choose_means(const struct ibudget_step *step)
+{
+	/* A uprobe steps with the same flag, and takes the trap for itself. */
+	if (step->insn == UPROBE_INSN)
+		return IBUDGET_STEP_UPROBE;
+	if (test_thread_flag(TIF_SINGLESTEP))
+		return IBUDGET_STEP_FOREIGN_FLAG;
+	/* A call that seccomp denies would show our flag to the tracer, as a stop at its exit. */
+	if (current->ptrace && aarch64_insn_is_svc(step->insn))
+		return IBUDGET_STEP_SYSCALL;
+	return IBUDGET_STEP_OUR_FLAG;
+}
+
+static void activate(struct ibudget_step *step, struct pt_regs *regs, enum ibudget_step_means means)
+{
+	step->means = means;
+	step->emulated = false;
+	if (means == IBUDGET_STEP_OUR_FLAG) {
+		set_thread_flag(TIF_SINGLESTEP);
+		regs->pstate |= DBG_SPSR_SS;
+	}
+	step->trap_was_due = !(regs->pstate & DBG_SPSR_SS);
+	ibudget_exclusive_before(&step->exclusive, regs, step->insn);
+}
+
+enum ibudget_progress ibudget_step_begin(struct ibudget_thread *t)
+{
+	struct pt_regs *regs = current_pt_regs();
+	struct ibudget_step *step = &t->step;
+	enum ibudget_progress progress;
+	enum ibudget_step_means means;
+	unsigned long end;
+
+	fetch(step, regs, true);
+	means = choose_means(step);
+	if (means == IBUDGET_STEP_OUR_FLAG && ibudget_exclusive_is_store(step->insn)) {
+		progress = ibudget_exclusive_store(&step->exclusive, regs, step->insn);
+		if (progress != IBUDGET_NOT_YET)
+			return progress;
+	}
+	end = step->pc + AARCH64_INSN_SIZE;
+	ibudget_breakpoints_set(t, &end, means == IBUDGET_STEP_UPROBE);
+	activate(step, regs, means);
+	return IBUDGET_NOT_YET;
+}
+
+static enum ibudget_progress progress_of_call(struct ibudget_step *step, struct pt_regs *regs)
+{
+	if (regs->pc == step->pc || (step->restart && ibudget_restart_is_pending(regs)))
+		return IBUDGET_NOT_YET;
+	return regs->pc == step->pc + AARCH64_INSN_SIZE ? IBUDGET_IN_SYSCALL : IBUDGET_UNKNOWN;
+}
+
+static enum ibudget_progress progress_of(struct ibudget_step *step, struct pt_regs *regs)
+{
+	if (step->means == IBUDGET_STEP_SYSCALL)
+		return progress_of_call(step, regs);
+	/* The kernel has taken the trap for its own step, and let the thread run on. */
+	if (step->means == IBUDGET_STEP_UPROBE || !test_thread_flag(TIF_SINGLESTEP))
+		return IBUDGET_UNKNOWN;
+	/* What the kernel has carried out is no user instruction, to a counter or to us. */
+	if ((regs->pstate & DBG_SPSR_SS) || step->emulated ||
+	    (step->trap_was_due && ibudget_arch_next_pc(regs) == step->pc))
+		return IBUDGET_NOT_YET;
+	return in_syscall(regs) ? IBUDGET_IN_SYSCALL : IBUDGET_RETIRED;
+}
+
+enum ibudget_progress ibudget_step_end(struct ibudget_thread *t)
+{
+	struct pt_regs *regs = current_pt_regs();
+	struct ibudget_step *step = &t->step;
+	enum ibudget_progress progress;
+
+	if (step->means == IBUDGET_STEP_INACTIVE)
+		return IBUDGET_NOT_YET;
+	progress = progress_of(step, regs);
+	if (step->means == IBUDGET_STEP_OUR_FLAG) {
+		clear_thread_flag(TIF_SINGLESTEP);
+		regs->pstate &= ~DBG_SPSR_SS;
+	}
+	step->means = IBUDGET_STEP_INACTIVE;
+	if (progress == IBUDGET_RETIRED || progress == IBUDGET_IN_SYSCALL)
+		ibudget_exclusive_after(&step->exclusive, regs, step->insn);
+	return progress;
+}
+
+void ibudget_step_tidy(struct ibudget_thread *t)
+{
+}
+
+/* The common case of ibudget_step_begin(), in the trap. Returns false if that is needed. */
+static bool begin_at_trap(struct ibudget_step *step, struct pt_regs *regs)
+{
+	if (!fetch(step, regs, false) || step->insn == UPROBE_INSN ||
+	    ibudget_exclusive_is_store(step->insn))
+		return false;
+	activate(step, regs, choose_means(step));
+	return true;
+}
+
+bool ibudget_step_trapped(struct ibudget_thread *t)
+{
+	bool ours = t->step.means == IBUDGET_STEP_OUR_FLAG;
+	enum ibudget_progress progress;
+
+	if (t->step.means == IBUDGET_STEP_INACTIVE)
+		return false;
+	t->machine.steps++;
+	progress = ibudget_step_end(t);
+	if (!ibudget_run_stepped(t, progress) || progress != IBUDGET_RETIRED || !ours ||
+	    !begin_at_trap(&t->step, current_pt_regs()))
+		ibudget_thread_call(t);
+	return ours;
+}
+
+void ibudget_step_emulated(struct ibudget_thread *t)
+{
+	t->step.emulated = true;
+}
+
+bool ibudget_arch_guard(struct ibudget_thread *t)
+{
+	unsigned long pc = ibudget_arch_next_pc(current_pt_regs());
+
+	return ibudget_breakpoints_set(t, &pc, 1);
+}
+
+bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint)
+{
+	return !ibudget_exclusive_is_open(&t->step.exclusive, current_pt_regs()) && !on_breakpoint;
+}

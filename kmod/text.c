@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include "text.h"
+
+/* A thread may be able to run code that it cannot read. */
+bool ibudget_text_read(unsigned long address, void *bytes, size_t size)
+{
+	return address < TASK_SIZE_MAX &&
+	       (!copy_from_user(bytes, (void __user *)address, size) ||
+		access_process_vm(current, address, bytes, size, FOLL_FORCE) == size);
+}
+
+static bool is_executable(unsigned long address)
+{
+	struct vm_area_struct *vma = vma_lookup(current->mm, address);
+
+	return vma && (vma->vm_flags & VM_EXEC);
+}
+
+bool ibudget_text_is_executable(unsigned long pc, unsigned int length)
+{
+	bool executable;
+
+	if (mmap_read_lock_killable(current->mm))
+		return false;
+	executable = is_executable(pc) && is_executable(pc + length - 1);
+	mmap_read_unlock(current->mm);
+	return executable;
+}

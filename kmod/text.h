@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The current thread's code, without faults that the program would not take. Both sleep. */
+#ifndef IBUDGET_TEXT_H
+#define IBUDGET_TEXT_H
+
+#include <linux/types.h>
+
+bool ibudget_text_read(unsigned long address, void *bytes, size_t size);
+bool ibudget_text_is_executable(unsigned long pc, unsigned int length);
+
+#endif
