@@ -11,14 +11,15 @@ import pkgutil
 import sys
 
 import benchmarks
-from commands import launch, measure
+from commands import ON_ARM64, launch, measure
 
 # A benchmark that takes longer has hung, and ends the run with a traceback.
 PATIENCE_SECONDS = 90
 
 
 def main(names: list[str]) -> int:
-    known = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
+    known = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)
+             if (module.name == "arm64") == ON_ARM64]
     for name in names:
         if name not in known:
             sys.exit(f"bench: there is no benchmark {name!r}; choose from {', '.join(known)}")

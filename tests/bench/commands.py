@@ -11,7 +11,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-PROGRAMS = Path(__file__).resolve().parents[2] / "build/programs/bench"
+ON_ARM64 = os.uname().machine == "aarch64"
+BUILD = Path(__file__).resolve().parents[2] / ("build/arm64" if ON_ARM64 else "build")
+PROGRAMS = BUILD / "programs/bench"
 ON_ONE_CPU = ["taskset", "-c", "1"]
 KILLED_AT_STOP = 124
 

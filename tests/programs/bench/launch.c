@@ -3,7 +3,8 @@
  * launch ptrace|counter|pmu|step N PROGRAM
  *
  * Take PROGRAM from its first instruction through N of them, and print what that cost as JSON. A
- * plain counter stops nothing, so there the program has to end soon after N.
+ * plain counter stops nothing, so there the program has to end soon after N. MARGIN in the
+ * environment replaces the default margin.
  *
  * BUILD: -libudget
  */
@@ -125,6 +126,7 @@ static void by_budget(enum ibudget_engine engine, unsigned long count, char **ar
 	struct ibudget_request request =
 		IBUDGET_REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_AT_EXEC, .engine = engine);
 	struct ibudget_info info = IBUDGET_INFO_INIT;
+	const char *margin = getenv("MARGIN");
 	struct ibudget *handle;
 	pid_t pid;
 
@@ -136,12 +138,13 @@ static void by_budget(enum ibudget_engine engine, unsigned long count, char **ar
 		SYS(execv(argv[0], argv));
 	}
 	request.thread = await_expiry(handle, 0).thread;
-	request.flags = IBUDGET_F_HOLD;
+	request.flags = IBUDGET_F_HOLD | IBUDGET_F_MARGIN;
+	request.margin = margin ? strtoul(margin, NULL, 10) : info.margin;
 	request.count = count;
 	start_clocks(pid);
 	CHECK_EQ(ibudget_rearm(handle, &request), 0);
 	cost.traps = await_expiry(handle, count).steps;
-	cost.margin = info.margin;
+	cost.margin = request.margin;
 	end(pid);
 	ibudget_close(handle);
 }
