@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The library and the tool. To cross-build them, set CC, PKG_CONFIG and BUILD.
+# The library and the tool. To cross-build them, set CC, PKG_CONFIG, SYSROOT and BUILD.
 
 TOOL_VERSION := 0.1.0
 PKG_CONFIG ?= pkg-config
@@ -9,6 +9,13 @@ LIB_PACKAGES := libnl-genl-3.0
 TOOL_PACKAGES := libdw libelf jansson
 # Each architecture's decoder. Zydis has no pkg-config file.
 TOOL_LIBS_x86_64 := -lZydis
+# Nor has LLVM. Its shared library has every target and is slow to load, so one is linked in.
+LLVM_DIR ?= $(SYSROOT)/usr/lib/llvm-14
+LLVM_PARTS := AArch64Disassembler AArch64Desc AArch64Info AArch64Utils MCDisassembler MC \
+	BinaryFormat DebugInfoCodeView Support Demangle
+TOOL_CPPFLAGS_aarch64 := -isystem $(LLVM_DIR)/include
+TOOL_LIBS_aarch64 := -Wl,--gc-sections,--as-needed $(LLVM_PARTS:%=$(LLVM_DIR)/lib/libLLVM%.a) \
+	-l:libstdc++.a -l:libtinfo.a -lz -static-libgcc
 
 USER_ARCH = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude \
@@ -26,7 +33,8 @@ TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 all: tool module
 tool: $(BUILD)/bin/ibudget $(BUILD)/lib/libibudget.so
 
-$(TOOL_OBJECTS): PACKAGE_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(TOOL_PACKAGES))
+$(TOOL_OBJECTS): PACKAGE_CFLAGS = $(shell $(PKG_CONFIG) --cflags $(TOOL_PACKAGES)) \
+	$(TOOL_CPPFLAGS_$(USER_ARCH))
 
 $(BUILD)/user/%.o: user/%.c user/rules.mk
 	@mkdir -p $(@D)

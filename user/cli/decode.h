@@ -35,7 +35,7 @@ enum category {
 };
 
 struct instruction {
-	size_t length; /* if undecoded, of all the bytes that there were */
+	size_t length; /* if undecoded, of all the bytes that may be its own */
 	const char *mnemonic; /* static and in lower case, or UNDECODED */
 	enum category category;
 };

@@ -22,3 +22,9 @@ uint64_t arch_return_value(const struct ibudget_event *event)
 {
 	return event->regs[RAX];
 }
+
+bool arch_is_marker(const char *symbol)
+{
+	(void)symbol;
+	return false;
+}

@@ -50,6 +50,8 @@ static enum flow flow_of(const struct x86_instruction *decoded)
 		return is_through_table ? FLOW_GLUE : FLOW_JUMP;
 	case ZYDIS_CATEGORY_CALL:
 		return FLOW_CALL;
+	case ZYDIS_CATEGORY_RET:
+		return FLOW_RETURN;
 	case ZYDIS_CATEGORY_SYSCALL:
 		return FLOW_SYSTEM_CALL;
 	case ZYDIS_CATEGORY_PUSH:

@@ -17,3 +17,8 @@ void arch_return_to_caller(struct ibudget_event *event)
 	event->sp += sizeof(event->pc);
 	event->regs[RSP] = event->sp;
 }
+
+uint64_t arch_strip_signature(uint64_t word)
+{
+	return word;
+}

@@ -20,6 +20,7 @@
 #define FIRST_GAP 50000
 #define WAKE_WINDOWS 50 /* a thread is stepped after its first waits, where hand-overs happen */
 #define NR_LEADS 64
+#define ANCHOR_REACH 8192 /* an offset into a page, and one from there to a member */
 
 /* The latest addresses that may lead somewhere new. */
 struct leads {
@@ -44,7 +45,7 @@ struct trail {
 	uint64_t stale; /* steps since new code */
 	uint64_t gap, gap_end;
 	unsigned int wakes;
-	bool in_glue, holds_lock;
+	bool in_glue, in_helper, holds_lock;
 };
 
 struct race_profile {
@@ -59,6 +60,7 @@ struct race_profile {
 	struct trail *trails;
 	unsigned int nr_trails;
 	struct leads stores; /* to static data: where any thread is worth catching */
+	struct leads anchors;
 	struct ibudget_point points[BREAKPOINTS];
 	uint64_t steps, random, address;
 	uint32_t time;
@@ -154,7 +156,23 @@ static struct code *code_of(struct race_profile *p, const struct thread *thread,
 	return *slot ? &p->codes[*slot] : NULL;
 }
 
-static void note_new_code(struct race_profile *p, struct trail *trail, const struct code *code)
+static bool is_near_anchor(const struct race_profile *p, uint64_t address, uint64_t reach)
+{
+	for (unsigned int i = 0; i < MIN(p->anchors.count, NR_LEADS); i++) {
+		if (address - p->anchors.pcs[i] <= reach)
+			return true;
+	}
+	return false;
+}
+
+static bool is_static(const struct race_profile *p, const struct access *access, const __u64 *regs)
+{
+	return (access->base == NO_REGISTER && access->segment == NO_REGISTER) ||
+	       is_near_anchor(p, access_address(access, regs), ANCHOR_REACH);
+}
+
+static void note_new_code(struct race_profile *p, struct trail *trail, const struct code *code,
+			  const __u64 *regs)
 {
 	const struct behaviour *behaviour = &code->behaviour;
 	const struct access *access = behaviour->accesses;
@@ -166,8 +184,9 @@ static void note_new_code(struct race_profile *p, struct trail *trail, const str
 		add_lead(&trail->frontier, behaviour->target);
 	if (behaviour->flow == FLOW_FORK || behaviour->flow == FLOW_CALL)
 		add_lead(&trail->frontier, code->pc + behaviour->length);
-	if (!code->hits && behaviour->nr_accesses && access->writes &&
-	    access->base == NO_REGISTER && access->segment == NO_REGISTER)
+	if (behaviour->anchor && !is_near_anchor(p, behaviour->anchor, 0))
+		add_lead(&p->anchors, behaviour->anchor);
+	if (!code->hits && behaviour->nr_accesses && access->writes && is_static(p, access, regs))
 		add_lead(&p->stores, code->pc);
 }
 
@@ -180,6 +199,12 @@ static struct code *follow_flow(struct trail *trail, struct code *code)
 		if (code->behaviour.is_atomic)
 			trail->holds_lock = code->behaviour.may_lock;
 		return code->owner == OWNER_RUNTIME ? trail->entry : NULL;
+	}
+	/* A helper is linked into the program, but is no more the user's than the C library is. */
+	if (trail->in_helper || (flow == FLOW_HELPER && trail->in_glue && trail->entry)) {
+		trail->in_helper = flow != FLOW_RETURN;
+		trail->in_glue = false;
+		return trail->entry;
 	}
 	trail->in_glue = flow == FLOW_GLUE || (flow == FLOW_JUMP && trail->in_glue);
 	if (!trail->in_glue)
@@ -209,11 +234,6 @@ static bool is_shared_call(long nr)
 	return true;
 }
 
-static uint64_t value_of(const __u64 *regs, uint8_t index)
-{
-	return index == NO_REGISTER ? 0 : regs[index];
-}
-
 static void visit(struct race_profile *p, const struct thread *thread,
 		  const struct ibudget_record *record)
 {
@@ -227,7 +247,7 @@ static void visit(struct race_profile *p, const struct thread *thread,
 	if (!code)
 		return;
 	if (!(code->seen_by >> record->thread % 64 & 1))
-		note_new_code(p, trail, code);
+		note_new_code(p, trail, code, regs);
 	code->seen_by |= 1ULL << record->thread % 64;
 	code->hits++;
 	site = follow_flow(trail, code);
@@ -241,8 +261,7 @@ static void visit(struct race_profile *p, const struct thread *thread,
 	for (size_t i = 0; i < code->behaviour.nr_accesses; i++) {
 		const struct access *access = &code->behaviour.accesses[i];
 
-		p->address = value_of(regs, access->segment) + value_of(regs, access->base) +
-			     value_of(regs, access->index) * access->scale + access->offset;
+		p->address = access_address(access, regs);
 		touch.writes = access->writes;
 		conflicts_touch(&p->conflicts, maps_identity(&p->maps, p->address), access->size,
 				touch);
@@ -319,6 +338,7 @@ void race_profile_update(struct race_profile *p, const struct thread *thread)
 		trail->gap = trail->gap ? trail->gap + trail->gap / 4 : FIRST_GAP;
 		trail->gap_end = count + trail->gap / 2 + random_next(&p->random) % trail->gap;
 		trail->entry = NULL;
+		trail->in_helper = false;
 	}
 	if (!was_in_window &&
 	    (count >= trail->gap_end || thread->event.type == IBUDGET_EVENT_POINT))

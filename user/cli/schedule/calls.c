@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/random.h>
-#include <sys/syscall.h>
 
 #include "calls.h"
 #include "device.h"
 #include "message.h"
 #include "process.h"
 #include "random.h"
+#include "syscalls.h"
 
 #define FUTEX_TIMEOUT_ARG 3
 /* As the kernel does, getrandom() gives only so much at once. */
@@ -71,7 +71,7 @@ static void let_run(struct scheduler *s, struct thread *thread, struct ibudget_r
 
 typedef void decider(struct scheduler *s, struct thread *thread, struct ibudget_request *request);
 
-static decider *const deciders[IBUDGET_NR_SYSCALLS] = {
+static decider *const deciders[NR_CALL_NUMBERS] = {
 	[SYS_clock_gettime] = clock_get_time,
 	[SYS_gettimeofday] = clock_get_time_of_day,
 	[SYS_time] = clock_get_seconds,
@@ -106,7 +106,7 @@ void calls_intercept(struct scheduler *s)
 
 	if (s->host.came_late)
 		return;
-	for (size_t nr = 0; nr < ARRAY_SIZE(deciders); nr++) {
+	for (size_t nr = 0; nr < ARRAY_SIZE(intercept.rules); nr++) {
 		if (deciders[nr] && !(deciders[nr] == outside_check_read && outside_has_input(s)))
 			intercept.rules[nr] = IBUDGET_RULE_ALWAYS;
 	}

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "message.h"
 #include "number.h"
 #include "process.h"
+#include "syscalls.h"
 #include "text.h"
 #include "waits.h"
 

@@ -39,7 +39,11 @@ static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *co
 {
 	(void)dwfl;
 	(void)context;
-	return process_read(subject->tid, address, word, sizeof(*word));
+	if (!process_read(subject->tid, address, word, sizeof(*word)))
+		return false;
+	/* libdw cannot do this, and has no use for a word that is not an address. */
+	*word = arch_strip_signature(*word);
+	return true;
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *context)
@@ -48,7 +52,7 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
 
 	(void)context;
 	for (size_t i = 0; i < arch_nr_general_registers; i++)
-		values[i] = subject->regs[arch_general_registers[i]];
+		values[i] = arch_strip_signature(subject->regs[arch_general_registers[i]]);
 	dwfl_thread_state_register_pc(thread, subject->pc);
 	return dwfl_thread_state_registers(thread, 0, arch_nr_general_registers, values);
 }

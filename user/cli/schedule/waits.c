@@ -4,11 +4,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 #include "calls.h"
 #include "process.h"
 #include "report.h"
+#include "syscalls.h"
 #include "text.h"
 #include "unwind.h"
 #include "waits.h"
@@ -81,6 +81,13 @@ char *wait_name_data(const struct symbols *symbols, uint64_t address)
 	return NULL;
 }
 
+/* Where there is no such call, the C library polls nothing for ever. */
+static bool stands_for_pause(const struct ibudget_event *event)
+{
+	return !CALL_EXISTS(SYS_pause) && event->detail == SYS_ppoll && !event->args[1] &&
+	       !event->args[2];
+}
+
 static char *name_object(const struct scheduler *s, const struct symbols *symbols,
 			 const struct thread *thread)
 {
@@ -89,7 +96,7 @@ static char *name_object(const struct scheduler *s, const struct symbols *symbol
 
 	if (blocker.is_joined)
 		return text_format("T%u to exit", blocker.thread->event.thread);
-	switch (thread->event.detail) {
+	switch (stands_for_pause(&thread->event) ? SYS_pause : thread->event.detail) {
 	case SYS_futex:
 		return wait_name_data(symbols, args[0]) ?: text_format("0x%llx", args[0]);
 	case SYS_nanosleep:
