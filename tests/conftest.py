@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Options of the whole suite, and its last line."""
 
+import pathlib
+
 from guest import CONFIGURATIONS
 
 
@@ -8,6 +10,8 @@ def pytest_addoption(parser):
     parser.addoption("--guest", action="append", choices=list(CONFIGURATIONS),
                      help="run only the tests of this guest (may be repeated)")
     parser.addoption("--stress", action="store_true", help="use the large counts")
+    parser.addoption("--tally", type=pathlib.Path, metavar="FILE",
+                     help="add to the counts of earlier runs that this file keeps")
 
 
 def pytest_unconfigure(config):
@@ -18,6 +22,11 @@ def pytest_unconfigure(config):
     def count(*outcomes):
         return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
 
-    skipped = count("skipped", "xfailed")
-    reporter.write_line(f"{count('passed')} passed, {count('failed', 'error')} failed"
+    counts = [count("passed"), count("failed", "error"), count("skipped", "xfailed")]
+    if tally := config.getoption("tally"):
+        if tally.exists():
+            counts = [now + int(before) for now, before in zip(counts, tally.read_text().split())]
+        tally.write_text(" ".join(map(str, counts)))
+    passed, failed, skipped = counts
+    reporter.write_line(f"{passed} passed, {failed} failed"
                         + (f", {skipped} skipped" if skipped else ""))

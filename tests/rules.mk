@@ -30,17 +30,30 @@ LIBRARY_PROGRAMS := $(call program_of,$(shell grep -l 'BUILD:.* -libudget' $(PRO
 $(LIBRARY_PROGRAMS): PROGRAM_LDFLAGS = -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib)
 $(LIBRARY_PROGRAMS): | $(BUILD)/lib/libibudget.so
 
-.PHONY: programs
-programs: $(call program_of,$(PROGRAM_SOURCES))
+# A file that is all data, for which the linker is of no use.
+$(BUILD)/programs/%: tests/programs/$(PROGRAM_ARCH)/%.image
+	@mkdir -p $(@D)
+	$(CC) -c -x assembler-with-cpp -o $@ $<
+	$$($(CC) -print-prog-name=objcopy) -O binary $@
+	chmod +x $@
 
-PYTEST := /usr/bin/python3 -m pytest
+.PHONY: programs
+programs: $(call program_of,$(PROGRAM_SOURCES) $(wildcard tests/programs/$(PROGRAM_ARCH)/*.image))
+
+TALLY := $(BUILD)/tally
+PYTEST = /usr/bin/python3 -m pytest -q --tally=$(TALLY) $(if $(filter stress,$@),--stress) \
+	$(PYTEST_FLAGS)
 
 # The makefiles ask the compiler questions as they are read, so a second make does the building.
-.PHONY: check stress test-build unit-programs
+.PHONY: check stress test-build unit-programs cross-unit-programs
 check stress:
-	scripts/install-deps build guest debug-kernel check
+	scripts/install-deps build guest debug-kernel check arm64
 	$(MAKE) -s -j$$(nproc) test-build
 	tests/vm/run --kernel debug --build-only
-	@$(PYTEST) -q $(if $(filter stress,$@),--stress) $(PYTEST_FLAGS)
+	tests/vm/run --arch arm64 --build-only --make programs --make cross-unit-programs
+	@rm -f $(TALLY); status=0; \
+		IBUDGET_ARCH=x86_64 $(PYTEST) || status=1; \
+		IBUDGET_ARCH=arm64 $(PYTEST) tests/system || status=1; \
+		exit $$status
 
 test-build: tool programs unit-programs guest-tools

@@ -75,11 +75,20 @@ static void open_gate(void)
 	SYS(write(gate[1], "", 1));
 }
 
-/* Inserts or removes the breakpoint instruction. */
-static void set_breakpoint(bool on)
+static bool uses_debug_register(void)
+{
+	return is(tracer, "hardware") || is(tracer, "watchpoint");
+}
+
+/* Inserts or removes the tracer's breakpoint or watchpoint. */
+static void set_trap(bool on)
 {
 	static long code;
 
+	if (uses_debug_register()) {
+		set_debug_register(child, address, is(tracer, "watchpoint"), on);
+		return;
+	}
 	if (on)
 		code = ptrace(PTRACE_PEEKTEXT, child, address, NULL);
 	SYS(ptrace(PTRACE_POKETEXT, child, address, on ? with_breakpoint(code) : code));
@@ -88,24 +97,26 @@ static void set_breakpoint(bool on)
 /* Acts on a SIGTRAP or system call stop as a debugger would, and says how to go on. */
 static enum __ptrace_request on_trap(enum __ptrace_request last)
 {
-	if (is(tracer, "breakpoint") && last == PTRACE_SINGLESTEP) {
-		set_breakpoint(true);
+	bool steps_over =
+		uses_debug_register() ? DEBUG_REGISTER_TRAPS_AGAIN : is(tracer, "breakpoint");
+
+	if (steps_over && last == PTRACE_SINGLESTEP) {
+		set_trap(true);
 		return PTRACE_CONT;
 	}
 	tracer_hits++;
-	if (!is(tracer, "breakpoint"))
+	if (!steps_over)
 		return last;
-	rewind_tracee(child, address);
-	set_breakpoint(false);
+	if (is(tracer, "breakpoint"))
+		rewind_tracee(child, address);
+	set_trap(false);
 	return PTRACE_SINGLESTEP;
 }
 
 static enum __ptrace_request on_exec(void)
 {
-	if (is(tracer, "breakpoint"))
-		set_breakpoint(true);
-	if (is(tracer, "hardware") || is(tracer, "watchpoint"))
-		set_debug_register(child, address, is(tracer, "watchpoint"));
+	if (is(tracer, "breakpoint") || uses_debug_register())
+		set_trap(true);
 	if (is(tracer, "steps"))
 		return PTRACE_SINGLESTEP;
 	return is(tracer, "syscalls") ? PTRACE_SYSCALL : PTRACE_CONT;
@@ -175,7 +186,7 @@ static void await_stop(struct ibudget_event *event)
 	printf("stop %llx %x %x %llx %llx %llx %llx %llx %llx", request.count, event->type,
 	       event->flags, event->instructions, event->steps, event->skid, event->pc, event->sp,
 	       event->error);
-	for (size_t i = 0; i < sizeof(struct user_regs_struct) / sizeof(long); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(event->regs); i++)
 		printf(" %llx", event->regs[i]);
 	putchar('\n');
 }

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 
+import arch
 from guest import ROOT, program
 
 APP = program("cli/pie")
@@ -39,7 +40,7 @@ def line_of(marker, source="app.h"):
 
 def sled(binary):
     """The addresses of the instructions of sled(), according to objdump."""
-    listing = subprocess.check_output(["objdump", "--disassemble=sled", binary], text=True)
+    listing = subprocess.check_output([arch.OBJDUMP, "--disassemble=sled", binary], text=True)
     return [int(address, 16) for address in re.findall(r"^ +(\w+):\t", listing, re.MULTILINE)]
 
 

@@ -8,7 +8,8 @@ import tempfile
 
 import pytest
 
-from guest import BUILD, CONFIGURATIONS, Machine
+from guest import BUILD, CONFIGURATIONS, MAIN, STAND_INS, Machine
+from skips import reason_to_skip
 
 USUAL = ["6.12x2", "debug"]
 EVERYWHERE = [*USUAL, "6.12x1", "6.1x2", "6.1x1"]
@@ -25,6 +26,12 @@ def guests_of(node):
     if node.get_closest_marker("no_pmu"):
         return ["nopmu"]
     return EVERYWHERE if node.get_closest_marker("everywhere") else USUAL
+
+
+def available(names):
+    """The guests of this architecture that stand for those named, or else its main one."""
+    names = dict.fromkeys(STAND_INS.get(name, name) for name in names)
+    return [name for name in names if name in CONFIGURATIONS] or [MAIN]
 
 
 def guest_name(item):
@@ -49,8 +56,8 @@ def pytest_generate_tests(metafunc):
     if "configuration" in metafunc.fixturenames:
         names = guests_of(metafunc.definition)
         if "6.12x2" in names:
-            names = list(dict.fromkeys([*names, *NEWER]))
-        metafunc.parametrize("configuration", names)
+            names = [*names, *NEWER]
+        metafunc.parametrize("configuration", available(names))
 
 
 @pytest.hookimpl(trylast=True)
@@ -61,6 +68,9 @@ def pytest_collection_modifyitems(config, items):
     wanted = [item for item in (items if config.getoption("stress") else without_stress(items))
               if guest_name(item) in chosen]
     config.hook.pytest_deselected(items=list(set(items) - set(wanted)))
+    for item in wanted:
+        if reason := reason_to_skip(item):
+            item.add_marker(pytest.mark.skip(reason=reason))
     items[:] = sorted(wanted, key=lambda item: (order.index(guest_name(item)),
                                                 item.name.startswith(VERDICT)))
 

@@ -15,6 +15,9 @@ CORRECTABLE = {"overcount": 1}
 # Here the interrupt models fail on exceptions, and the far branches are right.
 EVERY_EXCEPTION = {"overcount": 3, "exceptions": 1}
 UNCORRECTABLE = {"overcount": 1, "dead_events": 3}
+# For tests that would rather have something to correct, and mean something without.
+IMPERFECT, IMPERFECT_MODEL = ((CORRECTABLE, "amd-interrupts") if arch.HAS_FAULTY_COUNTERS
+                              else ({}, "plain"))
 
 
 @contextlib.contextmanager
@@ -53,9 +56,10 @@ def calibrated(report, **changes):
 def true_count(name, registers):
     """How many instructions an endless program has completed, by its registers alone."""
     if name == "spin":
-        return arch.spin_count(oracle.listing(name), registers)
+        return oracle.spin_count(registers)
     program = oracle.periodic(name)
-    # rbx never falls, and stands still for fewer than 100 instructions.
-    first = bisect.bisect_left(range(2**40), registers["rbx"], key=lambda n: program.at(n)["rbx"])
+    # The counter never falls, and stands still for fewer than 100 instructions.
+    first = bisect.bisect_left(range(2**40), registers[arch.COUNTER],
+                               key=lambda n: program.at(n)[arch.COUNTER])
     [count] = [n for n in range(first, first + 100) if not program.mismatch(n, registers)]
     return count

@@ -3,6 +3,7 @@
 
 import json
 
+import arch
 from guest import program
 
 WORKERS = program("workers")
@@ -22,9 +23,16 @@ def workers(threads):
     return [WORKERS, *"x" * (threads - 1)]
 
 
-def workers_by_cpu(threads):
+def workers_by_cpu(threads, cpus=2):
     """What each thread of workers.S but the first runs on CPUs 0 and 1, counted in its source."""
-    return [{"0": 2 + 1 + 1000 * n + 5, "1": 1 + 1000 * n + 3} for n in range(1, threads)]
+    halves = [(2 + 1 + 1000 * n + 5, 1 + 1000 * n + 3) for n in range(1, threads)]
+    return [{"0": first, "1": second} if cpus > 1 else {"0": first + second}
+            for first, second in halves]
+
+
+def workers_loop(instructions):
+    """The counts by mnemonic of that many instructions of the loop in workers.S."""
+    return dict.fromkeys(arch.WORKERS_LOOP, instructions // len(arch.WORKERS_LOOP))
 
 
 def workers_counts(threads):

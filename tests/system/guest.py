@@ -16,7 +16,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 NOBODY = 65534
 
-CONFIGURATIONS = {
+X86_64_GUESTS = {
     "6.12x2": ["--kernel", "6.12", "--cpus", "2"],
     "6.12x1": ["--kernel", "6.12", "--cpus", "1"],
     "6.1x2": ["--kernel", "6.1", "--cpus", "2"],
@@ -27,6 +27,28 @@ CONFIGURATIONS = {
     "latest": ["--kernel", "latest", "--cpus", "2"],
     "trixie": ["--kernel", "6.12", "--cpus", "2", "--qemu", "trixie"],
 }
+# QEMU's own PMU is exact only with one CPU.
+ARM64_GUESTS = {
+    "nopmu": ["--kernel", "6.12", "--cpus", "2", "--no-pmu"],
+    "6.12x1": ["--kernel", "6.12", "--cpus", "1"],
+    "6.1x1": ["--kernel", "6.1", "--cpus", "1"],
+}
+
+ARCH = os.environ.get("IBUDGET_ARCH", "x86_64")
+if ARCH == "x86_64":
+    CONFIGURATIONS, GUEST_BUILD = X86_64_GUESTS, BUILD
+    MAIN = TWO_CPUS = "6.12x2"
+    STAND_INS = {}
+    SLOWDOWN = 1
+elif ARCH == "arm64":
+    CONFIGURATIONS, GUEST_BUILD = ARM64_GUESTS, BUILD / "arm64"
+    MAIN, TWO_CPUS = "6.12x1", "nopmu"
+    # For the guests that tests name. Every arm64 guest with a counter is precise.
+    STAND_INS = {"6.12x2": MAIN, "6.1x2": "6.1x1", "precise": MAIN}
+    # A busy guest's clock goes by its instructions, and falls far behind the host's.
+    SLOWDOWN = 10
+else:
+    raise ValueError(f"IBUDGET_ARCH is {ARCH!r}; set it to x86_64 or arm64")
 
 KNOBS = "/sys/module/vpmu/parameters"
 HEADER = struct.Struct("<4I")
@@ -37,7 +59,7 @@ GRACE = 20
 
 def program(name):
     """The path of a program built from tests/programs, the same on the host and in the guest."""
-    return str(BUILD / "programs" / name)
+    return str(GUEST_BUILD / "programs" / name)
 
 
 class GuestError(Exception):
@@ -57,8 +79,8 @@ class Guest:
         self.cpus = int(CONFIGURATIONS[name][3])
         self._log = tempfile.TemporaryFile()
         self._runner = subprocess.Popen(
-            [ROOT / "tests/vm/run", *CONFIGURATIONS[name], "--timeout", str(LIFETIME), "--",
-             program("agent")],
+            [ROOT / "tests/vm/run", "--arch", ARCH, *CONFIGURATIONS[name],
+             "--timeout", str(LIFETIME), "--", program("agent")],
             cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
         self._receive(1, LIFETIME)
 
@@ -72,8 +94,9 @@ class Guest:
         args = b"".join(os.fsencode(arg) + b"\0" for arg in argv)
         data = os.fsencode(stdin)
         self._send(HEADER.pack(user, int(timeout * 1000), len(args), len(data)) + args + data)
-        wait_status, timed_out, *sizes = HEADER.unpack(self._receive(HEADER.size, timeout + GRACE))
-        stdout, stderr = (os.fsdecode(self._receive(size, timeout + GRACE)) for size in sizes)
+        patience = SLOWDOWN * timeout + GRACE
+        wait_status, timed_out, *sizes = HEADER.unpack(self._receive(HEADER.size, patience))
+        stdout, stderr = (os.fsdecode(self._receive(size, patience)) for size in sizes)
         if timed_out:
             raise GuestError(f"still running after {timeout} s: {shlex.join(argv)}\n"
                              f"{stdout[-1000:]}\n{stderr[-2000:]}")

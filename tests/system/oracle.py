@@ -38,10 +38,30 @@ def differences(expected, registers):
                      for name, value in expected.items() if registers.get(name, value) != value)
 
 
+def state_of(words):
+    return arch.state([None if word == "-" else int(word, 16) for word in words])
+
+
 def parse(text):
-    lines = [line.split() for line in text.splitlines()]
+    lines = [line.split() for line in text.splitlines() if not line.startswith("emulated ")]
     status = int(lines.pop()[1], 16) if lines[-1][0] == "end" else None
-    return Trace([arch.state([int(word, 16) for word in line]) for line in lines], status)
+    return Trace([state_of(line) for line in lines], status)
+
+
+def pcs_that_counted(text):
+    """From a stepper's text. An instruction that the kernel emulates gives way to the next."""
+    pcs = []
+    for words in map(str.split, text.splitlines()):
+        if words[0] == "emulated":
+            pcs[-1] = state_of(words[1:])[arch.PC]
+        elif words[0] != "end":
+            pcs.append(state_of(words)[arch.PC])
+    return pcs
+
+
+def programs_in(directory):
+    """The names of the assembly programs in a directory of this architecture's."""
+    return sorted(f"{directory}/{source.stem}" for source in arch.SOURCES.glob(f"{directory}/*.S"))
 
 
 class Listing:
@@ -107,10 +127,24 @@ class Periodic:
 periodic = functools.cache(Periodic)
 
 
+def spin_count(registers):
+    """How many instructions spin.S has completed when it has these registers."""
+    spin = listing("spin")
+    lap = spin.between("lap", "handler")
+    handler = spin.between("handler", "end") + spin.between("restorer", "restorer_end")
+    pc, in_handler = registers[arch.PC], 0
+    if pc in handler[1:]:
+        pc, in_handler = registers[arch.INTERRUPTED_PC], handler.index(pc)
+    laps, stray = divmod(registers[arch.COUNTER] - lap.index(pc), len(lap) - 1)
+    assert not stray, f"{arch.COUNTER} does not belong to this pc: {registers}"
+    return (len(spin.between("_start", "lap")) + laps * len(lap) + lap.index(pc)
+            + registers[arch.SIGNAL_COUNTER] * len(handler) + in_handler)
+
+
 class Spin:
     """The closed form of the program `spin`."""
 
     @staticmethod
     def mismatch(count, registers):
-        true_count = arch.spin_count(listing("spin"), registers)
+        true_count = spin_count(registers)
         return "" if true_count == count else f"the registers are those after {true_count}"

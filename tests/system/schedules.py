@@ -5,7 +5,7 @@ import dataclasses
 import json
 import shlex
 
-from guest import ROOT, program
+from guest import BUILD, GUEST_BUILD, ROOT, program
 
 RACES = ROOT / "tests/programs/races"
 INSIDE = program("schedules/inside")
@@ -43,6 +43,16 @@ def replay(guest, path, *arguments, **options):
 def write(path, command, *lines):
     words = shlex.join(str(word) for word in command)
     path.write_text("\n".join(["ibudget-schedule 1", f"command {words}", *lines, ""]))
+    return path
+
+
+def hand_written(name):
+    """The schedule of a program in races/, for the build of it that this guest runs."""
+    if GUEST_BUILD == BUILD:
+        return RACES / f"{name}.sched"
+    path = GUEST_BUILD / f"{name}.sched"
+    path.write_text((RACES / path.name).read_text().replace(
+        "command build/", f"command {GUEST_BUILD.relative_to(ROOT)}/"))
     return path
 
 

@@ -47,7 +47,7 @@ def rewind(stop, code):
     for register in arch.unsettled(code.get(stop.pc, "")):
         del stop.registers[register]
     for pc in sorted((pc for pc in code if pc < stop.pc), reverse=True):
-        if not code[pc].startswith(arch.EMULATED):
+        if not arch.is_emulated(code[pc]):
             break
         stop.pc = stop.registers[arch.PC] = pc
 

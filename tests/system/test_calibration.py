@@ -7,7 +7,7 @@ import pytest
 
 import arch
 from cli import ONE_GUEST
-from counters import CORRECTABLE, EVERY_EXCEPTION, UNCORRECTABLE, faulty, true_count
+from counters import CORRECTABLE, EVERY_EXCEPTION, IMPERFECT, UNCORRECTABLE, faulty, true_count
 from guest import NOBODY, program
 
 pytestmark = pytest.mark.guests(ONE_GUEST)
@@ -34,8 +34,7 @@ def stop_churn(guest, home, flags="", prefix="", **options):
     *warnings, line = result.stderr.splitlines()
     stop = json.loads(line)
     registers = arch.state([int(stop["regs"][name], 16) for name in arch.REGISTERS])
-    # These depend on how the program was started.
-    for name in "cs", "ss", "ds", "es", "fs", "gs", "fs_base", "gs_base":
+    for name in arch.SET_AT_START:
         del registers[name]
     return {**stop, "true": true_count("churn", registers), "warnings": warnings,
             "status": result.status}
@@ -55,7 +54,7 @@ def version_of(guest, path):
 
 
 def test_first_use_calibrates_and_the_second_does_not(guest, home):
-    with faulty(guest, **CORRECTABLE):
+    with faulty(guest, **IMPERFECT):
         first = stop_churn(guest, home)
         version = version_of(guest, cache_of(home))
         second = stop_churn(guest, home)
@@ -108,7 +107,7 @@ def test_a_user_with_neither_perf_nor_a_home_is_calibrated_once(guest, anyone_ma
     # Another user has been there first.
     guest.check(f"mkdir -m 777 /tmp/ibudget-{NOBODY}")
     cache = f"/dev/shm/ibudget-{NOBODY}/calibration.json"
-    with faulty(guest, **CORRECTABLE):
+    with faulty(guest, **IMPERFECT):
         assert_exact(stop_churn(guest, "/nonexistent", user=NOBODY))
         version = version_of(guest, cache)
         assert_exact(stop_churn(guest, "/nonexistent", user=NOBODY))
@@ -117,7 +116,7 @@ def test_a_user_with_neither_perf_nor_a_home_is_calibrated_once(guest, anyone_ma
 
 
 def test_first_uses_at_the_same_time(guest, home):
-    with faulty(guest, **CORRECTABLE):
+    with faulty(guest, **IMPERFECT):
         lines = guest.check(f"""for run in 1 2 3 4; do
                                     HOME={home} {AFTER} -o - -- {program('churn')} &
                                 done; wait""").splitlines()

@@ -14,18 +14,18 @@ from guest import program
 from sweep import PMU, STEP, fresh, judge, margin, strided, sweep
 
 pytestmark = pytest.mark.sliced_on_debug
-CASES = sorted(f"cases/{source.stem}" for source in arch.SOURCES.glob("cases/*.S"))
+CASES = oracle.programs_in("cases")
 # Small margins move the hand-over from counting to stepping through the whole program.
 # A stride has to be longer than its margin for the counter to take part.
 ENGINES = {"step": (STEP, 1), "margin0": (margin(0), 1), "margin1": (margin(1), 3)}
 either_engine = pytest.mark.parametrize("options", [STEP, margin(1)], ids=["step", "margin1"])
 
 
-def check(guest, name, plans, options, unknown=()):
+def check(guest, name, plans, options, unknown=(), skid=0):
     trace = oracle.trace(name).without(unknown)
     launches = sweep(guest, name, plans, options)
     # An overflow can be later than a small margin allows. The count must be true even so.
-    judge(launches, trace, status=trace.status, late=0 if "-s" in options else arch.BLOCK)
+    judge(launches, trace, status=trace.status, late=0 if "-s" in options else arch.BLOCK + skid)
     return launches
 
 
@@ -62,12 +62,14 @@ def test_every_n_in_every_way(guest, case):
 
 
 @pytest.mark.guests("6.12x2")
-@pytest.mark.parametrize("case", ["cases/umip", "cases/rep"])
+@pytest.mark.parametrize("case", arch.COUNTING_NOTHING)
 def test_a_late_overflow_on_the_last_instruction_is_not_called_exact(guest, case):
     """What comes next may have run too, without counting."""
-    stops = [stop for size in range(3)
-             for launch in check(guest, case, fresh(oracle.trace(case)), margin(size))
-             for stop in launch.stops]
+    plans, skid = fresh(oracle.trace(case)), arch.SMALL_SKID
+    with guest.pmu(skid=skid):
+        stops = [stop for size in range(3)
+                 for launch in check(guest, case, plans, margin(size), skid=skid)
+                 for stop in launch.stops]
     assert any((stop.outcome, stop.instructions) == ("overshot", stop.asked) for stop in stops)
 
 
@@ -76,7 +78,15 @@ def test_a_late_overflow_on_the_last_instruction_is_not_called_exact(guest, case
 def test_an_overflow_at_every_instruction(guest, case):
     """In this guest each overflow is exactly one instruction late, so no stop may be."""
     trace = oracle.trace(case)
-    judge(sweep(guest, case, strided(trace, 4), margin(2)), trace, status=trace.status)
+    with guest.pmu(skid=arch.SMALL_SKID):
+        judge(sweep(guest, case, strided(trace, 4), margin(2)), trace, status=trace.status)
+
+
+@pytest.mark.guests("precise")
+@pytest.mark.parametrize("case", CASES)
+def test_a_skid_beyond_the_margin_gives_the_true_count(guest, case):
+    with guest.pmu(skid=4):
+        check(guest, case, strided(oracle.trace(case), 7), margin(1), skid=4)
 
 
 @either_engine
@@ -90,7 +100,7 @@ def test_rep_with_every_debug_register_taken(guest, case, options):
                                   "cases/restart_handled", "cases/seccomp"])
 def test_under_a_system_call_tracer(guest, case, options):
     launches = check(guest, case, strided(oracle.trace(case), 3),
-                     ["-t", "syscalls", *options])
+                     ["-t", "syscalls", *options], unknown=arch.SPOILED_BY_TRACING_CALLS)
     hits = {launch.tracer_hits for launch in launches}
     assert len(hits) == 1 and hits != {0}
 
@@ -127,7 +137,6 @@ def test_a_watchpoint_hit_before_the_tail(guest):
     assert debug(guest, "watchpoint", "watched", margin(3), fresh(trace)[8:]) == {1}
 
 
-@pytest.mark.skip(reason="QEMU 7.2 hangs on a step that hits a watchpoint, with no module loaded")
 def test_a_watchpoint_hit_during_a_step(guest):
     trace = oracle.trace("debuggee")
     assert debug(guest, "watchpoint", "watched", STEP, fresh(trace)) == {1}

@@ -5,6 +5,7 @@ import pathlib
 
 import pytest
 
+import arch
 from cli import APP, NEVER, ONE_GUEST, after, assert_error, report, with_running
 from guest import NOBODY, program
 
@@ -52,7 +53,7 @@ def test_program_for_another_machine(guest, scratch, name):
 @in_one_guest
 @pytest.mark.parametrize("wrapper", [[], ["env"]])
 def test_32_bit_program(guest, wrapper):
-    assert_error(after(guest, NEVER, *wrapper, program("cli/i386")), 125, "32-bit")
+    assert_error(after(guest, NEVER, *wrapper, program(arch.PROGRAM_OF_32_BITS)), 125, "32-bit")
 
 
 @in_one_guest

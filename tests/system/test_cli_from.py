@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import arch
 from cli import (APP, APP_STATUS, ONE_GUEST, after, assert_error, line_of, report, sled,
                  sled_offset)
 from guest import ROOT, program
@@ -55,7 +56,7 @@ def test_function_of_a_shared_library(guest):
 
 @each_build
 def test_ifunc_stops_in_the_chosen_code(guest, app):
-    result, stop = report(guest, 0, "--from", "wmemchr", program(app), "ifunc")
+    result, stop = report(guest, 0, "--from", arch.IFUNC, program(app), "ifunc")
     # A resolver that is bound at start-up would stop with nothing printed.
     assert (result.status, result.stdout) == (133, "before\n")
     assert ord("z") in [int(value, 16) for value in stop["regs"].values()]
@@ -78,7 +79,7 @@ def test_separate_debug_file(guest, scratch):
     shutil.copy(APP, scratch / "app")
     for arguments in (["--only-keep-debug", "app", "app.debug"],
                       ["--strip-all", "--add-gnu-debuglink=app.debug", "app"]):
-        subprocess.run(["objcopy", *arguments], cwd=scratch, check=True)
+        subprocess.run([arch.OBJCOPY, *arguments], cwd=scratch, check=True)
     _, stop = report(guest, 0, "--from", "work", scratch / "app", "plain")
     assert stop["symbol"] == "work" and stop["file"].endswith("app.h")
 

@@ -3,8 +3,9 @@
 
 import pytest
 
+import arch
 from cli import ONE_GUEST
-from counters import CORRECTABLE, UNCORRECTABLE, apart, doctor, faulty
+from counters import CORRECTABLE, IMPERFECT, IMPERFECT_MODEL, UNCORRECTABLE, apart, doctor, faulty
 from guest import NOBODY, program
 
 one_guest = pytest.mark.guests(ONE_GUEST)
@@ -23,7 +24,8 @@ def summary(report):
 
 @pytest.mark.guests(ONE_GUEST, "6.1x1")
 def test_a_sound_machine(guest):
-    report = doctor(guest)
+    with guest.pmu(skid=arch.SMALL_SKID):
+        report = doctor(guest)
     assert summary(report) == (0, True, True, "plain") and troubles(report) == {}
     assert set(report["checks"]) >= {"module", "device", "pmu", "hypervisor", "hybrid", "stop",
                                      "nmi_watchdog", "speclockmap", "calibration"}
@@ -60,11 +62,11 @@ def test_counters_that_are_taken_or_on_other_cores(guest):
 def test_the_counter_is_checked_with_no_module(guest):
     guest.check("until rmmod ibudget; do sleep 0.1; done")
     try:
-        with faulty(guest, **CORRECTABLE):
+        with faulty(guest, **IMPERFECT):
             report = doctor(guest)
     finally:
         guest.check('insmod "$IBUDGET_MODULES/ibudget.ko"')
-    assert summary(report) == (1, False, True, "amd-interrupts")
+    assert summary(report) == (1, False, True, IMPERFECT_MODEL)
     assert troubles(report) == {"module": "failed", "device": "skipped", "stop": "skipped"}
 
 
@@ -80,8 +82,8 @@ def test_a_user_with_no_rights(guest):
 def test_with_no_counter_a_stepped_stop_is_exact(guest):
     report = doctor(guest)
     assert summary(report) == (0, True, True, None)
-    assert troubles(report) == {"pmu": "warning", "hypervisor": "warning",
-                                "speclockmap": "skipped", "calibration": "skipped"}
+    assert troubles(report) == {"pmu": "warning", "calibration": "skipped",
+                                **arch.TROUBLES_WITH_NO_COUNTER}
 
 
 @one_guest

@@ -13,8 +13,8 @@ import pytest
 
 import arch
 import oracle
-from counters import (CORRECTABLE, EVERY_EXCEPTION, UNCORRECTABLE, calibrated, doctor, faulty,
-                      true_count)
+from counters import (CORRECTABLE, EVERY_EXCEPTION, IMPERFECT, UNCORRECTABLE, calibrated, doctor,
+                      faulty, true_count)
 from sweep import BOUNDED, INEXACT, judge, margin, strided, sweep
 
 # After a loss every stop of a launch is flagged, so launches are short.
@@ -38,8 +38,8 @@ THROTTLE = {"throttle": True}
 ALL_AT_ONCE = {**LOST_OVERFLOWS, **PERIOD_LIMITS, **THROTTLE}
 
 ROWS = {
-    "long_skid": Row({"skid": 1500, "jitter": 500}),
-    "skid_beyond_the_margin": Row({"skid": 700, **CORRECTABLE}, ("overshot",), margin=100),
+    "long_skid": Row(arch.uneven_skid(1500, 500)),
+    "skid_beyond_the_margin": Row({"skid": 700, **IMPERFECT}, ("overshot",), margin=100),
     "lost_overflows": Row(LOST_OVERFLOWS),
     "lost_overflows_at_switches": Row({"skid": 400, "lose": 1}, noise="stops"),
     "period_limits": Row(PERIOD_LIMITS),
@@ -138,7 +138,7 @@ MODELS = {
 
 
 def sweep_case(guest, case, report, plans, *options):
-    trace = oracle.trace(f"cases/{case}")
+    trace = oracle.trace(f"cases/{case}").without(arch.SPOILED_BY_TRACING_CALLS)
     launches = sweep(guest, f"cases/{case}", [[trace.total + 100], *strided(trace, 7)[:plans]],
                      [*calibrated(report, min_period=2), *margin(1), *options])
     return launches, trace

@@ -36,8 +36,9 @@ def fuzz(guest, seed, ioctls, events):
     """Runs until `events` have come too. Returns the names of all that happened."""
     mask = sum(1 << EVENTS.index(name) for name in events)
     command = f"cd {program('fuzz')} && EVENTS={mask} exec ./main {seed} {ioctls}"
+    replug = guest.settings("/sys/devices/system/cpu/cpu1", online=1)
     with guest.settings(LIMITS, max_threads=8, max_memory=160 * 1024), \
-            guest.settings("/sys/devices/system/cpu/cpu1", online=1):
+            replug if guest.cpus > 1 else contextlib.nullcontext():
         tallies = json.loads(guest.check(command, timeout=120 + ioctls / 50))
     assert tallies["ioctls"] >= ioctls
     counts = dict([*zip(COMMANDS, tallies["accepted"]), *zip(EVENTS, tallies["events"]),
@@ -74,4 +75,5 @@ def test_a_quarter_of_100000_ioctls(guest, seed):
 @pytest.mark.stress
 @pytest.mark.guests("6.12x2", "6.1x2")
 def test_at_the_pace_of_a_stock_kernel(guest):
-    assert fuzz(guest, FIRST_SEED, 50_000, USUAL_EVENTS) >= {*COMMANDS, *RACES, *USUAL_EVENTS}
+    races = [race for race in RACES if race != "hotplugs" or guest.cpus > 1]
+    assert fuzz(guest, FIRST_SEED, 50_000, USUAL_EVENTS) >= {*COMMANDS, *races, *USUAL_EVENTS}

@@ -6,14 +6,15 @@ import shlex
 
 import pytest
 
+import arch
 from cli import ONE_GUEST
-from guest import BUILD, program
-from schedules import INSIDE, MARGIN, OUTSIDE, RACES, line_of, record, replay, turns, write
+from guest import GUEST_BUILD, program
+from schedules import INSIDE, MARGIN, OUTSIDE, hand_written, line_of, record, replay, turns, write
 
 LOST_UPDATE = program("races/lost_update")
 STORE = line_of("lost_update.c", "tally = ")
 GDB = ["gdb", "-q", "-batch", "-nx", "-iex", "set debug-file-directory /nonexistent"]
-SOURCE = f"source {BUILD}/share/ibudget/ibudget.py"
+SOURCE = f"source {GUEST_BUILD}/share/ibudget/ibudget.py"
 pytestmark = pytest.mark.guests(ONE_GUEST)
 
 
@@ -45,7 +46,7 @@ def test_the_script_is_where_the_tool_says(guest):
 
 
 def test_replay_to_the_failure(guest):
-    result = replay_in_gdb(guest, RACES / "aba.sched", "continue", "bt", "run", "continue")
+    result = replay_in_gdb(guest, hand_written("aba"), "continue", "bt", "run", "continue")
     assert result.stdout.count("received signal SIGABRT") == 2
     frames = re.findall(r"^#\d+ .* in (\w+) \(.* at .*/(aba.c:\d+)", result.stdout, re.MULTILINE)
     assert frames == [("take", line_of("aba.c", "assert(!")),
@@ -133,9 +134,10 @@ def test_stepi_equals_gdbs_own_in_a_program_that_was_running(guest):
 @pytest.mark.stress
 def test_a_deadlock_and_a_divergence_stop_gdb(guest, scratch):
     wrong = write(scratch / "s", [LOST_UPDATE], "run T1 until block", "run T1 1")
-    result = replay_in_gdb(guest, RACES / "deadlock.sched", "continue", f"ibudget load {wrong}",
+    result = replay_in_gdb(guest, hand_written("deadlock"), "continue", f"ibudget load {wrong}",
                            "continue", "continue")
-    assert "for forks+40, held by T3" in result.stderr and f"{wrong}:4: expected" in result.stderr
+    assert f"for forks+{arch.MUTEX_SIZE}, held by T3" in result.stderr
+    assert f"{wrong}:4: expected" in result.stderr
     assert "tally 2\n" in result.stdout
 
 

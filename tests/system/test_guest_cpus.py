@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The guest's CPUs: all there, able to interrupt themselves, and safe to patch code under."""
 
+import itertools
+
 import pytest
+
+import arch
 
 SCRIPT = """
 taskset -c 1 sh -c 'while :; do /run/ibudget/busybox usleep 1; done' &
@@ -22,6 +26,6 @@ def test_a_static_key_flips_under_a_busy_scheduler(guest):
 @pytest.mark.everywhere
 def test_each_cpu_is_online_with_a_local_apic(guest):
     """Without one, work that an NMI queues waits for the next tick."""
-    timer_interrupts = guest.check(["grep", "LOC:", "/proc/interrupts"]).split()
-    counts = [int(word) for word in timer_interrupts if word.isdigit()]
+    timer_interrupts = guest.check(["grep", arch.TIMER_INTERRUPT, "/proc/interrupts"]).split()
+    counts = [int(word) for word in itertools.takewhile(str.isdigit, timer_interrupts[1:])]
     assert len(counts) == guest.cpus and all(counts)

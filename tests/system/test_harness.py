@@ -7,7 +7,8 @@ import pytest
 
 import arch
 import oracle
-from guest import NOBODY, GuestError, Result, program
+from guest import NOBODY, ROOT, GuestError, Result, program
+from skips import SKIPS
 from sweep import INEXACT, Launch, Stop, judge
 
 
@@ -27,6 +28,11 @@ def test_the_stepper_and_the_closed_form_agree():
     for count in range(20, 200):
         assert not oracle.Spin.mismatch(count, states[count])
         assert oracle.Spin.mismatch(count + 1, states[count])
+
+
+def test_the_docs_give_each_reason_for_a_skip():
+    page = (ROOT / "docs/testing.md").read_text()
+    assert [reason for reasons in SKIPS.values() for reason in reasons if reason not in page] == []
 
 
 def test_the_judge_finds_each_kind_of_wrong_stop():

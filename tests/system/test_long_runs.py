@@ -54,9 +54,27 @@ def test_step_engine_to_1e6(guest, draw, scale):
     run(guest, "churn", [[*sorted(draw(scale(50, 1000), top)), top]], STEP)
 
 
+@pytest.mark.no_pmu
+def test_step_engine_to_1e5_with_no_counter(guest, draw, scale):
+    run(guest, "churn", [[*sorted(draw(scale(50, 1000), 10**5)), 10**5]], STEP)
+
+
+@pytest.mark.no_pmu
+@pytest.mark.parametrize("noise", ["migration", "signals", "stops"])
+def test_noise_from_another_cpu_with_no_counter(guest, draw, scale, noise):
+    stops = run(guest, "spin", in_turns(draw(scale(50, 3000), 3000)), ["-n", noise, *STEP])
+    assert (stops[-1].registers[arch.SIGNAL_COUNTER] > 10) == (noise == "signals")
+
+
 @pytest.mark.guests("6.12x1")
 def test_n_above_32_bits(guest, draw):
     run(guest, "spin", singly([2**32 + draw(1, 10**6)[0]]), PMU)
+
+
+@pytest.mark.stress
+@pytest.mark.guests("6.1x1")
+def test_n_above_32_bits_on_the_oldest_kernel(guest, draw):
+    test_n_above_32_bits(guest, draw)
 
 
 @pytest.mark.parametrize("skid", [1, 37, 200])
@@ -105,7 +123,7 @@ def test_migration_to_a_cpu_with_no_free_counter_is_stepped(guest, draw, scale):
 def test_a_storm_of_signals(guest, draw, scale, engine):
     options, top = NOISY[engine]
     stops = run(guest, "spin", in_turns(draw(scale(150, 3000), top)), ["-n", "signals", *options])
-    assert arch.spin_signals(stops[-1].registers) > 10
+    assert stops[-1].registers[arch.SIGNAL_COUNTER] > 10
 
 
 @pytest.mark.parametrize("engine", NOISY)

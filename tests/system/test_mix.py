@@ -10,7 +10,7 @@ import pytest
 import arch
 import cli
 import counting
-from counting import workers, workers_counts
+from counting import workers, workers_counts, workers_loop
 from guest import program
 
 pytestmark = pytest.mark.guests(cli.ONE_GUEST)
@@ -49,10 +49,12 @@ def test_known_counts(guest, grouping):
 def test_each_thread_and_a_window(guest):
     report = mix(guest, "--per-thread", "--", *workers(4))
     assert [thread["instructions"] for thread in report["threads"]] == workers_counts(4)
-    assert [counts(thread).get("loop") for thread in report["threads"]] == [None, 2000, 4000, 6000]
-    assert counts(report)["loop"] == 12000
-    assert counts(mix(guest, "--skip", "1500", "--count", "400", "--", *workers(4))) == {
-        "loop": 1200}
+    first, *others = map(counts, report["threads"])
+    assert first.keys().isdisjoint(arch.WORKERS_LOOP)
+    for found, looped in zip([*others, counts(report)], [2000, 4000, 6000, 12000], strict=True):
+        assert found.items() >= workers_loop(looped).items()
+    window = mix(guest, "--skip", "1500", "--count", "400", "--", *workers(4))
+    assert counts(window) == workers_loop(1200)
 
 
 def test_bars_are_for_a_terminal(guest):
@@ -99,7 +101,7 @@ def test_a_period_of_one_burst_samples_everything(guest):
 def test_samples_keep_to_the_window_of_each_thread(guest):
     report = mix(guest, "--sample", "--per-thread", "--skip", "1500", "--count", "400", "--",
                  *workers(4))
-    assert [counts(thread) for thread in report["threads"]] == [{"loop": 400}] * 3
+    assert [counts(thread) for thread in report["threads"]] == [workers_loop(400)] * 3
 
 
 def test_late_samples_are_never_called_exact(guest):
@@ -112,7 +114,7 @@ def test_late_samples_are_never_called_exact(guest):
 
 
 def test_the_margin_of_samples_follows_the_skid(guest):
-    with guest.pmu(skid=1000, jitter=500):
+    with guest.pmu(**arch.uneven_skid(1000, 500)):
         report = mix(guest, "--sample", "--by", "symbol", "--count", "5M", program("count/phases"))
     assert report["exact"] and 0 < report["late"] < 0.001
     assert abs(counts(report)["late"] - 3_000_000) < 200_000
@@ -120,7 +122,8 @@ def test_the_margin_of_samples_follows_the_skid(guest):
 
 def test_odd_names_stay_text(guest, scratch):
     path = scratch / counting.ODD
-    subprocess.run(["objcopy", f"--redefine-sym=floats={counting.ODD}", MIXTURE, path], check=True)
+    subprocess.run([arch.OBJCOPY, f"--redefine-sym=floats={counting.ODD}", MIXTURE, path],
+                   check=True)
     text = guest.run(["ibudget", "mix", "--by", "symbol", "--per-thread", path]).stderr
     counting.assert_is_text(text)
     assert f"T1 ({counting.ODD_AS_TEXT}): " in text and f"\n{counting.ODD_AS_TEXT} " in text

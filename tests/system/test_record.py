@@ -7,9 +7,10 @@ import random
 
 import pytest
 
+import arch
 from cli import ONE_GUEST, assert_error
 from counters import CORRECTABLE, UNCORRECTABLE, apart, faulty
-from guest import BUILD
+from guest import GUEST_BUILD, TWO_CPUS
 from schedules import (FAILED, INSIDE, MARGIN, OUTSIDE, assert_same_run, record, replay, turns,
                        write)
 
@@ -51,7 +52,7 @@ def replay_in(way, guest, path):
     if way == "one CPU":
         return replay(guest, path, prefix=["taskset", "-c", "0"], timeout=600)
     if way == "skid":
-        with guest.pmu(skid=500, jitter=500):
+        with guest.pmu(**arch.uneven_skid(500, 500)):
             return replay(guest, path, "--margin", 1600, timeout=600)
     with heavy_load(guest):
         return replay(guest, path, timeout=1200)
@@ -116,7 +117,7 @@ def test_an_inexact_counter_never_picks_a_lap(guest, scratch):
 
 def across_guests(name):
     """Where a recording waits for the next guest."""
-    directory = BUILD / "scratch/recordings"
+    directory = GUEST_BUILD / "scratch/recordings"
     directory.mkdir(parents=True, exist_ok=True)
     return directory / name
 
@@ -124,7 +125,7 @@ def across_guests(name):
 recordings = {}
 
 
-@pytest.mark.guests("6.12x2", "6.12x1")
+@pytest.mark.guests(TWO_CPUS, "6.12x1")
 def test_a_recording_replays_on_a_machine_with_fewer_cpus(guest, scale):
     if guest.cpus == 1 and not recordings:
         pytest.skip("nothing has been recorded with 2 CPUs")

@@ -8,10 +8,11 @@ import subprocess
 
 import pytest
 
+import arch
 from cli import ONE_GUEST, assert_error
-from guest import NOBODY, program
-from schedules import (DEADLOCK, FAILED, INSIDE, MARGIN, OUTSIDE, RACES, line_of, record, replay,
-                       turns, write)
+from guest import MAIN, NOBODY, program
+from schedules import (DEADLOCK, FAILED, INSIDE, MARGIN, OUTSIDE, hand_written, line_of, record,
+                       replay, turns, write)
 
 LOST_UPDATE = [program("races/lost_update")]
 STORE = line_of("lost_update.c", "tally = ")
@@ -22,9 +23,9 @@ one_guest = pytest.mark.guests(ONE_GUEST)
 @pytest.mark.parametrize("name, status", [
     ("lost_update", 1), ("deadlock", DEADLOCK), ("order_violation", 134), ("aba", 134)])
 def test_a_hand_written_schedule_always_fails(guest, scale, name, status):
-    count = scale(2, 100) if guest.name == ONE_GUEST else 1
+    count = scale(2, 100) if guest.name == MAIN else 1
     statuses = guest.check(f"""for i in $(seq {count}); do
-                                   ibudget replay -q {RACES}/{name}.sched >/dev/null; echo $?
+                                   ibudget replay -q {hand_written(name)} >/dev/null; echo $?
                                done""", timeout=600)
     assert statuses.split() == [str(status)] * count
 
@@ -48,13 +49,13 @@ def test_a_correct_program_passes_under_every_seed(guest, scratch, scale):
 
 @one_guest
 def test_a_deadlock_names_who_waits_for_what(guest):
-    result = guest.run(["ibudget", "replay", RACES / "deadlock.sched"])
+    result = guest.run(["ibudget", "replay", hand_written("deadlock")])
     second = line_of("deadlock.c", "lock(second)")
     assert result.stderr.splitlines()[-3:] == [
         f"ibudget:   T1 waits at {line_of('deadlock.c', 'join(left')} for T2 to exit",
-        f"ibudget:   T2 waits at {second} for forks+40, held by T3",
+        f"ibudget:   T2 waits at {second} for forks+{arch.MUTEX_SIZE}, held by T3",
         f"ibudget:   T3 waits at {second} for forks, held by T2"]
-    report = replay(guest, RACES / "deadlock.sched").report
+    report = replay(guest, hand_written("deadlock")).report
     assert report["outcome"] == "deadlock"
     assert [(wait["thread"], wait["holder"]) for wait in report["waits"]] == [
         ("T1", None), ("T2", "T3"), ("T3", "T2")]
@@ -73,7 +74,8 @@ def test_other_deadlocks(guest, scratch, workload, wait):
 @one_guest
 @pytest.mark.parametrize("engine", ["pmu", "step"])
 def test_a_count_ends_where_objdump_says(guest, scratch, engine):
-    listing = subprocess.check_output(["objdump", "--disassemble=twice", *LOST_UPDATE], text=True)
+    listing = subprocess.check_output([arch.OBJDUMP, "--disassemble=twice", *LOST_UPDATE],
+                                      text=True)
     first, second = (int(at, 16) for at in re.findall(r"^ +(\w+):\t", listing, re.MULTILINE)[:2])
     lines = ["run T1 until block", "run T2 until twice", f"run T2 1 at twice+{second - first}"]
     result = replay(guest, write(scratch / "s", LOST_UPDATE, *lines), "--engine", engine)

@@ -24,7 +24,8 @@ def check_workers(guest, threads, engine):
     counts = workers_counts(threads)
     assert [(thread["name"], thread["instructions"]) for thread in report["threads"]] == [
         (f"T{number}", count) for number, count in enumerate(counts, 1)]
-    assert [thread["cpus"] for thread in report["threads"][1:]] == workers_by_cpu(threads)
+    by_cpu = workers_by_cpu(threads, guest.cpus)
+    assert [thread["cpus"] for thread in report["threads"][1:]] == by_cpu
     assert sum(report["threads"][0]["cpus"].values()) == counts[0]
     assert report["instructions"] == sum(report["cpus"].values()) == sum(counts)
     assert len({thread["tid"] for thread in report["threads"]}) == threads
@@ -108,6 +109,15 @@ def test_kernel_instructions_have_a_column_only_where_they_can_be_counted(guest)
     assert table[0].split() == ["thread", "tid", "user", "kernel", "command"]
     assert [row.split()[2:4] for row in table[1:4]] == [[f"{n:,}"] * 2 for n in workers_counts(3)]
     assert f"{sum(workers_counts(3)):,} kernel instructions" in table[-1]
+
+
+def test_kernel_instructions_are_counted(guest):
+    """The first thread makes a call to create each of the others."""
+    few, many = (stat(guest, "--", *workers(threads)) for threads in (1, 20))
+    assert 0 < few["kernel"] < many["threads"][0]["kernel"]
+    assert many["kernel"] == sum(thread["kernel"] for thread in many["threads"])
+    table = guest.run(["ibudget", "stat", "--per-thread", "--", WORKERS]).stderr.splitlines()
+    assert table[0].split() == ["thread", "tid", "user", "kernel", "command"]
 
 
 def test_a_gap_is_never_called_exact(guest):

@@ -18,7 +18,7 @@ from counting import workers, workers_counts
 from guest import program
 
 pytestmark = pytest.mark.guests(cli.ONE_GUEST)
-CASES = sorted(f"cases/{source.stem}" for source in arch.SOURCES.glob("cases/*.S"))
+CASES = oracle.programs_in("cases") + oracle.programs_in("exclusives")
 GZIP = ["/bin/gzip", "-c", "LICENSES/GPL-2.0"]
 LINE = re.compile(r"(\d+) T(\d+) (0x[0-9a-f]+) (\S+)\+(0x[0-9a-f]+) (.+)")
 Line = collections.namedtuple("Line", "index thread pc symbol offset code")
@@ -51,7 +51,7 @@ def pcs_that_ran(case):
                     else following[entry]: entry for entry in entries}
     stops = [state[arch.PC] for state in known.states]
     for pc, next_stop in zip(stops[:known.total], [*stops[1:], None]):
-        while listing.code.get(pc, "").startswith(arch.EMULATED):
+        while arch.is_emulated(listing.code.get(pc, "")):
             pc = following[pc]
         yield entry_before.get(next_stop, pc)
 
@@ -81,7 +81,7 @@ def test_a_dynamic_program_line_for_line(guest, scale):
     count = scale(6000, 200_000)
     text = guest.check([program("stepper"), "-p", "-n", count, *GZIP], timeout=600)
     lines = trace(guest, "--count", count, "--then", "kill", "--", *GZIP, status=124)
-    assert [line.pc for line in lines] == [state[arch.PC] for state in oracle.parse(text).states]
+    assert [line.pc for line in lines] == oracle.pcs_that_counted(text)
 
 
 def test_line_n_is_where_after_n_stops(guest, scale):
@@ -164,24 +164,23 @@ def test_json_lines_have_the_bytes_that_objdump_shows(guest):
     for name in "cases/page_edge", "cases/execute_only":
         listing = subprocess.check_output([arch.OBJDUMP, "-d", "-w", "-z", program(name)],
                                           text=True)
-        code = {int(pc, 16): words.replace(" ", "")
+        code = {int(pc, 16): arch.code_bytes(words)
                 for pc, words in re.findall(r"^ +(\w+):\t(.*?)\t", listing, re.M)}
         lines = [json.loads(line) for line in run(guest, "--json", program(name)).splitlines()]
         assert [(line["index"], line["thread"], line["bytes"]) for line in lines] == [
             (index, "T1", code[pc]) for index, pc in enumerate(pcs_that_ran(name))]
-        assert (lines[-1]["mnemonic"], lines[-1]["module"]) == ("syscall", program(name))
+        assert (lines[-1]["mnemonic"], lines[-1]["module"]) == (arch.SYSTEM_CALL, program(name))
 
 
 def test_generated_code_is_decoded_as_it_ran(guest):
     assert [line.code for line in trace(guest, program("count/generated"))
-            if line.symbol == "??"] == ["inc eax", "ret", "dec eax", "ret", "push rax", "pop rax",
-                                        "ret"]
+            if line.symbol == "??"] == arch.GENERATED
 
 
 def test_a_library_is_named_as_it_was_when_it_ran(guest, scratch):
     """Two are loaded at one address in turn, and their files are gone at once."""
     for name in "first", "other":
-        subprocess.run(["objcopy", f"--redefine-sym=sled={name}_sled", program("cli/plugin"),
+        subprocess.run([arch.OBJCOPY, f"--redefine-sym=sled={name}_sled", program("cli/plugin"),
                         scratch / name], check=True)
     guest.check(f"cp {scratch}/first {scratch}/other /dev/shm")
     guest.check(["ibudget", "trace", "-o", scratch / "out", program("count/unloader"),
@@ -230,10 +229,10 @@ def test_a_stuck_reader_does_not_keep_the_tool_from_ending(guest):
 
 def test_odd_names_stay_text(guest, scratch):
     named, stripped = scratch / counting.ODD, scratch / f"{counting.ODD[:5]} \udcff"
-    subprocess.run(["objcopy", f"--redefine-sym=_start={counting.ODD}", counting.WORKERS, stripped],
-                   check=True)
+    subprocess.run([arch.OBJCOPY, f"--redefine-sym=_start={counting.ODD}", counting.WORKERS,
+                    stripped], check=True)
     shutil.copy(stripped, named)
-    subprocess.run(["strip", stripped], check=True)
+    subprocess.run([arch.STRIP, stripped], check=True)
     as_word = counting.ODD_AS_TEXT.replace(" ", r"\x20")
     for path, symbol in (named, as_word), (stripped, r"a\x1b[1m\x20\xff"):
         text = run(guest, path)

@@ -66,7 +66,7 @@ static struct shared_page *shared;
 
 /* A run of nops, so that the pc after N instructions is known. */
 void sled(void);
-asm(".text; sled: .rept " EXPANDED_STRING(SLED_LENGTH) "; nop; .endr; ret");
+asm(".text; .globl sled; sled: .rept " EXPANDED_STRING(SLED_LENGTH) "; nop; .endr; ret");
 
 static inline unsigned long sled_pc(unsigned long instructions)
 {

@@ -7,8 +7,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <wchar.h>
 
+#include "arch.h"
 #include "check.h"
 #include "crowd.h"
 #include "sled.h"
@@ -132,7 +132,7 @@ static void inheritance(void)
 static void ifunc(void)
 {
 	say("before");
-	CHECK(!wmemchr(L"abc", L'z' + calls, 3 + calls));
+	CHECK(!FIND_BY_IFUNC("abc", 'z' + calls, 3 + calls));
 	say("after");
 }
 

@@ -12,6 +12,7 @@
  */
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 
 #include <ibudget.h>
 
@@ -176,7 +177,7 @@ int main(int argc, char **argv)
 	SYS(prctl(PR_SET_CHILD_SUBREAPER, 1));
 	SYS(setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 }));
 	CHECK(!on_exit(kill_all, NULL));
-	if (!SYS(fork()))
+	if (get_nprocs() > 1 && !SYS(fork()))
 		plug_cpu();
 	if (!SYS(fork()))
 		watch();

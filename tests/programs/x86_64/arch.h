@@ -7,11 +7,16 @@
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
+#include <wchar.h>
 
 #include "check.h"
 
 #define NOP_SIZE 1
 #define NR_DEBUG_REGISTERS 4
+/* The kernel steps over a tracer's hardware breakpoints and watchpoints. */
+#define DEBUG_REGISTER_TRAPS_AGAIN false
+/* Looks for a letter with an IFUNC that nothing calls as a program starts. */
+#define FIND_BY_IFUNC(text, letter, length) wmemchr(L##text, letter, length)
 
 static inline unsigned long context_pc(const ucontext_t *context)
 {
@@ -41,11 +46,11 @@ static inline void rewind_tracee(pid_t tracee, unsigned long address)
 	SYS(ptrace(PTRACE_POKEUSER, tracee, offsetof(struct user, regs.rip), address));
 }
 
-static inline void set_debug_register(pid_t tracee, unsigned long address, bool on_write)
+static inline void set_debug_register(pid_t tracee, unsigned long address, bool on_write, bool on)
 {
 	SYS(ptrace(PTRACE_POKEUSER, tracee, offsetof(struct user, u_debugreg[0]), address));
 	SYS(ptrace(PTRACE_POKEUSER, tracee, offsetof(struct user, u_debugreg[7]),
-		   on_write ? 0x10001 : 1));
+		   (on_write ? 0x10000 : 0) | on));
 }
 
 #endif

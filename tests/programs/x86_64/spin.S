@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An endless loop whose registers tell how many instructions have run, also when SIGUSR1 keeps
- * interrupting it: see spin_count() in tests/system/arch.py.
+ * interrupting it: see spin_count() in tests/system/oracle.py.
  */
 #include "case.inc"
 

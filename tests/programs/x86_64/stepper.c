@@ -10,16 +10,11 @@
  *
  * BUILD: -static
  */
-#include <elf.h>
-#include <limits.h>
 #include <signal.h>
 #include <stddef.h>
-#include <sys/personality.h>
-#include <sys/ptrace.h>
 #include <sys/user.h>
-#include <sys/wait.h>
 
-#include "check.h"
+#include "stepper.h"
 
 #define TRAP_FLAG_BIT 8
 #define SYSCALL_STOP (SIGTRAP | 0x80)
@@ -33,14 +28,7 @@ enum kind {
 	PUSH_FLAGS
 };
 
-static pid_t child;
 static struct user_regs_struct regs;
-static long lines_left = LONG_MAX;
-
-static long peek(unsigned long address)
-{
-	return ptrace(PTRACE_PEEKDATA, child, address, NULL);
-}
 
 static unsigned char byte_at(unsigned long address)
 {
@@ -69,13 +57,7 @@ static enum kind kind_at(unsigned long pc)
 
 static void print(const struct user_regs_struct *state)
 {
-	const unsigned long long *words = (const void *)state;
-
-	for (size_t i = 0; i < sizeof(*state) / sizeof(*words); i++)
-		printf("%llx ", words[i]);
-	putchar('\n');
-	if (!--lines_left)
-		exit(0);
+	print_words((const void *)state, sizeof(*state) / sizeof(long));
 }
 
 /* Returns the signal of the next stop. */
@@ -119,35 +101,6 @@ static bool may_restart(void)
 {
 	return (long)regs.orig_rax >= 0 && -regs.rax >= FIRST_RESTART_CODE &&
 	       -regs.rax <= LAST_RESTART_CODE;
-}
-
-static void hide_vdso(void)
-{
-	unsigned long at = regs.rsp + (peek(regs.rsp) + 2) * sizeof(long);
-
-	while (peek(at))
-		at += sizeof(long);
-	for (at += sizeof(long); peek(at) != AT_NULL; at += 2 * sizeof(long)) {
-		if (peek(at) == AT_SYSINFO_EHDR)
-			SYS(ptrace(PTRACE_POKEDATA, child, at, AT_IGNORE));
-	}
-}
-
-static void launch(char **argv, bool pin)
-{
-	child = SYS(fork());
-	if (!child) {
-		if (pin)
-			SYS(personality(ADDR_NO_RANDOMIZE));
-		SYS(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
-		SYS(execv(argv[0], argv));
-	}
-	SYS(waitpid(child, NULL, 0));
-	SYS(ptrace(PTRACE_SETOPTIONS, child, NULL,
-		   PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL));
-	SYS(ptrace(PTRACE_GETREGS, child, NULL, &regs));
-	if (pin)
-		hide_vdso();
 }
 
 /* A system call runs without the trap flag, which would otherwise show in r11. */
@@ -199,18 +152,10 @@ static void step_to_the_end(void)
 
 int main(int argc, char **argv)
 {
-	bool pin = false;
-	int option;
-
-	while ((option = getopt(argc, argv, "+pn:")) != -1) {
-		CHECK(option != '?');
-		if (option == 'p')
-			pin = true;
-		else
-			lines_left = strtol(optarg, NULL, 0);
-	}
-	CHECK(optind < argc);
-	launch(argv + optind, pin);
+	launch(argc, argv);
+	SYS(ptrace(PTRACE_GETREGS, child, NULL, &regs));
+	if (pin)
+		hide_vdso(regs.rsp);
 	print(&regs);
 	step_to_the_end();
 }
