@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "calls.h"
+#include "hazard.h"
 #include "message.h"
 #include "number.h"
 #include "process.h"
@@ -175,20 +176,44 @@ bool outside_has_input(const struct scheduler *s)
 	return s->outside.risks[RISK_INPUT];
 }
 
-void outside_warn(struct scheduler *s, enum risk kind, const struct thread *thread,
-		  const char *what)
+static bool is_news(const struct scheduler *s, enum risk kind)
+{
+	return !s->outside.risks[kind] && !s->host.came_late;
+}
+
+/* Takes over @text. */
+static void add_risk(struct scheduler *s, enum risk kind, char *text)
 {
 	struct outside *outside = &s->outside;
 
-	if (outside->risks[kind] || s->host.came_late)
-		return;
-	outside->risks[kind] = text_format("T%u %s at instruction %s of the run",
-					   thread->event.thread, what, GROUPED(s->instructions));
+	outside->risks[kind] = text;
 	if (!outside->first_risk) {
 		outside->first_risk = outside->risks[kind];
 		outside->uncertain_from = s->instructions;
 	}
 	say("warning: %s; replay is uncertain from there", outside->risks[kind]);
+}
+
+void outside_warn(struct scheduler *s, enum risk kind, const struct thread *thread,
+		  const char *what)
+{
+	if (is_news(s, kind))
+		add_risk(s, kind,
+			 text_format("T%u %s at instruction %s of the run", thread->event.thread,
+				     what, GROUPED(s->instructions)));
+}
+
+void outside_note_program(struct scheduler *s, const struct thread *thread)
+{
+	char *path = text_format("/proc/%d/exe", thread->event.tid);
+	const struct hazard *hazard = is_news(s, RISK_CODE) ? arch_hazard(path) : NULL;
+
+	if (hazard)
+		add_risk(s, RISK_CODE,
+			 text_format("T%u %s at instruction %s of the run (%s)",
+				     thread->event.thread, hazard->what, GROUPED(s->instructions),
+				     hazard->advice));
+	free(path);
 }
 
 void outside_note_block(struct scheduler *s, const struct thread *thread)

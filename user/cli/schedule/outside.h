@@ -17,6 +17,7 @@ enum risk {
 	RISK_TIME,
 	RISK_SIGNAL,
 	RISK_OVERSHOT,
+	RISK_CODE,
 	NR_RISKS,
 };
 
@@ -52,6 +53,8 @@ bool outside_has_input(const struct scheduler *s);
 void outside_warn(struct scheduler *s, enum risk kind, const struct thread *thread,
 		  const char *what);
 
+/* @thread is in a program that has not been looked at. */
+void outside_note_program(struct scheduler *s, const struct thread *thread);
 void outside_note_block(struct scheduler *s, const struct thread *thread);
 /* While @thread still has the event of its block. */
 void outside_note_wake(struct scheduler *s, const struct thread *thread);

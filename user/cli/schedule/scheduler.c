@@ -140,6 +140,8 @@ static void absorb(struct scheduler *s, const struct ibudget_event *event)
 	thread->event = *event;
 	if (event->tid > 0)
 		set_put(&s->ids, event->tid, true);
+	if (event->type == IBUDGET_EVENT_EXEC)
+		outside_note_program(s, thread);
 
 	if (event->flags & IBUDGET_E_RELEASED) {
 		thread->ended = ++s->time;
@@ -191,6 +193,8 @@ void scheduler_start(struct scheduler *s, const struct scheduler_host *host,
 	outside_start(s, s->threads[1]->event.tid);
 	calls_intercept(s);
 	await_quiet(s);
+	if (s->threads[1]->event.type != IBUDGET_EVENT_EXEC)
+		outside_note_program(s, s->threads[1]);
 }
 
 void scheduler_kill(const struct scheduler *s)
