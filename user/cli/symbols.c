@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "arch.h"
 #include "message.h"
 #include "process.h"
 #include "symbols.h"
@@ -125,13 +126,50 @@ void symbols_close(struct symbols *symbols)
 	*symbols = (struct symbols){ 0 };
 }
 
+/*
+ * For code that no symbol's size covers, libdw gives the last symbol with no size, which may be a
+ * marker. This gives what it would without those: the last label of the section behind any function.
+ */
+static const char *label_before(Dwfl_Module *module, uint64_t pc, GElf_Word section,
+				GElf_Off *offset)
+{
+	const char *label = NULL;
+	GElf_Addr latest = 0;
+
+	for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
+		GElf_Addr address;
+		GElf_Word index;
+		GElf_Sym symbol;
+		const char *name =
+			dwfl_module_getsym_info(module, i, &symbol, &address, &index, NULL, NULL);
+
+		if (!name || !*name || index != section || address > pc || arch_is_marker(name))
+			continue;
+		address += symbol.st_size;
+		if (address > latest || (address == latest && !symbol.st_size)) {
+			latest = address;
+			label = symbol.st_size ? NULL : name;
+		}
+	}
+	*offset = pc - latest;
+	return label;
+}
+
+static const char *symbol_at(Dwfl_Module *module, uint64_t pc, GElf_Off *offset)
+{
+	GElf_Word section;
+	GElf_Sym symbol;
+	const char *name = dwfl_module_addrinfo(module, pc, offset, &symbol, &section, NULL, NULL);
+
+	return name && arch_is_marker(name) ? label_before(module, pc, section, offset) : name;
+}
+
 struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 {
 	Dwfl_Module *module = symbols_module_at(symbols, pc);
 	struct place place = { .pc = pc };
 	GElf_Off offset;
 	Dwarf_Addr bias;
-	GElf_Sym symbol;
 
 	if (!module)
 		return place;
@@ -141,7 +179,7 @@ struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 
 		dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, &file, NULL);
 		place.module = file ?: place.module;
-		place.symbol = dwfl_module_addrinfo(module, pc, &offset, &symbol, NULL, NULL, NULL);
+		place.symbol = symbol_at(module, pc, &offset);
 	}
 	place.module_offset = pc - bias;
 	if (place.symbol)
