@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <glob.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cores.h"
 #include "message.h"
+#include "meter.h"
 #include "setting.h"
+
+#define PMUS "/sys/bus/event_source/devices/"
+#define PROBE_LAPS 2
 
 static pid_t confined;
 static cpu_set_t earlier_affinity;
@@ -27,25 +32,6 @@ static cpu_set_t parse_list(const char *list)
 	return cpus;
 }
 
-const char *cores_big(void)
-{
-	/* An event that names no PMU goes to whichever of these there is. */
-	static const char *const paths[] = { "/sys/bus/event_source/devices/cpu_core/cpus",
-					     "/sys/bus/event_source/devices/cpu/cpus" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		cpu_set_t online, big;
-
-		if (!*setting(paths[i]))
-			continue;
-		online = parse_list(setting("/sys/devices/system/cpu/online"));
-		big = parse_list(setting(paths[i]));
-		CPU_AND(&big, &big, &online);
-		return CPU_EQUAL(&big, &online) ? NULL : setting(paths[i]);
-	}
-	return NULL;
-}
-
 static bool confine(pid_t tid, const char *list, cpu_set_t *earlier)
 {
 	cpu_set_t cpus = parse_list(list);
@@ -54,6 +40,91 @@ static bool confine(pid_t tid, const char *list, cpu_set_t *earlier)
 		return false;
 	CPU_AND(&cpus, &cpus, earlier);
 	return !sched_setaffinity(tid, sizeof(cpus), &cpus);
+}
+
+static bool may_run_on(const char *list)
+{
+	cpu_set_t cpus = parse_list(list), allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return false;
+	CPU_AND(&cpus, &cpus, &allowed);
+	return CPU_COUNT(&cpus);
+}
+
+static bool counts_on(const char *list)
+{
+	struct meter meter;
+	cpu_set_t earlier;
+	bool counts = false;
+	int64_t error;
+
+	if (!confine(0, list, &earlier))
+		return false;
+	if (meter_open(&meter, IBUDGET_MODEL_PLAIN, 0)) {
+		counts = meter_count(&meter, &workloads[WORKLOAD_PLAIN], PROBE_LAPS, &error);
+		meter_close(&meter);
+	}
+	sched_setaffinity(0, sizeof(earlier), &earlier);
+	return counts;
+}
+
+/*
+ * arm_pmu has a PMU for each kind of core. Which of them gets an event that names none depends on
+ * the kernel's version and the firmware's order, so each is tried. If none counts, it is one that
+ * the tool may not run on.
+ */
+static char *cores_by_trial(void)
+{
+	char *found = NULL;
+	glob_t paths;
+
+	if (glob(PMUS "{armv,apple_}*/cpus", GLOB_BRACE, NULL, &paths))
+		return NULL;
+	for (size_t i = 0; paths.gl_pathc > 1 && i < paths.gl_pathc; i++) {
+		char *list = must(strdup(setting(paths.gl_pathv[i])));
+		bool counts = counts_on(list);
+
+		if (counts || (!found && !may_run_on(list))) {
+			free(found);
+			found = list;
+		} else {
+			free(list);
+		}
+		if (counts)
+			break;
+	}
+	globfree(&paths);
+	return found;
+}
+
+static char *cores_with_counter(void)
+{
+	/* An event that names no PMU goes to whichever of these there is. */
+	static const char *const paths[] = { PMUS "cpu_core/cpus", PMUS "cpu/cpus" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (*setting(paths[i]))
+			return must(strdup(setting(paths[i])));
+	}
+	return cores_by_trial();
+}
+
+const char *cores_big(void)
+{
+	static const char *list;
+	static bool is_known;
+	cpu_set_t online, big;
+
+	if (!is_known)
+		list = cores_with_counter();
+	is_known = true;
+	if (!list)
+		return NULL;
+	online = parse_list(setting("/sys/devices/system/cpu/online"));
+	big = parse_list(list);
+	CPU_AND(&big, &big, &online);
+	return CPU_EQUAL(&big, &online) ? NULL : list;
 }
 
 bool cores_confine_self(void)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* On a hybrid CPU the counter works on the big cores alone. On the others a thread is stepped. */
+/*
+ * On a hybrid CPU the counter works on one kind of core. On the others a thread is stepped. Intel
+ * gives it to the big cores. On big.LITTLE the kernel may pick any kind, which is called big here.
+ */
 #ifndef IBUDGET_CLI_CORES_H
 #define IBUDGET_CLI_CORES_H
 

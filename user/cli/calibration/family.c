@@ -5,6 +5,7 @@
 
 #include <linux/ibudget_models.h>
 
+#include "cores.h"
 #include "family.h"
 
 #define MODEL(name) (1U << IBUDGET_MODEL_##name)
@@ -129,27 +130,34 @@ static void take_field(struct cpu *cpu, const char *key, const char *value)
 		cpu->number += strtoul(value, NULL, 0) << 8;
 	else if (!strcmp(key, "model") || !strcmp(key, "CPU part"))
 		cpu->number += strtoul(value, NULL, 0);
-	else if (!strcmp(key, "flags"))
+	if (!strcmp(key, "flags")) {
+		cpu->tells_if_virtual = true;
 		cpu->is_virtual = strstr(value, " hypervisor");
+	}
 }
 
-/* The first CPU speaks for all. With no /proc, the CPU is unlisted. */
+/* The first CPU that has the counter speaks for all. With no /proc, the CPU is unlisted. */
 static void read_cpuinfo(struct cpu *cpu)
 {
+	unsigned long first = strtoul(cores_big() ?: "0", NULL, 10);
 	FILE *file = fopen("/proc/cpuinfo", "re");
+	bool has_begun = false;
 	char *line = NULL;
 	size_t size = 0;
 
 	if (!file)
 		return;
-	while (getline(&line, &size, file) > 1) {
+	while (getline(&line, &size, file) > 0 && !(has_begun && *line == '\n')) {
 		char *value = strstr(line, ": ");
 
 		if (!value)
 			continue;
 		value[strcspn(value, "\n")] = '\0';
 		line[strcspn(line, "\t:")] = '\0';
-		take_field(cpu, line, value + strlen(": "));
+		value += strlen(": ");
+		has_begun |= !strcmp(line, "processor") && strtoul(value, NULL, 10) >= first;
+		if (has_begun)
+			take_field(cpu, line, value);
 	}
 	free(line);
 	fclose(file);
@@ -164,5 +172,8 @@ const struct cpu *this_cpu(void)
 	read_cpuinfo(&cpu);
 	for (cpu.family = families; !belongs(&cpu, cpu.family);)
 		cpu.family++;
+	/* Arm's have numbers alone. */
+	if (!*cpu.name && *cpu.vendor)
+		snprintf(cpu.name, sizeof(cpu.name), "%s part %#x", cpu.family->name, cpu.number);
 	return &cpu;
 }

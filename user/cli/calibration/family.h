@@ -24,6 +24,7 @@ struct cpu {
 	char microcode[32];
 	unsigned int number; /* x86: the family times 256, plus the model. Arm: the part. */
 	bool is_virtual;
+	bool tells_if_virtual;
 	const struct family *family;
 };
 

@@ -75,7 +75,10 @@ static void check_pmu(struct examination *exam)
 
 static void check_hypervisor(struct examination *exam)
 {
-	if (!this_cpu()->is_virtual)
+	if (!this_cpu()->tells_if_virtual)
+		find(exam, "hypervisor", VERDICT_OK, NULL,
+		     "this CPU does not tell if there is one");
+	else if (!this_cpu()->is_virtual)
 		find(exam, "hypervisor", VERDICT_OK, NULL, "none");
 	else if (exam->has_counter)
 		find(exam, "hypervisor", VERDICT_OK, NULL,

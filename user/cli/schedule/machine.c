@@ -7,11 +7,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "calibration/family.h"
 #include "machine.h"
 #include "message.h"
 #include "text.h"
-
-#define CPU_MODEL_KEY "model name\t: "
 
 static char *build_id_of(Dwfl_Module *module)
 {
@@ -48,20 +47,6 @@ static char *describe_stream(const char *name, pid_t tid, int fd)
 	return text_format("%s=%s", name, S_ISFIFO(file.st_mode) ? "pipe" : "socket");
 }
 
-static char *describe_cpu(void)
-{
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	char line[BUFSIZ], *model = NULL;
-
-	while (file && !model && fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, CPU_MODEL_KEY, strlen(CPU_MODEL_KEY)))
-			model = line + strlen(CPU_MODEL_KEY);
-	}
-	if (file)
-		fclose(file);
-	return text_format("cpu=%.*s", model ? (int)strcspn(model, "\n") : 0, model ?: "");
-}
-
 void machine_describe(struct machine *machine, const struct symbols *symbols)
 {
 	char *loader = build_id_of(symbols->loader);
@@ -76,7 +61,7 @@ void machine_describe(struct machine *machine, const struct symbols *symbols)
 			describe_stream("stdin", symbols->tid, STDIN_FILENO),
 			describe_stream("stdout", symbols->tid, STDOUT_FILENO),
 			describe_stream("stderr", symbols->tid, STDERR_FILENO),
-			describe_cpu(),
+			text_format("cpu=%s", this_cpu()->name),
 			text_format("online=%ld", sysconf(_SC_NPROCESSORS_ONLN)),
 			text_format("kernel=%s", system.release),
 		},
