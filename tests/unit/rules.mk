@@ -24,3 +24,14 @@ $(BUILD)/unit/fuzz_schedule: tests/unit/fuzz_schedule.c $(SCHEDULE_SOURCES) $(SC
 	@mkdir -p $(@D)
 	clang $(USER_CPPFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
 		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)
+
+# For a cross compiler, since these run under qemu-aarch64. Its log is filtered by address.
+.PHONY: cross-unit-programs
+cross-unit-programs: $(BUILD)/unit/a64
+
+$(BUILD)/unit/a64: tests/unit/a64.c $(addprefix $(BUILD)/user/cli/,message.o process.o \
+		symbols.o text.o arch/aarch64.o \
+		$(patsubst %,arch/aarch64_%.o,access category decode hazard workloads))
+	@mkdir -p $(@D)
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -no-pie -o $@ $^ \
+		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_aarch64) -lm
