@@ -70,7 +70,7 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=list(set(items) - set(wanted)))
     for item in wanted:
         if reason := reason_to_skip(item):
-            item.add_marker(pytest.mark.skip(reason=reason))
+            item.add_marker(pytest.mark.skip(reason=reason), append=False)
     items[:] = sorted(wanted, key=lambda item: (order.index(guest_name(item)),
                                                 item.name.startswith(VERDICT)))
 
