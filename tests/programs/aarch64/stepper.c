@@ -87,7 +87,7 @@ int main(int argc, char **argv)
 			step();
 		if (reads_id_register(instruction)) {
 			printf("emulated ");
-			lines_left += lines_left < LONG_MAX;
+			lines_left++;
 		}
 	}
 }
