@@ -42,6 +42,8 @@ bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint);
 bool ibudget_arch_task_is_32bit(struct task_struct *task);
 /* The next instruction, allowing for a system call that the kernel is about to restart. */
 unsigned long ibudget_arch_next_pc(struct pt_regs *regs);
+/* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
+unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs);
 /* In a system call: the instruction that made the call. */
 unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs);
 /* Fail the call that is to be restarted with EINTR. Returns false if it is too late for that. */

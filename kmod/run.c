@@ -141,7 +141,8 @@ static void describe_stop(struct ibudget_thread *t, u32 type, struct ibudget_eve
 	if (ibudget_arch_task_is_32bit(current))
 		event->flags |= IBUDGET_E_32BIT;
 	add_detail(t, event);
-	event->pc = t->machine.restarting ? instruction_pointer(regs) : ibudget_arch_next_pc(regs);
+	event->pc = t->machine.restarting ? ibudget_arch_interrupted_pc(regs) :
+					    ibudget_arch_next_pc(regs);
 	event->sp = user_stack_pointer(regs);
 	ibudget_arch_save_regs(regs, event->regs);
 }

@@ -3,9 +3,11 @@
 
 .PHONY: lint lint-changed
 lint:
-	@scripts/install-deps build guest lint
+	@scripts/install-deps build guest lint arm64
 	@source=$$(tests/vm/run --print-source) && \
-		$(MAKE) -s -k -j$$(nproc) -Otarget lint-changed LINT_KERNEL_SOURCE="$$source"
+		root=$$(tests/vm/run --arch arm64 --print-root) && \
+		$(MAKE) -s -k -j$$(nproc) -Otarget lint-changed LINT_KERNEL_SOURCE="$$source" \
+			LINT_ARM64_ROOT="$$root"
 
 ifdef LINT_KERNEL_SOURCE
 LINT := $(BUILD)/lint
@@ -20,6 +22,12 @@ $(LINT)/%.ok: % scripts/lint .clang-format .clang-tidy setup.cfg
 		$(if $(filter tests/programs/%,$<),,$(USER_CPPFLAGS)) $(PROGRAM_CPPFLAGS)
 	mkdir -p $(@D) && touch $@
 
+ARM64_FILES := $(filter user/cli/arch/aarch64% tests/programs/aarch64/% tests/unit/a64.c, \
+	$(LINT_FILES))
+$(ARM64_FILES:%=$(LINT)/%.ok): PROGRAM_CPPFLAGS := $(subst x86_64,aarch64,$(PROGRAM_CPPFLAGS)) \
+	--target=aarch64-linux-gnu --sysroot=$(LINT_ARM64_ROOT) \
+	-isystem $(LINT_ARM64_ROOT)$(LLVM_DIR)/include
+
 # clang-tidy sees a header through the sources that include it.
 $(patsubst %,$(LINT)/%.ok,$(filter user/%.c,$(LINT_FILES))): \
 	$(filter user/%.h include/%.h,$(LINT_FILES))
@@ -32,5 +40,6 @@ $(LINT)/mypy: $(TYPED_PYTHON) setup.cfg
 
 $(LINT)/sparse: $(KERNEL_FILES)
 	tests/vm/run --build-only --sparse
+	tests/vm/run --build-only --sparse --arch arm64
 	mkdir -p $(@D) && touch $@
 endif

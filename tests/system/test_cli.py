@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+import oracle
 from cli import (APP, APP_STATUS, NEVER, ONE_GUEST, after, line_of, report, sled, sled_offset,
                  with_running)
 from guest import program
@@ -274,5 +275,10 @@ def test_environment(guest):
 
 
 def test_a_long_run_of_emulated_instructions_is_reported(guest):
+    """QEMU 7.2 sets no resume flag at a fault, so there a breakpoint follows each of them."""
     _, found = report(guest, 2, "--engine", "step", "--", program("emulated_run"))
-    assert (found["outcome"], found["exact"]) == ("lost", False)
+    if guest.name == "trixie":
+        assert (found["outcome"], found["exact"]) == ("lost", False)
+    else:
+        assert (found["outcome"], int(found["pc"], 16)) == (
+            "expired", max(oracle.listing("emulated_run").code))

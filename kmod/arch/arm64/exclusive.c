@@ -98,12 +98,14 @@ void ibudget_exclusive_after(struct ibudget_exclusive *ex, struct pt_regs *regs,
 		get_data(regs, insn, ex->value);
 		lay_out(insn, FIELD_GET(FIRST, insn) == SP_OR_ZERO ? 0 : U64_MAX,
 			FIELD_GET(SECOND, insn) == SP_OR_ZERO ? 0 : U64_MAX, ex->known);
+	} else if (ibudget_exclusive_is_store(insn)) {
+		/* It was left to the CPU, and so has failed: see is_behind_load(). */
+		ex->size = 0;
+		ex->steps_left = MAX_STEPS;
 	} else if (ex->steps_left <= 1 || (insn & CLREX_MASK) == CLREX) {
 		close_sequence(ex);
 	} else {
 		ex->steps_left--;
-		if (ibudget_exclusive_is_store(insn))
-			ex->size = 0;
 	}
 }
 

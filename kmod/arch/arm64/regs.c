@@ -38,6 +38,11 @@ unsigned long ibudget_arch_next_pc(struct pt_regs *regs)
 	return ibudget_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->pc;
 }
 
+unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs)
+{
+	return ibudget_arch_next_pc(regs);
+}
+
 bool ibudget_arch_debugger_is_stepping(void)
 {
 	return test_thread_flag(TIF_SINGLESTEP);
@@ -76,6 +81,10 @@ void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS])
 
 	BUILD_BUG_ON(sizeof(*user) >= IBUDGET_NR_REGS * sizeof(u64));
 	*user = regs->user_regs;
+	if (ibudget_restart_is_pending(regs)) {
+		user->pc = ibudget_arch_syscall_pc(regs);
+		user->regs[0] = regs->orig_x0;
+	}
 	user->pstate &= ~DBG_SPSR_SS;
 	out[sizeof(*user) / sizeof(u64)] = read_sysreg(tpidr_el0);
 }

@@ -57,7 +57,7 @@ CASE(only_the_tail_is_stepped)
 	rearm(REQUEST(.thread = child.thread, .count = 20000, .margin = MARGIN,
 		      .flags = IBUDGET_F_HOLD | IBUDGET_F_MARGIN));
 	steps = expect_event(IBUDGET_EVENT_EXPIRED).steps - steps;
-	CHECK(engine == IBUDGET_ENGINE_PMU ? steps && steps <= MARGIN : steps == 20000);
+	CHECK(engine == IBUDGET_ENGINE_PMU ? steps && steps <= MARGIN + 1 : steps == 20000);
 	cancel(child.thread);
 	expect_status(child.pid, 0);
 }

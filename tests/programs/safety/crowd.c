@@ -7,7 +7,7 @@
 #include "module.h"
 #include "users.h"
 
-#define STACK_SIZE (64 * 1024UL)
+#define STACK_SIZE (128 * 1024UL)
 
 static unsigned int crowd_size(void)
 {

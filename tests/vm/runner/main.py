@@ -55,12 +55,13 @@ def _options() -> argparse.Namespace:
     add("--build-only", action="store_true", help="build, and do not boot")
     add("--sparse", action="store_true", help="check the modules with sparse while building")
     add("--print-source", action="store_true", help="print where the kernel's source is, and exit")
+    add("--print-root", action="store_true", help="print where the guest's /usr is from, and exit")
     add("--make", action="append", default=[], metavar="TARGET",
         help="build this for the guest's architecture too, such as programs")
     add("command", nargs="*", metavar="COMMAND")
     options = parser.parse_args()
-    if bool(options.command) == (options.build_only or options.print_source):
-        parser.error("give either a command after --, or --build-only or --print-source")
+    if bool(options.command) == (options.build_only or options.print_source or options.print_root):
+        parser.error("give either a command after --, or --build-only or a --print option")
     if not options.pmu and (options.skid or options.overcount):
         parser.error("--skid and --overcount need the counter that --no-pmu leaves out")
     _fit_to_machine(parser, options)
@@ -88,10 +89,13 @@ def _run(options: argparse.Namespace) -> int:
     if options.print_source:
         print(kernels.source())
         return 0
+    machine = MACHINES[options.arch]
+    if options.print_root:
+        print(foreign.root(machine.debian_arch) if machine.foreign else "/")
+        return 0
     shared = Path.cwd()
     if shared == Path("/"):
         raise Failure("the guest could write to all of /: run from another directory")
-    machine = MACHINES[options.arch]
     if options.qemu == trixie.SUITE:
         machine = dataclasses.replace(machine, qemu=trixie.qemu(*machine.qemu))
     kernel = kernels.get(options.kernel, machine)

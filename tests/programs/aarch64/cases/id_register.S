@@ -8,6 +8,9 @@
 #include "case.inc"
 
 	begin
+	.rept 4			/* room for an overflow to come late */
+	nop
+	.endr
 	mrs x0, midr_el1
 behind_first:
 	nop
