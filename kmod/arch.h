@@ -9,7 +9,7 @@
 #include <linux/ptrace.h>
 
 #include "machine.h"
-#include "step.h" /* struct ibudget_step, IBUDGET_BREAKPOINT_LEN and IBUDGET_BREAKPOINT_SI_CODE */
+#include "step.h" /* struct ibudget_step, and IBUDGET_BREAKPOINT_LEN, _ALIGN and _SI_CODE */
 
 struct ibudget_thread;
 

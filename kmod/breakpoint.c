@@ -44,7 +44,8 @@ bool ibudget_breakpoints_set(struct ibudget_thread *t, const unsigned long *pcs,
 		}
 	}
 	for (i = 0; i < count; i++) {
-		if (!slot[i] && pcs[i] < TASK_SIZE_MAX)
+		if (!slot[i] && pcs[i] < TASK_SIZE_MAX &&
+		    IS_ALIGNED(pcs[i], IBUDGET_BREAKPOINT_ALIGN))
 			slot[i] = create(t, pcs[i]);
 		if (!slot[i]) {
 			ibudget_breakpoints_clear(t);

@@ -26,6 +26,14 @@ static enum ibudget_correction correction_of(const struct ibudget_counter *c)
 	return ibudget_model_spec(c->calibration.model)->correction;
 }
 
+/* Over the thread's whole life, and those of its system calls too. */
+static unsigned long all_faults(struct ibudget_counter *c)
+{
+	struct task_struct *task = thread_of(c)->task;
+
+	return READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
+}
+
 static bool has_error(const struct ibudget_counter *c)
 {
 	return c->calibration.error_per_entry || c->calibration.error_per_million;
@@ -171,6 +179,7 @@ int ibudget_counter_create(struct ibudget_thread *t, const struct ibudget_calibr
 	if (c->event)
 		return 0;
 	c->calibration = *calibration;
+	c->earlier_faults = all_faults(c);
 	c->alarm = IRQ_WORK_INIT_HARD(on_alarm);
 	/*
 	 * perf evicts the younger event first. An uncorrected stretch would make the count too high,
@@ -371,6 +380,8 @@ static u64 error_after(struct ibudget_counter *c, u64 raw)
 
 	if (!raw || !has_error(c))
 		return 0;
+	if (!ibudget_entries_sees_faults())
+		entries += all_faults(c) - c->earlier_faults;
 	/* One more of each, for rounding and for the entry that is in progress. */
 	return (entries + 1) * calibration->error_per_entry +
 	       mul_u64_u32_div(raw, calibration->error_per_million, MILLION) + 1;

@@ -27,6 +27,7 @@ struct ibudget_counter {
 	u64 time_off; /* how long the events had been off in all when they were last started */
 	u64 returned_at; /* @event's value when a call last returned under a tracer */
 	local64_t page_faults;
+	unsigned long earlier_faults; /* the kernel's own tally when the counter was created */
 	local64_t entries; /* other ways into the kernel, system calls apart; at least that many */
 
 	/* perf stops @event at an overflow that comes too soon after others. */

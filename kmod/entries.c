@@ -49,7 +49,7 @@ static struct probe {
 	void *function;
 	struct tracepoint *tracepoint; /* while it is attached */
 } probes[] = {
-	{ "page_fault_user", on_page_fault },
+	{ "page_fault_user", on_page_fault }, /* first: see below */
 	{ "irq_handler_entry", on_irq },
 	{ "nmi_handler", on_nmi },
 	{ "call_function_entry", on_vector },
@@ -64,6 +64,12 @@ static struct probe {
 	{ "threshold_apic_entry", on_vector },
 	{ "x86_platform_ipi_entry", on_vector },
 };
+
+/* While any counter has the probes. arm64 has no tracepoint for page faults. */
+bool ibudget_entries_sees_faults(void)
+{
+	return READ_ONCE(probes[0].tracepoint);
+}
 
 static DEFINE_MUTEX(lock); /* guards these and @probes */
 static unsigned int users;

@@ -6,6 +6,7 @@
 /* Between these two, which sleep, every running counter's tallies are kept. */
 int ibudget_entries_get(void);
 void ibudget_entries_put(void);
+bool ibudget_entries_sees_faults(void);
 void ibudget_entries_exit(void);
 
 #endif

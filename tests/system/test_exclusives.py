@@ -106,6 +106,14 @@ def test_counted_retries_are_counted_exactly(guest, scale, skid):
     assert successes < attempts < 1.1 * successes
 
 
+@pytest.mark.parametrize("name", ["retries", "spin"])
+def test_a_long_turn_is_counted_wherever_it_starts(guest, name):
+    """Turns of this length start at each instruction of either loop."""
+    counts = range(START, START + 33 * 20_001, 20_001)
+    [launch] = sweep(guest, name, [counts], ["-k", *margin(30)])
+    assert launch.stops[-1].steps < 60 * len(counts)
+
+
 @pytest.mark.guests(ONE_GUEST, "nopmu")
 def test_a_stepped_sequence_is_atomic(guest):
     [launch] = sweep(guest, "contended", [[10**9]], STEP, timeout=120)

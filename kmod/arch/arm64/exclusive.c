@@ -13,6 +13,8 @@
 #define MAX_LENGTH 32
 /* Enough for a failed attempt, a back-off and the next attempt's load. */
 #define MAX_STEPS (4 * MAX_LENGTH)
+/* Other threads must not be able to keep this one in the kernel. */
+#define MAX_TRIES 128
 
 /* Arm ARM C4.1, "Load/store exclusive register" and "Load/store exclusive pair". */
 #define EXCLUSIVE_MASK 0x3f800000
@@ -109,37 +111,54 @@ void ibudget_exclusive_after(struct ibudget_exclusive *ex, struct pt_regs *regs,
 	}
 }
 
-static bool swap_16_bytes(const struct ibudget_exclusive *ex, __uint128_t *place, const u64 new[2])
-{
-	u64 low, high;
+/* What a store does to the aligned 16 bytes that hold it. Each array has a word for each half. */
+struct swap {
+	u64 old[2], compared[2];
+	u64 new[2], stored[2];
+};
 
-	asm volatile("1:	ldaxp	%[low], %[high], %[place]\n"
-		     "	eor	%[low], %[low], %[old0]\n"
-		     "	eor	%[high], %[high], %[old1]\n"
-		     "	and	%[low], %[low], %[known0]\n"
-		     "	and	%[high], %[high], %[known1]\n"
-		     "	orr	%[low], %[low], %[high]\n"
-		     "	cbnz	%[low], 2f\n"
-		     "	stlxp	%w[high], %[new0], %[new1], %[place]\n"
-		     "	cbnz	%w[high], 1b\n"
-		     "2:"
-		     : [low] "=&r"(low), [high] "=&r"(high), [place] "+Q"(*place)
-		     : [old0] "r"(ex->value[0]), [old1] "r"(ex->value[1]),
-		       [known0] "r"(ex->known[0]), [known1] "r"(ex->known[1]), [new0] "r"(new[0]),
-		       [new1] "r"(new[1])
-		     : "memory");
-	return !low;
+/* As on hardware, stores to its neighbours can make it fail. */
+static bool swap_block(__uint128_t *block, const struct swap *s)
+{
+	unsigned int tries = MAX_TRIES;
+	u64 low, high, differ, failed;
+
+	do {
+		asm volatile("	ldaxp	%[low], %[high], %[block]\n"
+			     "	eor	%[differ], %[low], %[old0]\n"
+			     "	eor	%[failed], %[high], %[old1]\n"
+			     "	and	%[differ], %[differ], %[compared0]\n"
+			     "	and	%[failed], %[failed], %[compared1]\n"
+			     "	orr	%[differ], %[differ], %[failed]\n"
+			     "	cbnz	%[differ], 1f\n"
+			     "	bic	%[low], %[low], %[stored0]\n"
+			     "	bic	%[high], %[high], %[stored1]\n"
+			     "	orr	%[low], %[low], %[new0]\n"
+			     "	orr	%[high], %[high], %[new1]\n"
+			     "	stlxp	%w[failed], %[low], %[high], %[block]\n"
+			     "1:"
+			     : [low] "=&r"(low), [high] "=&r"(high), [differ] "=&r"(differ),
+			       [failed] "=&r"(failed), [block] "+Q"(*block)
+			     : [old0] "r"(s->old[0]), [old1] "r"(s->old[1]),
+			       [compared0] "r"(s->compared[0]), [compared1] "r"(s->compared[1]),
+			       [new0] "r"(s->new[0]), [new1] "r"(s->new[1]),
+			       [stored0] "r"(s->stored[0]), [stored1] "r"(s->stored[1])
+			     : "memory");
+	} while (!differ && failed && --tries);
+	return !differ && !failed;
 }
 
-/* Through the aligned word that holds the bytes. As on hardware, a neighbour's store can fail it. */
-static bool swap_in_word(const struct ibudget_exclusive *ex, void *place, u64 new)
+static bool compare_and_swap(const struct ibudget_exclusive *ex, void *place, const u64 new[2])
 {
-	u64 *word = PTR_ALIGN_DOWN(place, sizeof(*word)), old = READ_ONCE(*word);
-	unsigned int shift = (place - (void *)word) * BITS_PER_BYTE;
-	u64 stored = GENMASK_ULL(ex->size * BITS_PER_BYTE - 1, 0) << shift;
+	void *block = PTR_ALIGN_DOWN(place, sizeof(__uint128_t));
+	size_t offset = place - block;
+	struct swap s = {};
 
-	return !(((old >> shift) ^ ex->value[0]) & ex->known[0]) &&
-	       cmpxchg(word, old, (old & ~stored) | new << shift) == old;
+	memcpy((u8 *)s.old + offset, ex->value, ex->size);
+	memcpy((u8 *)s.compared + offset, ex->known, ex->size);
+	memcpy((u8 *)s.new + offset, new, ex->size);
+	memset((u8 *)s.stored + offset, 0xff, ex->size);
+	return swap_block(block, &s);
 }
 
 /* A handler, or a tracer at a system call's stop, may have other plans for the registers. */
@@ -155,7 +174,6 @@ enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex, stru
 	unsigned long address = untagged_addr(ex->address);
 	struct page *page;
 	bool stored;
-	void *place;
 	u64 new[2];
 
 	if (ex->size != size_of(insn) || ex->address != address_of(regs, insn) ||
@@ -167,9 +185,7 @@ enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex, stru
 		return IBUDGET_UNKNOWN;
 	}
 	get_data(regs, insn, new);
-	place = page_address(page) + offset_in_page(address);
-	stored = ex->size == sizeof(new) ? swap_16_bytes(ex, place, new) :
-					   swap_in_word(ex, place, new[0]);
+	stored = compare_and_swap(ex, page_address(page) + offset_in_page(address), new);
 	unpin_user_pages_dirty_lock(&page, 1, stored);
 
 	close_sequence(ex);
@@ -179,20 +195,36 @@ enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex, stru
 	return IBUDGET_RETIRED;
 }
 
-/*
- * A thread that has come to a stop behind an unstepped load has lost that attempt. If it went on at
- * full speed, the same breakpoint or the same short budget could cut each further attempt too.
- */
-static bool is_behind_load(struct pt_regs *regs)
+/* The first exclusive from @code on, in that @direction, or 0. */
+static u32 nearest_exclusive(const __le32 __user *code, int direction)
 {
-	__le32 __user *code = (__le32 __user *)regs->pc;
 	unsigned int i;
 	__le32 word;
 
-	for (i = 0; i < MAX_LENGTH && !copy_from_user_nofault(&word, code + i, sizeof(word)); i++)
+	for (i = 0; i < MAX_LENGTH; i++, code += direction) {
+		if (copy_from_user_nofault(&word, code, sizeof(word)))
+			break;
 		if (is_exclusive(le32_to_cpu(word)))
-			return !is_load(le32_to_cpu(word));
-	return false;
+			return le32_to_cpu(word);
+	}
+	return 0;
+}
+
+/*
+ * A thread that has come to a stop behind an unstepped load has lost that attempt. If it went on at
+ * full speed, the same breakpoint or the same short budget could cut each further attempt too.
+ * Data beside the code often looks like one half of a sequence, so this asks for both.
+ */
+static bool is_behind_load(struct pt_regs *regs)
+{
+	const __le32 __user *code = (const __le32 __user *)regs->pc;
+	u32 store = nearest_exclusive(code, 1), load;
+
+	if (!ibudget_exclusive_is_store(store))
+		return false;
+	load = nearest_exclusive(code - 1, -1);
+	return is_load(load) && size_of(load) == size_of(store) &&
+	       FIELD_GET(BASE, load) == FIELD_GET(BASE, store);
 }
 
 bool ibudget_exclusive_is_open(struct ibudget_exclusive *ex, struct pt_regs *regs)

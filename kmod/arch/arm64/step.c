@@ -44,10 +44,22 @@ static bool fetch(struct ibudget_step *step, struct pt_regs *regs, bool may_slee
 	return is_read;
 }
 
+/*
+ * A uprobe steps with the same flag and takes the trap for itself, or simulates its instruction
+ * unseen. And once a thread has hit one, the kernel warns at each step that is not a uprobe's.
+ */
+static bool meets_uprobes(const struct ibudget_step *step)
+{
+#ifdef CONFIG_UPROBES
+	return step->insn == UPROBE_INSN || current->utask;
+#else
+	return false;
+#endif
+}
+
 static enum ibudget_step_means choose_means(const struct ibudget_step *step)
 {
-	/* A uprobe steps with the same flag, and takes the trap for itself. */
-	if (step->insn == UPROBE_INSN)
+	if (meets_uprobes(step))
 		return IBUDGET_STEP_UPROBE;
 	if (test_thread_flag(TIF_SINGLESTEP))
 		return IBUDGET_STEP_FOREIGN_FLAG;
@@ -79,6 +91,10 @@ enum ibudget_progress ibudget_step_begin(struct ibudget_thread *t)
 
 	fetch(step, regs, true);
 	means = choose_means(step);
+	/* A thread that no loss can bring to a stop has to go on. */
+	if (means == IBUDGET_STEP_UPROBE && t->machine.engine != IBUDGET_ENGINE_NONE &&
+	    t->machine.state != IBUDGET_HELD && !t->machine.restarting)
+		return IBUDGET_UNKNOWN;
 	if (means == IBUDGET_STEP_OUR_FLAG && ibudget_exclusive_is_store(step->insn)) {
 		progress = ibudget_exclusive_store(&step->exclusive, regs, step->insn);
 		if (progress != IBUDGET_NOT_YET)
@@ -137,7 +153,7 @@ void ibudget_step_tidy(struct ibudget_thread *t)
 /* The common case of ibudget_step_begin(), in the trap. Returns false if that is needed. */
 static bool begin_at_trap(struct ibudget_step *step, struct pt_regs *regs)
 {
-	if (!fetch(step, regs, false) || step->insn == UPROBE_INSN ||
+	if (!fetch(step, regs, false) || meets_uprobes(step) ||
 	    ibudget_exclusive_is_store(step->insn))
 		return false;
 	activate(step, regs, choose_means(step));

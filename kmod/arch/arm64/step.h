@@ -5,6 +5,7 @@
 #include "exclusive.h"
 
 #define IBUDGET_BREAKPOINT_LEN HW_BREAKPOINT_LEN_4
+#define IBUDGET_BREAKPOINT_ALIGN 4
 #define IBUDGET_BREAKPOINT_SI_CODE TRAP_BRKPT
 
 /* What brings the thread back into the kernel after its instruction. */

@@ -5,6 +5,7 @@
 #include "insn.h"
 
 #define IBUDGET_BREAKPOINT_LEN sizeof(long)
+#define IBUDGET_BREAKPOINT_ALIGN 1
 #define IBUDGET_BREAKPOINT_SI_CODE SI_KERNEL
 
 /* The instruction that the thread has been sent to run. */
