@@ -127,7 +127,8 @@ def test_threads_share_the_log_and_lose_nothing(guest, scale):
 @pytest.mark.guests(cli.ONE_GUEST, "debug")
 def test_a_storm_of_signals_and_stops_leaves_no_gap(guest, scale, scratch):
     """The log is full for much of the time, since the reader is the one who sends them."""
-    count = scale(22_000, 200_000)
+    # On one CPU the program can be a log and a half ahead before the reader has run at all.
+    count = scale(22_000 if guest.cpus > 1 else 40_000, 200_000)
     guest.check(f"""ibudget trace --count {count} --then kill -o - {program("spin")} | {{
         dd bs=1000 count=1 iflag=fullblock status=none
         pid=$(ibudget list | awk 'NR == 2 {{ print $3 }}')

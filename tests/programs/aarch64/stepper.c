@@ -54,13 +54,14 @@ static void store_exclusive(uint32_t instruction)
 	SYS(ptrace(PTRACE_POKEDATA, child, address & ~7UL, word));
 	regs[status] = 0;
 	regs[PC] += sizeof(instruction);
-	copy_registers(PTRACE_SETREGSET);
 }
 
 static void step(void)
 {
 	int status;
 
+	/* Behind a stepped call the trap is still due, until a write of the registers re-arms it. */
+	copy_registers(PTRACE_SETREGSET);
 	SYS(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL));
 	SYS(waitpid(child, &status, 0));
 	if (!WIFSTOPPED(status)) {
