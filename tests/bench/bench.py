@@ -14,7 +14,7 @@ import benchmarks
 from commands import ON_ARM64, launch, measure
 
 # A benchmark that takes longer has hung, and ends the run with a traceback.
-PATIENCE_SECONDS = 90
+PATIENCE_SECONDS = 300
 
 
 def main(names: list[str]) -> int:

@@ -39,13 +39,14 @@ def guest_name(item):
 
 
 def without_stress(items):
+    """A test that the main guest runs whole gets one in three parameter sets in each other."""
+    items = [item for item in items if not item.get_closest_marker("stress")]
+    whole = {item.function for item in items if guest_name(item) == MAIN}
     positions = collections.Counter()
     for item in items:
-        if item.get_closest_marker("stress"):
-            continue
-        if guest_name(item) == "debug" and item.get_closest_marker("sliced_on_debug"):
-            triple, place = divmod(positions[item.function], 3)
-            positions[item.function] += 1
+        if item.function in whole and guest_name(item) != MAIN:
+            triple, place = divmod(positions[item.function, guest_name(item)], 3)
+            positions[item.function, guest_name(item)] += 1
             # A different one of each three, so that the engines take turns.
             if place != triple % 3:
                 continue

@@ -13,7 +13,6 @@ import oracle
 from guest import program
 from sweep import PMU, STEP, fresh, judge, margin, strided, sweep
 
-pytestmark = pytest.mark.sliced_on_debug
 CASES = oracle.programs_in("cases")
 # Small margins move the hand-over from counting to stepping through the whole program.
 # A stride has to be longer than its margin for the counter to take part.

@@ -12,7 +12,7 @@ from cli import (APP, APP_STATUS, NEVER, ONE_GUEST, after, line_of, report, sled
                  with_running)
 from guest import program
 
-pytestmark = [pytest.mark.guests(ONE_GUEST), pytest.mark.sliced_on_debug]
+pytestmark = pytest.mark.guests(ONE_GUEST)
 on_debug_too = pytest.mark.guests(ONE_GUEST, "debug")
 STATIC = program("cli/static")
 

@@ -7,14 +7,12 @@ from guest import program
 from users import cases, open_to_all, run_case
 
 
-@pytest.mark.sliced_on_debug
 @pytest.mark.parametrize("case", cases("owners"))
 def test_no_thread_outlasts_its_owner(guest, case):
     with open_to_all(guest):
         run_case(guest, case)
 
 
-@pytest.mark.sliced_on_debug
 @pytest.mark.parametrize("case", cases("crowd"))
 def test_a_crowd(guest, scale, case):
     threads = scale(50 if guest.name == "debug" else 1000, 1000)

@@ -5,7 +5,6 @@ import pytest
 
 from guest import program
 
-pytestmark = pytest.mark.sliced_on_debug
 SELFTEST = program("vpmu/selftest")
 EXEC = program("vpmu/exec")
 # The NMI waits for the end of a QEMU block, and the loop that is sampled has two instructions.

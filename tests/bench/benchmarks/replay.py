@@ -13,8 +13,16 @@ from commands import cpu_times, program
 from figure import Figure
 
 ROUNDS = 5
-# A recorded turn is half as long on average.
-QUANTUM = "2M"
+# A turn is half as long on average, and half of them continue the one before.
+QUANTUM = "1,100,000"
+OVERFLOWS = 24
+
+
+def skid_in(command: list[str]) -> int:
+    """The emulated counter skids by up to a QEMU block, so by the code that it interrupts."""
+    return max(int(json.loads(subprocess.run(
+        ["ibudget", "--after", str(100_000 + n), "--thread", "T2", "--then", "kill", "--json", "-o",
+         "-", "--", *command], stdout=subprocess.PIPE).stdout)["skid"]) for n in range(OVERFLOWS))
 
 
 def run() -> Iterator[Figure]:
@@ -25,9 +33,8 @@ def run() -> Iterator[Figure]:
             ["ibudget", "record", "--json", "-o", "-", "--quantum", QUANTUM, "--schedule",
              file.name, "--", *command]))
         for title, margin, at_most in (
-                ("the measured margin", 2 * doctor["skid"] + 128, 1.3),
-                ("the default, which is at least that of the CPU's family", doctor["margin"],
-                 math.inf)):
+                ("the margin for this program's skid", 2 * skid_in(command) + 64, 1.3),
+                ("the default margin, which is for any program", doctor["margin"], math.inf)):
             ours, counted = zip(*(cpu_times([
                 ["env", "ibudget", "replay", "-q", "--strict", "--margin", str(margin), file.name],
                 ["perf", "stat", "-e", "instructions:u", "-o", os.devnull, "--", *command],

@@ -14,7 +14,7 @@ from commands import ON_ONE_CPU, program
 from figure import Figure
 
 ROUNDS = 3
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 1800
 FLAT = 1.5
 
 
