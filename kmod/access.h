@@ -2,7 +2,7 @@
 /*
  * Who may control whom. Control is gained only by arming oneself, by being the tracer, or by
  * descent, and it lasts only while the opener's credentials would let it attach a debugger. As
- * with a tracer that follows forks, security modules have their say only when control is gained.
+ * with a tracer that follows forks, security modules have their say only when it attaches.
  */
 #ifndef IBUDGET_ACCESS_H
 #define IBUDGET_ACCESS_H

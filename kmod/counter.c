@@ -71,6 +71,7 @@ static struct perf_event *open_event(struct task_struct *task, u32 type, u64 con
 		.pinned = 1, /* never multiplexed */
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
+		.exclude_guest = 1,
 	};
 
 	return perf_event_create_kernel_counter(&attr, -1, task, handler, context);
@@ -122,7 +123,8 @@ static u64 read_anywhere(struct perf_event *event)
 
 /*
  * In the alarm, which normally comes before the next user instruction. Nothing promises that, and a
- * throttled counter would have missed them: the registers tell.
+ * throttled counter would have missed them: the registers tell. x86 gives an irq_work no interrupted
+ * registers, so there a throttle that came in kernel mode is taken to be in time.
  */
 static bool has_outrun_throttle(struct ibudget_counter *c)
 {

@@ -345,8 +345,11 @@ static int ibudget_flush(struct file *file, fl_owner_t files)
 {
 	struct ibudget_session *s = file->private_data;
 
-	if (task_tgid(current) == s->owner.process &&
-	    !iterate_fd(current->files, 0, is_same_file, file))
+	if (task_tgid(current) != s->owner.process)
+		return 0;
+	/* A thread that exits has no table any more, and its siblings may have another. */
+	if (current->files ? !iterate_fd(current->files, 0, is_same_file, file) :
+			     !atomic_read(&current->signal->live))
 		ibudget_session_close(s);
 	return 0;
 }

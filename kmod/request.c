@@ -140,8 +140,9 @@ static int lock_live(struct ibudget_thread *t)
 		error = -ESRCH;
 	else if (READ_ONCE(t->denied) || !ibudget_may_control(&t->session->owner, t->task))
 		error = -EPERM;
-	/* If a sibling has hidden it, the thread does not know yet. It must not stay held. */
+	/* If a sibling has hidden it, the thread does not know yet. It must not stay waiting. */
 	if (error == -EPERM) {
+		ibudget_syscall_interrupt(t);
 		wake_up(&t->hold);
 		ibudget_thread_call(t);
 	}

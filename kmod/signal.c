@@ -172,6 +172,9 @@ void ibudget_signal_leave_hold(struct ibudget_masks *masks)
 	struct survey survey;
 	sigset_t waiting;
 
+	/* No signal has come: what ended the wait has gone again, such as room in the log. */
+	if (!masks->set_aside)
+		return;
 	take_survey(&survey);
 	sigandnsets(&waiting, &current->blocked, &masks->blocked);
 	sigandsets(&waiting, &waiting, &survey.pending);

@@ -72,7 +72,7 @@ static void begin_untimed(struct ibudget_thread *t, struct pt_regs *regs)
 		set_thread_flag(TIF_NOTIFY_SIGNAL);
 }
 
-/* At sys_enter, before the machine hears of it. Returns whether the call has been undone. */
+/* At sys_enter, once the machine has heard of it. Returns whether the call has been undone. */
 bool ibudget_syscall_intercept(struct ibudget_thread *t, struct pt_regs *regs, long nr)
 {
 	struct ibudget_syscall *call = &t->syscall;
@@ -88,7 +88,7 @@ bool ibudget_syscall_intercept(struct ibudget_thread *t, struct pt_regs *regs, l
 		get_args(regs, call->args);
 	}
 	/* The code at that pc may have changed, and a number means another call in another ABI. */
-	if (decided && call->untimed && has_timeout(nr) && !in_compat_syscall())
+	if (decided && call->untimed && has_timeout(nr) && !in_compat_syscall() && !t->denied)
 		begin_untimed(t, regs);
 	else
 		WRITE_ONCE(call->untimed, false);

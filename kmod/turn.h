@@ -13,7 +13,7 @@
 
 struct ibudget_thread;
 
-/* Under the session's lock, but for @enabled, which is set before the thread is published. */
+/* Under the session's lock, but for @dying, and @enabled, set before the thread is published. */
 struct ibudget_turn {
 	bool enabled;
 	bool busy;

@@ -40,6 +40,24 @@ CASE(a_close_in_another_process_releases_nothing)
 	finish_work(child.pid);
 }
 
+static void *unshare_files(void *unused)
+{
+	SYS(unshare(CLONE_FILES));
+	return unused;
+}
+
+CASE(the_exit_of_a_thread_with_its_own_descriptors_releases_nothing)
+{
+	struct subject child = spawn_held(work);
+	pthread_t sibling;
+
+	CHECK(!pthread_create(&sibling, NULL, unshare_files, NULL));
+	CHECK(!pthread_join(sibling, NULL));
+	check_no_progress();
+	cancel(child.thread);
+	finish_work(child.pid);
+}
+
 static void hold_a_child_and_die(void)
 {
 	CHECK_EQ(ibudget_open(&handle), 0);

@@ -278,6 +278,43 @@ CASE(a_held_thread_that_its_sibling_hides_is_released_at_a_request)
 	finish_work(pid);
 }
 
+#define TURNS (IBUDGET_F_HOLD | IBUDGET_F_TURNS)
+
+static void nap_beside_a_sibling(void)
+{
+	pthread_t sibling;
+
+	CHECK(!pthread_create(&sibling, NULL, hide_when_told, NULL));
+	CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = TURNS)), 1);
+	SYS(syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000 }, NULL));
+}
+
+static void take_turn(enum ibudget_call call, enum ibudget_event_type end)
+{
+	expect_event(IBUDGET_EVENT_QUIET);
+	rearm(REQUEST(.flags = TURNS, .thread = 1, .count = IBUDGET_UNLIMITED, .call = call));
+	expect_event(end);
+}
+
+CASE(an_untimed_wait_that_a_sibling_hides_ends_at_a_request)
+{
+	struct ibudget_intercept naps = { .size = sizeof(naps) };
+	struct ibudget_event status = IBUDGET_EVENT_INIT;
+	pid_t pid;
+
+	head_when_hidden = &(unsigned long){ 0 };
+	log_in(USER);
+	naps.rules[SYS_nanosleep] = IBUDGET_RULE_ALWAYS;
+	CHECK_EQ(ibudget_intercept(handle, &naps), 0);
+	pid = spawn(nap_beside_a_sibling);
+	expect_event(IBUDGET_EVENT_EXPIRED);
+	take_turn(IBUDGET_CALL_ASK, IBUDGET_EVENT_SYSCALL);
+	take_turn(IBUDGET_CALL_UNTIMED, IBUDGET_EVENT_BLOCKED);
+	have_the_sibling_hide();
+	CHECK_EQ(ibudget_cancel(handle, 1, &status), -EPERM);
+	expect_status(pid, 0);
+}
+
 CASE(the_death_of_a_hidden_thread_tells_nothing)
 {
 	pid_t pid = start_with_a_sibling();

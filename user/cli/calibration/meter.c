@@ -43,6 +43,7 @@ static int open_event(uint32_t type, uint64_t config, uint64_t period, int leade
 		.pinned = leader < 0,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
+		.exclude_guest = 1,
 	};
 
 	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);

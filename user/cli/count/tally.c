@@ -36,6 +36,7 @@ static void start_kernel_count(struct tally *tally, struct tally_thread *thread,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.exclude_user = 1,
 		.exclude_hv = 1,
+		.exclude_guest = 1,
 	};
 
 	if (thread->started || !tally->has_kernel)
