@@ -136,6 +136,13 @@ def test_a_recording_replays_on_a_machine_with_fewer_cpus(guest, scale):
             assert_same_run(replay(guest, path), recordings[workload], path)
 
 
+@pytest.mark.guests(TWO_CPUS)
+def test_a_recording_sees_the_cpus_that_its_replay_will(guest, scratch):
+    output = guest.check(f"""taskset -c 1 ibudget record --schedule {scratch}/s {INSIDE} cpus
+                             ibudget replay {scratch}/s""")
+    assert output.split("\n")[:2] == ["1 1", "1 1"]
+
+
 @pytest.mark.guests("6.12x2", "6.1x2", "nopmu")
 def test_a_seed_gives_one_schedule_with_either_engine(guest, scratch):
     def run(name, *arguments):

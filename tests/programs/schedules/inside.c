@@ -356,7 +356,7 @@ static void cpus(void)
 	cpu_set_t set;
 
 	if (!sched_getaffinity(0, sizeof(set), &set))
-		printf("%d", CPU_COUNT(&set));
+		printf("%d %d", CPU_COUNT(&set), CPU_ISSET(0, &set));
 }
 
 int main(int argc, char **argv)

@@ -40,16 +40,20 @@ static void get_random(struct scheduler *s, struct thread *thread, struct ibudge
 	free(words);
 }
 
-/* Programs size their thread pools by this, and the C library its arenas. */
+/*
+ * Programs size their thread pools by this, and the C library its arenas. A schedule saves only how
+ * many CPUs there are, so every run sees them numbered from 0.
+ */
 static void get_cpus(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
 {
-	size_t size = CPU_ALLOC_SIZE(s->setup->cpus);
+	uint64_t count = s->setup->cpus ?: machine_cpus(thread->event.tid);
+	size_t size = CPU_ALLOC_SIZE(count);
 	cpu_set_t *cpus;
 
-	if ((unsigned int)thread->event.args[1] < size || s->affinity_was_set)
+	if (!count || (unsigned int)thread->event.args[1] < size || s->affinity_was_set)
 		return;
 	cpus = must(calloc(1, size));
-	for (size_t cpu = 0; cpu < s->setup->cpus; cpu++)
+	for (size_t cpu = 0; cpu < count; cpu++)
 		CPU_SET_S(cpu, size, cpus);
 	calls_answer(thread, request, thread->event.args[2], cpus, size, (long)size);
 	free(cpus);
@@ -111,8 +115,6 @@ void calls_intercept(struct scheduler *s)
 			intercept.rules[nr] = IBUDGET_RULE_ALWAYS;
 	}
 	intercept.rules[SYS_futex] = IBUDGET_RULE_IF_ARG(FUTEX_TIMEOUT_ARG);
-	if (!s->setup->cpus)
-		intercept.rules[SYS_sched_getaffinity] = IBUDGET_RULE_NEVER;
 	error = ibudget_intercept(s->host.handle, &intercept);
 	if (error == -EOPNOTSUPP)
 		fail("schedules need Linux 6.9, or 6.1.84 or 6.6.30 of those series; update the kernel");

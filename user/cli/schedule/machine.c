@@ -47,11 +47,17 @@ static char *describe_stream(const char *name, pid_t tid, int fd)
 	return text_format("%s=%s", name, S_ISFIFO(file.st_mode) ? "pipe" : "socket");
 }
 
+uint64_t machine_cpus(pid_t tid)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(tid, sizeof(cpus), &cpus) ? 0 : CPU_COUNT(&cpus);
+}
+
 void machine_describe(struct machine *machine, const struct symbols *symbols)
 {
 	char *loader = build_id_of(symbols->loader);
 	struct utsname system;
-	cpu_set_t cpus;
 
 	uname(&system);
 	*machine = (struct machine){
@@ -65,7 +71,7 @@ void machine_describe(struct machine *machine, const struct symbols *symbols)
 			text_format("online=%ld", sysconf(_SC_NPROCESSORS_ONLN)),
 			text_format("kernel=%s", system.release),
 		},
-		.cpus = sched_getaffinity(symbols->tid, sizeof(cpus), &cpus) ? 0 : CPU_COUNT(&cpus),
+		.cpus = machine_cpus(symbols->tid),
 	};
 	free(loader);
 }

@@ -18,5 +18,7 @@ struct machine {
 void machine_describe(struct machine *machine, const struct symbols *symbols);
 /* The facts that differ, in words, or NULL. The caller frees it. */
 char *machine_changes(const struct setting *recorded, const struct machine *machine);
+/* How many CPUs the thread may run on, or 0 if that is not known. */
+uint64_t machine_cpus(pid_t tid);
 
 #endif
