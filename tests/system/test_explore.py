@@ -113,6 +113,10 @@ def test_ctrl_c_reports_what_was_covered(guest, scratch):
     guest.check("while pgrep -x inside; do sleep 0.1; done", timeout=5)
 
 
+def test_only_finding_needs_no_place_to_write(guest):
+    assert explore(guest, "/proc/s", "--only-find", LOST_UPDATE)[1]["found"]
+
+
 def test_each_run_reads_a_file_on_stdin_anew(guest, scratch):
     (scratch / "in").write_text("line\n")
     guest.check(f"ibudget explore --time 0.5s --schedule {scratch}/s {OUTSIDE} input <{scratch}/in")
@@ -125,6 +129,7 @@ def test_each_run_reads_a_file_on_stdin_anew(guest, scratch):
     (["--time", "soon", "true"], FAILED, "not a length of time"),
     (["-j", "0", "true"], FAILED, "too few"),
     (["--no-pin", "true"], FAILED, "drop --no-pin"),
+    (["--strict", "true"], FAILED, "drop --strict"),
 ])
 def test_errors(guest, scratch, arguments, status, cause):
     assert_error(guest.run(["ibudget", "explore", "--schedule", scratch / "s", *arguments]),

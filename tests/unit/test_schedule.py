@@ -171,7 +171,7 @@ def test_too_many_turns_are_refused(tmp_path):
     (["record", "true"], "add --schedule"),
     (["record", "--schedule", "s"], "no program"),
     (["record", "--schedule", "/", "true"], "Is a directory"),
-    (["record", "--quantum", "0"], "too short"),
+    (["record", "--quantum", "0"], "too few"),
     (["record", "--schedule", "/dev/null", "-p", "1"], "drop -p"),
 ])
 def test_usage_errors(arguments, cause):

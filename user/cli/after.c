@@ -35,11 +35,6 @@ static const char *parse_budget(const char *value, void *field)
 	return number_parse(value, &settings->budget);
 }
 
-static const char *parse_from(const char *value, void *field)
-{
-	return location_parse(value, field);
-}
-
 static const char *parse_action(const char *value, void *field)
 {
 	static const char *const names[] = { "trap", "stop", "kill", "gdb", NULL };
@@ -135,8 +130,8 @@ static int run(int argc, char **argv)
 
 static const struct option_spec after_options[] = {
 	{ "after", 0, "N", "the budget: 50000, 50,000, 50k, 1.5G, 1e9 or 0x1000", parse_budget, 0 },
-	{ "from", 0, "LOC", "count from symbol, symbol+0x1c, file.c:41 or 0xADDRESS", parse_from,
-	  offsetof(struct settings, from) },
+	{ "from", 0, "LOC", "count from symbol, symbol+0x1c, file.c:41 or 0xADDRESS",
+	  option_location, offsetof(struct settings, from) },
 	{ "thread", 0, "Tn", "count the nth thread or process created (default T1)", option_thread,
 	  offsetof(struct settings, thread) },
 	{ "then", 0, "ACTION", "at the stop: trap (default), stop, kill or gdb", parse_action,
@@ -152,5 +147,6 @@ const struct command after_command = {
 		    "  ibudget --after 1.5G --thread T2 --then kill --json -o stop.json -- ./app\n"
 		    "  ibudget --after 1M --then stop -p 4242\n",
 	.options = after_options,
+	.can_attach = true,
 	.run = run,
 };

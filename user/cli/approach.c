@@ -3,9 +3,7 @@
 #include "arch.h"
 #include "loader.h"
 #include "message.h"
-
-/* The debug registers that every supported CPU has. */
-#define FULL_SPEED_POINTS 4
+#include "points.h"
 
 static struct symbols *symbols_of(struct approach *approach)
 {

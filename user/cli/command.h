@@ -12,6 +12,7 @@ struct command {
 	const char *examples;
 	const struct option_spec *options;
 	const struct option_spec *shared_options; /* more, for the same settings, or NULL */
+	bool can_attach; /* with -p */
 	bool runs_no_program; /* and so takes only the common options that are about the report */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);

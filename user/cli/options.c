@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "location.h"
 #include "message.h"
 #include "number.h"
 #include "options.h"
@@ -51,6 +52,18 @@ const char *option_thread(const char *value, void *field)
 const char *option_count(const char *value, void *field)
 {
 	return number_parse(value, field);
+}
+
+const char *option_positive(const char *value, void *field)
+{
+	return number_parse(value, field) ?:
+		       *(uint64_t *)field ? NULL :
+					    "is too few; give 1 or more";
+}
+
+const char *option_location(const char *value, void *field)
+{
+	return location_parse(value, field);
 }
 
 int option_choice(const char *value, const char *const *names)
@@ -103,8 +116,12 @@ static const char *parse_env(const char *value, void *field)
 #define FIELD(name) offsetof(struct options, name)
 #define ALL_FIELDS 0
 
+static const struct option_spec attach_options[] = {
+	{ "pid", 'p', "TID", "attach to a running thread or process", parse_tid, FIELD(tid) },
+	{ 0 },
+};
+
 static const struct option_spec program_options[] = {
-	{ "pid", 'p', "TID", "attach to a running thread", parse_tid, FIELD(tid) },
 	{ "engine", 0, "ENGINE", "auto (default), pmu (counter, then steps) or step", parse_engine,
 	  FIELD(engine) },
 	{ "margin", 0, "N", "step the last N instructions of a budget", parse_margin, ALL_FIELDS },
@@ -184,6 +201,8 @@ void options_print_help(const struct command *command)
 	printf("Usage: ibudget %s\n\n%s\n\nOptions:\n", command->usage, command->summary);
 	print_options(command->options);
 	print_options(command->shared_options);
+	if (command->can_attach)
+		print_options(attach_options);
 	if (!command->runs_no_program)
 		print_options(program_options);
 	print_options(report_options);
@@ -200,8 +219,11 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 	*options = (struct options){ 0 };
 	add_options(&parser, command->options, settings);
 	add_options(&parser, command->shared_options, settings);
-	if (!command->runs_no_program)
+	if (!command->runs_no_program) {
+		/* A command that cannot attach says why, which is better than "unknown option". */
+		add_options(&parser, attach_options, options);
 		add_options(&parser, program_options, options);
+	}
 	add_options(&parser, report_options, options);
 	while ((code = getopt_long(argc, argv, parser.letters, parser.names, NULL)) != -1) {
 		int row = find_row(&parser, code);

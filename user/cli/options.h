@@ -43,6 +43,8 @@ const char *option_flag(const char *value, void *field); /* bool */
 const char *option_string(const char *value, void *field); /* const char * */
 const char *option_thread(const char *value, void *field); /* unsigned int */
 const char *option_count(const char *value, void *field); /* uint64_t */
+const char *option_positive(const char *value, void *field); /* uint64_t, not 0 */
+const char *option_location(const char *value, void *field); /* struct location */
 /* Returns the index of @value in @names, which ends with NULL, or -1. */
 int option_choice(const char *value, const char *const *names);
 

@@ -8,6 +8,9 @@
 
 #include <ibudget.h>
 
+/* Up to this many cost no stepping: the debug registers that every supported CPU has. */
+#define FULL_SPEED_POINTS 4
+
 struct points {
 	unsigned int count;
 	struct ibudget_point at[IBUDGET_MAX_POINTS];

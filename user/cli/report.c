@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arch.h"
 #include "message.h"
 #include "number.h"
 #include "report.h"
@@ -69,6 +67,13 @@ void report_open(const struct options *options)
 	if (report_fd < 0 || fstat(report_fd, &file))
 		report_fail();
 	holds_old_contents = S_ISREG(file.st_mode);
+}
+
+void report_open_on_stdout(struct options *options)
+{
+	if (!options->output && (options->json || !options->quiet))
+		options->output = "-";
+	report_open(options);
 }
 
 bool report_is_wanted(void)
@@ -138,65 +143,4 @@ void report_json(json_t *object)
 
 	write_line("", line);
 	free(line);
-}
-
-char *json_line(json_t *object, size_t flags)
-{
-	char *line = must(json_dumps(object, JSON_ENSURE_ASCII | flags));
-
-	json_decref(object);
-	return line;
-}
-
-json_t *json_fields(const struct json_field *fields, size_t count)
-{
-	json_t *object = must(json_object());
-
-	for (size_t i = 0; i < count; i++) {
-		if (fields[i].value && json_object_set_new(object, fields[i].key, fields[i].value))
-			must(NULL);
-	}
-	return object;
-}
-
-json_t *json_text(const char *bytes)
-{
-	json_t *string;
-	char *text;
-
-	if (!bytes)
-		return json_null();
-	text = text_as_utf8(bytes);
-	string = json_string(text);
-	free(text);
-	return string;
-}
-
-/* Jansson's integers are signed. Only a budget that can never be spent is larger. */
-json_t *json_count(uint64_t count)
-{
-	return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
-}
-
-json_t *json_address(uint64_t address)
-{
-	return json_sprintf("0x%" PRIx64, address);
-}
-
-json_t *json_thread(unsigned int thread)
-{
-	return json_sprintf("T%u", thread);
-}
-
-json_t *json_registers(const struct ibudget_event *event)
-{
-	json_t *registers;
-
-	if (!(event->flags & IBUDGET_E_REGS))
-		return json_null();
-	registers = json_object();
-	for (size_t i = 0; arch_register_names[i]; i++)
-		json_object_set_new(registers, arch_register_names[i],
-				    json_address(event->regs[i]));
-	return registers;
 }

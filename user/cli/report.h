@@ -3,17 +3,16 @@
 #ifndef IBUDGET_CLI_REPORT_H
 #define IBUDGET_CLI_REPORT_H
 
-#include <jansson.h>
 #include <stdbool.h>
-#include <stdint.h>
 
-#include <ibudget.h>
-
+#include "json.h"
 #include "options.h"
 #include "util.h"
 
 /* Call before the work, to fail early. An existing file keeps its contents until the first write. */
 void report_open(const struct options *options);
+/* The same for a command that runs no program, and so has stdout to itself. */
+void report_open_on_stdout(struct options *options);
 /* False if -q drops the report, so that it need not be worked out. */
 bool report_is_wanted(void);
 /* One line of text. Any bytes may be passed in. */
@@ -28,21 +27,5 @@ bool report_is_on_terminal(void);
 void report_begin(void);
 int report_descriptor(void);
 _Noreturn void report_fail(void);
-
-struct json_field {
-	const char *key;
-	json_t *value; /* or NULL to leave it out */
-};
-
-/* These two take the references. The caller frees the line. */
-json_t *json_fields(const struct json_field *fields, size_t count);
-char *json_line(json_t *object, size_t flags);
-/* Any bytes; null for NULL. */
-json_t *json_text(const char *bytes);
-json_t *json_count(uint64_t count);
-json_t *json_address(uint64_t address);
-json_t *json_thread(unsigned int thread);
-/* Null for an event that has none. */
-json_t *json_registers(const struct ibudget_event *event);
 
 #endif

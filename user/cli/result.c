@@ -113,7 +113,7 @@ static void report_as_text(const struct result *result, const struct place *plac
 	else
 		report_line("T%u stopped after %s%s instruction%s%s at %s", event->thread,
 			    qualifier(result), GROUPED(event->instructions),
-			    event->instructions == 1 ? "" : "s", origin, where);
+			    PLURAL(event->instructions), origin, where);
 	free(where);
 	free(origin);
 }
@@ -127,10 +127,7 @@ static void report_as_json(const struct result *result, const struct place *plac
 {
 	const struct ibudget_event *event = &result->event;
 	bool exited = has_exited(result);
-	const struct {
-		const char *key;
-		json_t *value;
-	} fields[] = {
+	const struct json_field fields[] = {
 		{ "outcome", json_string(outcome_names[outcome_of(result)]) },
 		{ "instructions", json_count(event->instructions) },
 		{ "budget", json_count(result->budget) },
@@ -156,11 +153,8 @@ static void report_as_json(const struct result *result, const struct place *plac
 		{ "line", json_integer_if(place->file, place->line) },
 		{ "regs", exited ? json_null() : json_registers(event) },
 	};
-	json_t *object = json_object();
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		json_object_set_new(object, fields[i].key, must(fields[i].value));
-	report_json(object);
+	report_json(json_fields(fields, ARRAY_SIZE(fields)));
 }
 
 void result_report(const struct result *result, const struct options *options)

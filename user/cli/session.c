@@ -90,7 +90,7 @@ static void note_small_cores(void)
 	     cores_big());
 }
 
-static void announce_stepping(struct session *session, const struct ibudget_request *request)
+void session_announce_stepping(struct session *session, const struct ibudget_request *request)
 {
 	if (!session->must_step || request->engine != session->engine)
 		return;
@@ -133,7 +133,7 @@ void session_start(struct session *session, const struct ibudget_request *reques
 		atexit(kill_abandoned_child);
 	}
 	session->nr_threads = 1;
-	announce_stepping(session, request);
+	session_announce_stepping(session, request);
 }
 
 static void take_signal(struct session *session)
@@ -193,7 +193,7 @@ void session_resume(struct session *session, unsigned int thread,
 	int error;
 
 	addressed.thread = thread;
-	announce_stepping(session, request);
+	session_announce_stepping(session, request);
 	error = ibudget_rearm(session->handle, &addressed);
 	/* A thread that a sibling has hidden refuses, and leaves with IBUDGET_EVENT_DENIED. */
 	if (error < 0 && error != -ESRCH && error != -EPERM)

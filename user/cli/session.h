@@ -49,6 +49,8 @@ void session_release(struct session *session, unsigned int thread);
 /* Kills the process @pid and the launched program, and waits for the latter. */
 void session_kill(const struct session *session, pid_t pid);
 /* Releases every thread, and leaves the program to itself. */
+/* Says once, if it is so, that @request will be stepped for want of a counter. */
+void session_announce_stepping(struct session *session, const struct ibudget_request *request);
 void session_close(struct session *session);
 /* After session_close(): the launched program's exit status as a shell gives it; 0 if attached. */
 int session_wait(const struct session *session);

@@ -290,5 +290,6 @@ const struct command mix_command = {
 		    "  ibudget mix --by symbol --sample -- gzip -k big.tar\n",
 	.options = mix_options,
 	.shared_options = range_options,
+	.can_attach = true,
 	.run = run,
 };

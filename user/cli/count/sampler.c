@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "random.h"
 #include "sampler.h"
 
 /* The normal distribution's quantile for SAMPLE_CONFIDENCE, on both sides. */
@@ -17,22 +18,12 @@
 /* The margin forgets a long skid over about this many samples. */
 #define MARGIN_MEMORY 128
 
-/* SplitMix64, so that a seed means the same with every C library. */
-static uint64_t draw(uint64_t *state)
-{
-	uint64_t bits = *state += 0x9e3779b97f4a7c15;
-
-	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-	bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-	return bits ^ bits >> 31;
-}
-
 struct sampler sampler_start(const struct sampling *sampling, unsigned int thread)
 {
 	uint64_t state = sampling->seed;
 
-	state = draw(&state) + thread;
-	return (struct sampler){ .sampling = sampling, .state = draw(&state) };
+	state = random_next(&state) + thread;
+	return (struct sampler){ .sampling = sampling, .state = random_next(&state) };
 }
 
 struct burst sampler_next(struct sampler *sampler)
@@ -41,7 +32,7 @@ struct burst sampler_next(struct sampler *sampler)
 	uint64_t length = sampler->sampling->period ?: GROWTH * root * root;
 	struct burst burst = { .weight = length / SAMPLE_BURST ?: 1 };
 
-	burst.start = sampler->covered + draw(&sampler->state) % burst.weight * SAMPLE_BURST;
+	burst.start = sampler->covered + random_next(&sampler->state) % burst.weight * SAMPLE_BURST;
 	sampler->covered += burst.weight * SAMPLE_BURST;
 	return burst;
 }

@@ -199,5 +199,6 @@ const struct command stat_command = {
 		    "  ibudget stat -r 5 --clean-env -- ./app\n"
 		    "  ibudget stat --json -p 4242\n",
 	.options = stat_options,
+	.can_attach = true,
 	.run = run,
 };

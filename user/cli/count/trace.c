@@ -169,5 +169,6 @@ const struct command trace_command = {
 		    "  ibudget trace --skip 1.5G --count 200 --thread T2 --then kill -- ./app\n"
 		    "  ibudget trace -o - -- ./app | head\n",
 	.options = range_options,
+	.can_attach = true,
 	.run = run,
 };

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
 #include "device.h"
 #include "message.h"
+#include "monotonic.h"
 #include "number.h"
 #include "process.h"
 #include "signals.h"

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "clock.h"
 #include "device.h"
 #include "message.h"
+#include "monotonic.h"
 #include "number.h"
 #include "walk.h"
 

@@ -57,8 +57,8 @@ void debug_start(const char *path, const struct options *options)
 	struct schedule setup = { 0 };
 	struct session session;
 
-	if (options->tid || options->json || options->output)
-		fail("-p, --json and -o do not go with --gdb; drop them");
+	if (options->tid || options->json || options->output || options->strict)
+		fail("-p, --json, -o and --strict do not go with --gdb; drop them");
 	handover_check_gdb();
 	session_open(&session, options);
 	setup_from_options(&setup, options);

@@ -165,9 +165,7 @@ static int run(int argc, char **argv)
 	struct utsname kernel;
 
 	options_parse(&doctor_command, argc, argv, &options, NULL);
-	if (!options.output && (options.json || !options.quiet))
-		options.output = "-";
-	report_open(&options);
+	report_open_on_stdout(&options);
 	examine(&exam);
 	uname(&kernel);
 	if (options.json)

@@ -4,7 +4,7 @@
 
 #include "conflicts.h"
 #include "message.h"
-#include "schedule/random.h"
+#include "random.h"
 
 #define WORD 8
 #define NR_CELLS (1U << 17)

@@ -28,11 +28,6 @@ struct settings {
 	bool only_find;
 };
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* The program's own name, and never that of a file that exists. */
 static char *default_path(const char *program)
 {
@@ -118,8 +113,8 @@ static void report_nothing(const struct search *search)
 	report_line(
 		"%sno failure in %s run%s with seed %s, over %u site%s and %u thread%s, in %.1f s",
 		workers_interruption() ? "interrupted: " : "", GROUPED(search->runs),
-		plural(search->runs), GROUPED(search->seed), search->sites.count,
-		plural(search->sites.count), search->nr_threads, plural(search->nr_threads),
+		PLURAL(search->runs), GROUPED(search->seed), search->sites.count,
+		PLURAL(search->sites.count), search->nr_threads, PLURAL(search->nr_threads),
 		search->seconds);
 	report_plain("  that does not show that there is none: try more --runs, or another --seed");
 }
@@ -141,7 +136,7 @@ static void report_failure(const struct search *search, const struct outcome *fa
 		else
 			report_line(
 				"run %s %s; reduced to %zu preemption%s; replayed %u of %d times",
-				GROUPED(search->runs), what, preemptions, plural(preemptions),
+				GROUPED(search->runs), what, preemptions, PLURAL(preemptions),
 				finding->confirmations, CONFIRMATIONS);
 		picture_report(finding->account);
 		report_plain("  debug it: ibudget replay --gdb %s", word);
@@ -153,11 +148,12 @@ static void report_failure(const struct search *search, const struct outcome *fa
 /* Says once what each run would have to say of the machine. */
 static void check_machine(const struct options *options)
 {
+	struct ibudget_request request;
 	struct session session;
 
 	session_open(&session, options);
-	if (drive_request(&session).engine == IBUDGET_ENGINE_AUTO && session.must_step)
-		note("no instruction counter (PMU) here, so every instruction is stepped: exact, but slow");
+	request = drive_request(&session);
+	session_announce_stepping(&session, &request);
 	session_close(&session);
 }
 
@@ -207,10 +203,12 @@ static int run(int argc, char **argv)
 		fail("explore starts its program many times; end the line with -- CMD, with no -p");
 	if (options.no_pin)
 		fail("a search needs the same addresses each time; drop --no-pin");
+	if (options.strict)
+		fail("a search reports no count that could be inexact; drop --strict");
 	if (settings.jobs > MAX_JOBS)
 		fail("%s jobs are too many; give at most %d", GROUPED(settings.jobs), MAX_JOBS);
 	settings.path = settings.path ?: default_path(options.program[0]);
-	problem = schedule_try_saving(settings.path);
+	problem = settings.only_find ? NULL : schedule_try_saving(settings.path);
 	if (problem)
 		fail("%s", problem);
 	if (schedule_is_stream(settings.path))
@@ -236,13 +234,6 @@ static int run(int argc, char **argv)
 	signals_exit(explore(&search, &options, &settings));
 }
 
-static const char *parse_positive(const char *value, void *field)
-{
-	return number_parse(value, field) ?:
-		       *(uint64_t *)field ? NULL :
-					    "is too few; give 1 or more";
-}
-
 static const char *parse_time(const char *value, void *field)
 {
 	static const char *const units[] = { "", "s", "sec", "ms", "m", "min", "h", NULL };
@@ -255,11 +246,6 @@ static const char *parse_time(const char *value, void *field)
 		return "is not a length of time; write 90, 90s, 1.5m or 2h";
 	*(double *)field = amount * seconds[unit];
 	return NULL;
-}
-
-static const char *parse_from(const char *value, void *field)
-{
-	return location_parse(value, field);
 }
 
 static const char *parse_method(const char *value, void *field)
@@ -277,15 +263,15 @@ static const struct option_spec explore_options[] = {
 	{ "seed", 0, "S", "each seed is a search of its own (default 1)", option_count,
 	  FIELD(seed) },
 	{ "runs", 0, "N", "give up after N runs (default 1,000, unless --time is given)",
-	  parse_positive, FIELD(runs) },
+	  option_positive, FIELD(runs) },
 	{ "time", 0, "T", "give up after 90s, 5m or 2h", parse_time, FIELD(seconds) },
-	{ "jobs", 'j', "JOBS", "runs at once; the result is the same", parse_positive,
+	{ "jobs", 'j', "JOBS", "runs at once; the result is the same", option_positive,
 	  FIELD(jobs) },
 	{ "schedule", 0, "FILE", "where to save the failure (default PROGRAM.sched)", option_string,
 	  FIELD(path) },
-	{ "from", 0, "LOC", "run at full speed, with no preemption, up to LOC", parse_from,
+	{ "from", 0, "LOC", "run at full speed, with no preemption, up to LOC", option_location,
 	  FIELD(from) },
-	{ "limit", 0, "N", "a run of more than N instructions is a failure", parse_positive,
+	{ "limit", 0, "N", "a run of more than N instructions is a failure", option_positive,
 	  FIELD(limit) },
 	{ "only-find", 0, NULL, "do not reduce, save or explain the failure", option_flag,
 	  FIELD(only_find) },

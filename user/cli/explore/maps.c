@@ -6,7 +6,7 @@
 
 #include "maps.h"
 #include "message.h"
-#include "schedule/random.h"
+#include "random.h"
 #include "text.h"
 
 #define PAGE_BITS 12

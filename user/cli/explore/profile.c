@@ -10,7 +10,7 @@
 #include "maps.h"
 #include "message.h"
 #include "profile.h"
-#include "schedule/random.h"
+#include "random.h"
 
 #define MAX_STEPS 1000000 /* in a run */
 #define CHUNK 1000 /* steps between two looks at the log, which is never half full */
@@ -61,7 +61,7 @@ struct race_profile {
 	unsigned int nr_trails;
 	struct leads stores; /* to static data: where any thread is worth catching */
 	struct leads anchors;
-	struct ibudget_point points[BREAKPOINTS];
+	struct ibudget_point points[FULL_SPEED_POINTS];
 	uint64_t steps, random, address;
 	uint32_t time;
 	bool is_short;
@@ -279,7 +279,7 @@ static void add_point(struct race_profile *p, const struct leads *leads, uint64_
 {
 	unsigned int count = MIN(leads->count, NR_LEADS);
 
-	for (unsigned int i = 0; i < count && request->nr_points < BREAKPOINTS; i++) {
+	for (unsigned int i = 0; i < count && request->nr_points < FULL_SPEED_POINTS; i++) {
 		uint64_t pc = leads->pcs[(leads->count - 1 - (age + i) % count) % NR_LEADS];
 		bool is_known = has_seen(p, thread, pc);
 

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "count/clock.h"
 #include "follower.h"
 #include "message.h"
+#include "monotonic.h"
 #include "number.h"
 #include "profile.h"
-#include "schedule/random.h"
+#include "random.h"
 #include "search.h"
 #include "text.h"
 

@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "points.h"
+
 #define MAX_SITES 4096
-/* Up to this many stop points cost no stepping. */
-#define BREAKPOINTS 4
 
 /* An access that conflicts with another thread's, or the call to the C library that makes one. */
 struct race_site {

@@ -7,7 +7,7 @@
 #include "message.h"
 #include "process.h"
 #include "profile.h"
-#include "schedule/random.h"
+#include "random.h"
 #include "schedule/registers.h"
 #include "stops.h"
 
@@ -111,8 +111,8 @@ static void shape(struct observer *observer, struct thread *thread, struct ibudg
 		until_shape(actor->from, request);
 	if (!has_company(trial))
 		return;
-	for (unsigned int i = 0; i < (may_step ? watch->count : MIN(watch->count, BREAKPOINTS));
-	     i++) {
+	for (unsigned int i = 0;
+	     i < (may_step ? watch->count : MIN(watch->count, FULL_SPEED_POINTS)); i++) {
 		if (!is_muted || actor->site_stops[i] < watch->patience)
 			look->points[request->nr_points++] =
 				(struct ibudget_point){ watch->pcs[i], 1 };

@@ -12,7 +12,7 @@
 #include <sys/param.h>
 
 #include "message.h"
-#include "schedule/random.h"
+#include "random.h"
 #include "strategy.h"
 
 #define MAX_DROPS 3
@@ -200,7 +200,7 @@ static uint64_t choose_arrival(struct strategy *strategy, const struct race_site
 static void plan_ambushes(struct strategy *strategy, const struct race_sites *sites,
 			  struct watch *watch)
 {
-	uint64_t wanted = 1 + below(strategy, BREAKPOINTS);
+	uint64_t wanted = 1 + below(strategy, FULL_SPEED_POINTS);
 
 	while (watch->count < MIN(wanted, sites->count)) {
 		struct ambush *ambush = &strategy->ambushes[watch->count];
@@ -229,7 +229,7 @@ struct chooser *strategy_create_frugal(uint64_t number, size_t preemptions,
 
 	strategy->is_frugal = true;
 	watch->pcs[watch->count++] = sites->at[number % sites->count].pc;
-	while (watch->count < MIN(MIN(preemptions, BREAKPOINTS), sites->count))
+	while (watch->count < MIN(MIN(preemptions, FULL_SPEED_POINTS), sites->count))
 		add_site(strategy, sites, watch);
 	for (unsigned int i = 0; i < watch->count; i++)
 		strategy->ambushes[i] = (struct ambush){ DROP_FIRST, below(strategy, 4) ? 1 : 2 };
@@ -252,7 +252,7 @@ struct chooser *strategy_create(enum method method, uint64_t seed, const struct 
 		plan_ambushes(strategy, sites, watch);
 	} else {
 		strategy->shuffles = true;
-		while (watch->count < MIN(sites->count, is_short ? MAX_WATCHED : BREAKPOINTS))
+		while (watch->count < MIN(sites->count, is_short ? MAX_WATCHED : FULL_SPEED_POINTS))
 			add_site(strategy, sites, watch);
 	}
 	return &strategy->chooser;

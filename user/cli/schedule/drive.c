@@ -7,6 +7,7 @@
 #include "message.h"
 #include "number.h"
 #include "report.h"
+#include "text.h"
 #include "waits.h"
 #include "window.h"
 
@@ -152,7 +153,7 @@ static void report_as_text(struct drive *drive, const char *verb)
 
 	if (!s->problem)
 		report_line("%s %s turn%s and %s instructions; the run ended with %s", verb,
-			    GROUPED(turns), turns == 1 ? "" : "s", GROUPED(s->instructions), end);
+			    GROUPED(turns), PLURAL(turns), GROUPED(s->instructions), end);
 	free(end);
 	set_for_each(number, &s->blocked) {
 		char *wait = is_deadlocked(drive) ? wait_describe(s, s->threads[number]) : NULL;

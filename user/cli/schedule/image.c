@@ -54,19 +54,6 @@ struct symbols *image_symbols(struct scheduler *s, const struct thread *thread)
 	return symbols;
 }
 
-static Dwfl_Module *module_of(const struct symbols *symbols, uint64_t pc, const char **path)
-{
-	for (size_t i = 0; i < symbols->nr_modules; i++) {
-		Dwarf_Addr start, end;
-
-		*path = dwfl_module_info(symbols->modules[i], NULL, &start, &end, NULL, NULL, NULL,
-					 NULL);
-		if (pc >= start && pc < end)
-			return symbols->modules[i];
-	}
-	return NULL;
-}
-
 static char *name_for(struct symbols *symbols, uint64_t pc)
 {
 	struct place place = { 0 };
@@ -74,11 +61,12 @@ static char *name_for(struct symbols *symbols, uint64_t pc)
 	const char *path;
 	Dwarf_Addr bias;
 
-	if (!module_of(symbols, pc, &path))
+	if (!symbols_module_at(symbols, pc))
 		symbols_refresh(symbols);
-	module = module_of(symbols, pc, &path);
+	module = symbols_module_at(symbols, pc);
 	if (!module || !dwfl_module_getelf(module, &bias))
 		return text_format("0x%" PRIx64, pc);
+	path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 	if (module == symbols->program)
 		place = symbols_place(symbols, pc);
 	if (!place.symbol || strlen(place.symbol) > MAX_SYMBOL_LENGTH)

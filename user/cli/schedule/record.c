@@ -2,13 +2,12 @@
 /* ibudget record: run a program under a seeded schedule, and save it. */
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "drive.h"
 #include "message.h"
-#include "number.h"
+#include "monotonic.h"
 #include "setup.h"
 #include "signals.h"
 
@@ -29,22 +28,15 @@ struct recording {
 	bool is_cut;
 };
 
-static double seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void save(struct recording *recording)
 {
-	double start = seconds();
+	double start = monotonic_seconds();
 	char *problem = runner_save(&recording->drive.runner, recording->path, false);
 
 	if (problem)
 		fail("%s", problem);
-	recording->next_save = seconds() + 1 + SAVING_SHARE * (seconds() - start);
+	recording->next_save =
+		monotonic_seconds() + 1 + SAVING_SHARE * (monotonic_seconds() - start);
 }
 
 static bool is_interruption(int signal)
@@ -77,7 +69,7 @@ static void keep_turns(struct drive *drive)
 		cut(recording, "interrupted");
 	else if (recording->schedule.nr_turns >= SCHEDULE_MAX_TURNS - 1)
 		cut(recording, "a schedule can hold no more turns (raise --quantum)");
-	else if (seconds() > recording->next_save && !schedule_is_stream(recording->path))
+	else if (monotonic_seconds() > recording->next_save && !schedule_is_stream(recording->path))
 		save(recording);
 }
 
@@ -98,7 +90,7 @@ static int record(const struct settings *settings, struct options *options)
 	drive->runner.history = schedule;
 	drive_start(drive, schedule);
 	setup_add_machine(schedule, &drive->scheduler);
-	recording.next_save = seconds() + 1;
+	recording.next_save = monotonic_seconds() + 1;
 	drive->tick = keep_turns;
 	drive_to_the_end(drive, &policy);
 	keep_turns(drive);
@@ -123,24 +115,12 @@ static int run(int argc, char **argv)
 	signals_exit(record(&settings, &options));
 }
 
-static const char *parse_number(const char *value, void *field)
-{
-	return number_parse(value, field);
-}
-
-static const char *parse_quantum(const char *value, void *field)
-{
-	return number_parse(value, field) ?:
-		       *(uint64_t *)field ? NULL :
-					    "is too short for a turn; give 1 or more";
-}
-
 static const struct option_spec record_options[] = {
 	{ "schedule", 0, "FILE", "where to save the schedule", option_string,
 	  offsetof(struct settings, path) },
-	{ "seed", 0, "S", "of the turns and of getrandom (default 1)", parse_number,
+	{ "seed", 0, "S", "of the turns and of getrandom (default 1)", option_count,
 	  offsetof(struct settings, seed) },
-	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000)", parse_quantum,
+	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000)", option_positive,
 	  offsetof(struct settings, quantum) },
 	{ 0 },
 };

@@ -20,7 +20,8 @@ static void *reserve(struct schedule *schedule, size_t size)
 	return piece->bytes;
 }
 
-char *schedule_keep(struct schedule *schedule, const char *text)
+/* The schedule's own copy of @text, or NULL for NULL. */
+static char *keep(struct schedule *schedule, const char *text)
 {
 	return text ? memcpy(reserve(schedule, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
@@ -34,7 +35,7 @@ void schedule_set(struct schedule *schedule, struct setting *setting, char *cons
 		count++;
 	copy = reserve(schedule, (count + 1) * sizeof(*copy));
 	for (size_t i = 0; i <= count; i++)
-		copy[i] = schedule_keep(schedule, words[i]);
+		copy[i] = keep(schedule, words[i]);
 	*setting = (struct setting){ .count = count, .words = copy };
 }
 
@@ -48,8 +49,8 @@ void schedule_add_turn(struct schedule *schedule, const struct turn *turn)
 		schedule->turns = must(reallocarray(schedule->turns, 2 * count + 1, sizeof(*turn)));
 	copy = &schedule->turns[count];
 	*copy = *turn;
-	copy->location = schedule_keep(schedule, turn->location);
-	copy->landmark.place = schedule_keep(schedule, turn->landmark.place);
+	copy->location = keep(schedule, turn->location);
+	copy->landmark.place = keep(schedule, turn->landmark.place);
 }
 
 void schedule_free(struct schedule *schedule)

@@ -75,7 +75,7 @@ struct schedule {
 	struct setting machine; /* NAME=VALUE; only for explaining a divergence */
 	bool no_pin;
 	uint64_t seed; /* of getrandom() */
-	uint64_t cpus; /* that sched_getaffinity() shows, or 0 for those that there are */
+	uint64_t cpus; /* that sched_getaffinity() shows, or 0 for as many as there are */
 	struct turn *turns;
 	size_t nr_turns;
 	struct ending expect;
@@ -83,8 +83,6 @@ struct schedule {
 	struct piece *pieces; /* the memory of its strings and lists */
 };
 
-/* The schedule's own copy of @text, or NULL for NULL. */
-char *schedule_keep(struct schedule *schedule, const char *text);
 /* Copies @words, which end with NULL. */
 void schedule_set(struct schedule *schedule, struct setting *setting, char *const *words);
 /* Copies the turn and its strings. */

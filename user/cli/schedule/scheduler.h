@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The threads of a process tree, of which one runs at a time. This keeps track of them; turn.h
+ * The threads of a process tree, of which one runs at a time. This keeps track of them; runner.h
  * carries out turns, and does not care whether they come from a file, a policy or a debugger.
  *
  * Between calls every thread is held, blocked or dead.

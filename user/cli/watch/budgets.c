@@ -8,8 +8,7 @@
 void budgets_open(const struct command *command, int argc, char **argv, struct options *options)
 {
 	options_parse(command, argc, argv, options, NULL);
-	options->output = options->output ?: "-";
-	report_open(options);
+	report_open_on_stdout(options);
 }
 
 void budgets_fail(int error)

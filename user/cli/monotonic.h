@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IBUDGET_CLI_COUNT_CLOCK_H
-#define IBUDGET_CLI_COUNT_CLOCK_H
+#ifndef IBUDGET_CLI_MONOTONIC_H
+#define IBUDGET_CLI_MONOTONIC_H
 
 #include <time.h>
 
