@@ -38,9 +38,9 @@ def line_of(marker, source="app.h"):
     return next(number for number, line in enumerate(lines, 1) if marker in line)
 
 
-def sled(binary):
-    """The addresses of the instructions of sled(), according to objdump."""
-    listing = subprocess.check_output([arch.OBJDUMP, "--disassemble=sled", binary], text=True)
+def sled(binary, symbol="sled"):
+    """The addresses of the instructions of a function, according to objdump."""
+    listing = subprocess.check_output([arch.OBJDUMP, f"--disassemble={symbol}", binary], text=True)
     return [int(address, 16) for address in re.findall(r"^ +(\w+):\t", listing, re.MULTILINE)]
 
 

@@ -21,10 +21,10 @@ VERDICT = "test_clean_log_and_unload"
 
 
 def guests_of(node):
-    if marker := node.get_closest_marker("guests"):
-        return list(marker.args)
     if node.get_closest_marker("no_pmu"):
         return ["nopmu"]
+    if marker := node.get_closest_marker("guests"):
+        return list(marker.args)
     return EVERYWHERE if node.get_closest_marker("everywhere") else USUAL
 
 

@@ -8,7 +8,7 @@ import json
 import arch
 import oracle
 
-SAMPLE_RATE = "/proc/sys/kernel/perf_event_max_sample_rate"
+
 FIELDS = "model", "weight", "min_period", "error_per_entry", "error_per_million"
 
 CORRECTABLE = {"overcount": 1}
@@ -27,9 +27,7 @@ def faulty(guest, throttle=False, **knobs):
         if knobs:
             stack.enter_context(guest.pmu(**knobs))
         if throttle:
-            before = guest.check(["cat", SAMPLE_RATE]).strip()
-            stack.callback(guest.check, f"echo {before} > {SAMPLE_RATE}")
-            guest.check(f"echo 1 > {SAMPLE_RATE}")
+            stack.enter_context(guest.settings("/proc/sys/kernel", perf_event_max_sample_rate=1))
         yield
 
 

@@ -6,6 +6,7 @@ import json
 import arch
 from guest import program
 
+GZIP = ["/bin/gzip", "-c", "LICENSES/GPL-2.0"]
 WORKERS = program("workers")
 # A terminal's escape, a C1 control, a new line, a space and a byte that is not UTF-8.
 ODD = "a\x1b[1m\u009b\n \udcff"

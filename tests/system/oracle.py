@@ -23,6 +23,11 @@ class Trace:
         """The exit call counts, a fatal instruction does not."""
         return len(self.states) - os.WIFSIGNALED(self.status)
 
+    @property
+    def shell_status(self):
+        status = self.status
+        return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+
     def without(self, registers):
         return Trace([{name: value for name, value in state.items() if name not in registers}
                       for state in self.states], self.status)

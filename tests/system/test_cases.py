@@ -31,9 +31,7 @@ def check(guest, name, plans, options, unknown=(), skid=0):
 @pytest.mark.guests("6.12x2")
 @pytest.mark.parametrize("case", CASES)
 def test_a_plain_run_ends_as_the_oracle_says(guest, case):
-    status = oracle.trace(case).status
-    expected = 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-    assert guest.run([program(case)]).status == expected
+    assert guest.run([program(case)]).status == oracle.trace(case).shell_status
 
 
 @pytest.mark.everywhere

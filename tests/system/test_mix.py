@@ -15,7 +15,7 @@ from guest import program
 
 pytestmark = pytest.mark.guests(cli.ONE_GUEST)
 MIXTURE = program("count/mixture")
-GZIP = ["--clean-env", "--", "/bin/gzip", "-c", "LICENSES/GPL-2.0"]
+GZIP = ["--clean-env", "--", *counting.GZIP]
 
 
 def mix(guest, *arguments, **options):

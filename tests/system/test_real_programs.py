@@ -7,9 +7,9 @@ import pytest
 
 import arch
 import oracle
+from counting import GZIP
 from guest import program
 
-GZIP = ["/bin/gzip", "-c", "LICENSES/GPL-2.0"]
 PYTHON = ["/usr/bin/python3", "-S", "-c", "print(sum(n * n for n in range(100000)))"]
 FIXED = ["--clean-env", "--env", "PYTHONHASHSEED=0"]
 

@@ -2,14 +2,12 @@
 """Schedules that people write: what each line does, and what is said when one cannot be met."""
 
 import os
-import re
 import shutil
-import subprocess
 
 import pytest
 
 import arch
-from cli import ONE_GUEST, assert_error
+from cli import ONE_GUEST, assert_error, sled
 from guest import MAIN, NOBODY, program
 from schedules import (DEADLOCK, FAILED, INSIDE, MARGIN, OUTSIDE, hand_written, line_of, record,
                        replay, turns, write)
@@ -74,9 +72,7 @@ def test_other_deadlocks(guest, scratch, workload, wait):
 @one_guest
 @pytest.mark.parametrize("engine", ["pmu", "step"])
 def test_a_count_ends_where_objdump_says(guest, scratch, engine):
-    listing = subprocess.check_output([arch.OBJDUMP, "--disassemble=twice", *LOST_UPDATE],
-                                      text=True)
-    first, second = (int(at, 16) for at in re.findall(r"^ +(\w+):\t", listing, re.MULTILINE)[:2])
+    first, second = sled(*LOST_UPDATE, "twice")[:2]
     lines = ["run T1 until block", "run T2 until twice", f"run T2 1 at twice+{second - first}"]
     result = replay(guest, write(scratch / "s", LOST_UPDATE, *lines), "--engine", engine)
     assert (result.report["landmarks"], result.stdout) == (1, "tally 1\n")

@@ -3,7 +3,6 @@
 
 import collections
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -14,12 +13,11 @@ import arch
 import cli
 import counting
 import oracle
-from counting import workers, workers_counts
+from counting import GZIP, workers, workers_counts
 from guest import program
 
 pytestmark = pytest.mark.guests(cli.ONE_GUEST)
 CASES = oracle.programs_in("cases") + oracle.programs_in("exclusives")
-GZIP = ["/bin/gzip", "-c", "LICENSES/GPL-2.0"]
 LINE = re.compile(r"(\d+) T(\d+) (0x[0-9a-f]+) (\S+)\+(0x[0-9a-f]+) (.+)")
 Line = collections.namedtuple("Line", "index thread pc symbol offset code")
 
@@ -57,8 +55,7 @@ def pcs_that_ran(case):
 
 
 def check_case(guest, case):
-    status = oracle.trace(case).status
-    status = 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    status = oracle.trace(case).shell_status
     lines = trace(guest, "--thread", "T1", "--", program(case), status=status)
     assert [(line.index, line.pc) for line in lines] == list(enumerate(pcs_that_ran(case)))
     labels = oracle.listing(case).labels

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two corrections to QEMU's Arm PMU, under the kernel's own driver. docs/guest.md gives the reasons.
+ * Two corrections to QEMU's Arm PMU, under the kernel's own driver. docs/arm64.md describes them.
  *
  * QEMU looks for an overflow one event too early, and then not until the next exception. So each
  * counter of the driver's gets a shadow that raises no interrupt and is due a little later: QEMU's
@@ -26,7 +26,7 @@ static struct arm_pmu *pmu, driver;
 #define FOLLOW(counter, shadow, enabled)                                                           \
 	do {                                                                                       \
 		write_sysreg(BIT(shadow), pmcntenclr_el0);                                         \
-		if (!((enabled) & BIT(counter)))                                                   \
+		if (!((enabled)&BIT(counter)))                                                     \
 			break;                                                                     \
 		write_sysreg(read_sysreg(pmevtyper##counter##_el0), pmevtyper##shadow##_el0);      \
 		write_sysreg((u32)(read_sysreg(pmevcntr##counter##_el0) - READ_ONCE(skid) - 1),    \
