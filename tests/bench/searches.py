@@ -8,6 +8,7 @@ import math
 import os
 import subprocess
 import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -41,12 +42,15 @@ def search(command: list[str], options: list[str]) -> Search:
 
 def runs_to_failure(title: str, noise: int, most: int, seeds: int = SEEDS,
                     strategy: str = "mixed", at_most: float = math.inf) -> Figure:
-    def row(path: Path) -> list[Search]:
+    def start(path: Path) -> list[Future[Search]]:
         options = ["--runs", str(most), "--strategy", strategy, "--seed"]
-        return [search([os.fspath(path), str(noise)], [*options, str(seed + 1)])
+        return [pool.submit(search, [os.fspath(path), str(noise)], [*options, str(seed + 1)])
                 for seed in range(seeds)]
 
-    table = {path.name: row(path) for path in BUGS}
+    # The seed alone decides how many runs a search takes, so each CPU has one going.
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        started = {path.name: start(path) for path in BUGS}
+    table = {name: [one.result() for one in row] for name, row in started.items()}
     searches = [one for row in table.values() for one in row]
     means = {name: geometric_mean(one.runs for one in row) for name, row in table.items()}
     speed = sum(one.runs for one in searches) / sum(one.seconds for one in searches)
@@ -54,5 +58,5 @@ def runs_to_failure(title: str, noise: int, most: int, seeds: int = SEEDS,
         f"{title}: runs to the first failure, geometric mean", geometric_mean(means.values()),
         [geometric_mean(row[seed].runs for row in table.values()) for seed in range(seeds)],
         f"{sum(not one.found for one in searches)} of {len(searches)} searches gave up, and count "
-        f"as {most}; {speed:.1f} runs a second\n  "
+        f"as {most}; {speed:.1f} runs a second on each CPU\n  "
         + ", ".join(f"{name} {mean:.1f}" for name, mean in means.items()), at_most=at_most)
