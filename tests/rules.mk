@@ -30,6 +30,13 @@ LIBRARY_PROGRAMS := $(call program_of,$(shell grep -l 'BUILD:.* -libudget' $(PRO
 $(LIBRARY_PROGRAMS): PROGRAM_LDFLAGS = -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD)/lib)
 $(LIBRARY_PROGRAMS): | $(BUILD)/lib/libibudget.so
 
+$(BUILD)/programs/examples/%: examples/%.c $(PROGRAM_HEADERS) | $(BUILD)/lib/libibudget.so
+	@mkdir -p $(@D)
+	$(CC) -O1 -g $(WARNINGS) -Wno-unused-parameter -Iinclude -o $@ $< -L$(BUILD)/lib \
+		-Wl,-rpath,$(abspath $(BUILD)/lib) -libudget
+
+programs: $(BUILD)/programs/examples/budget $(BUILD)/programs/examples/scheduler
+
 # A file that is all data, for which the linker is of no use.
 $(BUILD)/programs/%: tests/programs/$(PROGRAM_ARCH)/%.image
 	@mkdir -p $(@D)

@@ -48,6 +48,7 @@ SKIPS = {
         "needs 2 CPUs with a counter": [
             "cli::a_counter_that_is_taken_away_is_reported",
             "long_runs::migration_*"],
+        "the guest has no compiler": ["examples::the_tutorial"],
         "needs the debug kernel": [
             "kunit",
             "fuzz::a_slice",
