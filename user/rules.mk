@@ -2,6 +2,7 @@
 # The library and the tool. To cross-build them, set CC, PKG_CONFIG, SYSROOT and BUILD.
 
 TOOL_VERSION := 0.1.0
+RPATH ?= $(sort $$ORIGIN/../lib $$ORIGIN/../$(LIBDIR))
 PKG_CONFIG ?= pkg-config
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
@@ -52,7 +53,7 @@ $(BUILD)/lib/libibudget.so: $(BUILD)/lib/$(LIB_SONAME)
 
 $(BUILD)/bin/ibudget: $(TOOL_OBJECTS) $(BUILD)/lib/$(LIB_SONAME)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN/../lib' -o $@ $^ \
+	$(CC) $(CFLAGS) $(LDFLAGS) $(RPATH:%=-Wl,-rpath,'%') -o $@ $^ \
 		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -lm
 
 # kbuild writes beside its sources, so it gets a tree of links to them.
