@@ -2,7 +2,7 @@
 /*
  * Give one of the program's own functions a budget of instructions.
  *
- *   cc -o budget budget.c $(pkg-config --cflags --libs ibudget)
+ *   cc budget.c -o budget $(pkg-config --cflags --libs ibudget)
  */
 #include <err.h>
 #include <errno.h>

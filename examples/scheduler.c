@@ -2,7 +2,7 @@
 /*
  * scheduler QUANTUM CMD...: run a program's threads one at a time, in turns of QUANTUM instructions.
  *
- *   cc -o scheduler scheduler.c $(pkg-config --cflags --libs ibudget)
+ *   cc scheduler.c -o scheduler $(pkg-config --cflags --libs ibudget)
  */
 #include <err.h>
 #include <errno.h>

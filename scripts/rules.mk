@@ -17,14 +17,15 @@ KERNEL_FILES := $(filter Kbuild kmod/% include/linux/% tests/kunit/% tests/vm/pm
 
 lint-changed: $(LINT)/sparse $(LINT)/mypy $(LINT_FILES:%=$(LINT)/%.ok)
 
+LINT_CPPFLAGS = $(PROGRAM_CPPFLAGS)
 $(LINT)/%.ok: % scripts/lint .clang-format .clang-tidy setup.cfg
 	scripts/lint $(LINT_KERNEL_SOURCE) $< \
-		$(if $(filter tests/programs/%,$<),,$(USER_CPPFLAGS)) $(PROGRAM_CPPFLAGS)
+		$(if $(filter tests/programs/%,$<),,$(USER_CPPFLAGS)) $(LINT_CPPFLAGS)
 	mkdir -p $(@D) && touch $@
 
 ARM64_FILES := $(filter user/cli/arch/aarch64% tests/programs/aarch64/% tests/unit/a64.c, \
 	$(LINT_FILES))
-$(ARM64_FILES:%=$(LINT)/%.ok): PROGRAM_CPPFLAGS := $(subst x86_64,aarch64,$(PROGRAM_CPPFLAGS)) \
+$(ARM64_FILES:%=$(LINT)/%.ok): LINT_CPPFLAGS = $(subst x86_64,aarch64,$(PROGRAM_CPPFLAGS)) \
 	--target=aarch64-linux-gnu --sysroot=$(LINT_ARM64_ROOT) \
 	-isystem $(LINT_ARM64_ROOT)$(LLVM_DIR)/include
 

@@ -55,7 +55,8 @@ bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
 		return false;
 	else if (!ibudget_text_read(record->pc, record->code, first))
 		record->code_size = 0;
-	else if (!ibudget_text_read(record->pc + first, record->code + first, IBUDGET_MAX_INSN - first))
+	else if (!ibudget_text_read(record->pc + first, record->code + first,
+				    IBUDGET_MAX_INSN - first))
 		record->code_size = first;
 	else
 		record->code_size = IBUDGET_MAX_INSN;
