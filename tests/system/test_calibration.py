@@ -148,7 +148,7 @@ def test_an_attached_thread_gets_its_cores_back(guest, home):
     with faulty(guest, small_cores=1):
         during, after = guest.check(f"""
             {program('spin')} & pid=$!
-            allowed() {{ awk '/Cpus_allowed_list/ {{ print $2 }}' /proc/$pid/status; }}
+            allowed() {{ mawk '/Cpus_allowed_list/ {{ print $2 }}' /proc/$pid/status; }}
             HOME={home} ibudget --after 1e15 -p $pid & tool=$!
             while [ $(allowed) != 1 ]; do sleep 0.05; done
             allowed; kill $tool; wait $tool; allowed; kill $pid""").split()

@@ -128,7 +128,7 @@ def test_a_storm_of_signals_and_stops_leaves_no_gap(guest, scale, scratch):
     count = scale(22_000 if guest.cpus > 1 else 40_000, 200_000)
     guest.check(f"""ibudget trace --count {count} --then kill -o - {program("spin")} | {{
         dd bs=1000 count=1 iflag=fullblock status=none
-        pid=$(ibudget list | awk 'NR == 2 {{ print $3 }}')
+        pid=$(ibudget list | mawk 'NR == 2 {{ print $3 }}')
         while kill -USR1 $pid && kill -STOP $pid && kill -CONT $pid; do
             dd bs=32k count=1 status=none
         done 2>/dev/null; cat; }} >{scratch}/out""", timeout=300)

@@ -77,14 +77,18 @@ static int take_back_one(struct kprobe *probe, struct pt_regs *regs)
 
 static int on_signal(struct kprobe *probe, struct pt_regs *regs)
 {
-	if ((int)regs->regs[0] == SIGTRAP && (int)regs->regs[1] == TRAP_BRKPT)
+	int signal = regs->regs[0], code = regs->regs[1];
+
+	if ((signal == SIGTRAP && code == TRAP_BRKPT) || (signal == SIGILL && code == ILL_ILLOPC))
 		take_back_one(probe, regs);
 	return 0;
 }
 
-static struct kprobe undefined = { .symbol_name = "do_el0_undef", .pre_handler = take_back_one };
-static struct kprobe brk = { .symbol_name = "arm64_force_sig_fault", .pre_handler = on_signal };
-static struct kprobe *probes[] = { &undefined, &brk };
+/* An undefined instruction is emulated or gets a signal. On 6.1 its own handler takes no probe. */
+static struct kprobe emulated = { .symbol_name = "arm64_skip_faulting_instruction",
+				  .pre_handler = take_back_one };
+static struct kprobe fault = { .symbol_name = "arm64_force_sig_fault", .pre_handler = on_signal };
+static struct kprobe *probes[] = { &emulated, &fault };
 
 static int __init vpmu_init(void)
 {
