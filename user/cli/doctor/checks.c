@@ -104,11 +104,13 @@ static void check_watchdog(struct examination *exam)
 {
 	if (strcmp(setting("/proc/sys/kernel/nmi_watchdog"), "1") != 0)
 		find(exam, "nmi_watchdog", VERDICT_OK, NULL, "off");
+	else if (!exam->has_counter)
+		find(exam, "nmi_watchdog", VERDICT_OK, NULL, "on");
 	else
 		find(exam, "nmi_watchdog",
 		     exam->experiment.succeeded ? VERDICT_OK : VERDICT_WARNING,
 		     "if counters run short: sudo sysctl kernel.nmi_watchdog=0",
-		     "on, which takes one counter of each CPU");
+		     "on, which may take one counter of each CPU");
 }
 
 static void check_speclockmap(struct examination *exam)
