@@ -9,6 +9,7 @@ $(CLEAN_ROOT)/etc/debian_version: tests/install/packages scripts/packages/build
 	rm -rf $(CLEAN_ROOT)
 	mmdebstrap --variant=apt --include="$$(sed 's/#.*//' $^ | xargs)" bookworm $(CLEAN_ROOT) \
 		$(wildcard /etc/apt/sources.list /etc/apt/sources.list.d/*debian.sources)
+	touch $@
 
 .PHONY: check-install
 check-install: deb $(CLEAN_ROOT)/etc/debian_version
