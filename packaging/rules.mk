@@ -64,7 +64,7 @@ endif
 # dpkg-buildpackage writes beside the tree, so it gets a copy.
 deb:
 	scripts/install-deps build deb
-	rm -rf $(BUILD)/deb
+	rm -rf $(BUILD)/deb $(BUILD)/*ibudget*.deb
 	mkdir -p $(BUILD)/deb
 	cp -a $(filter-out $(firstword $(subst /, ,$(BUILD))),$(wildcard *)) $(BUILD)/deb
 	cd $(BUILD)/deb && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
