@@ -87,7 +87,7 @@ static int on_signal(struct kprobe *probe, struct pt_regs *regs)
 /* An undefined instruction is emulated or gets a signal. On 6.1 its own handler takes no probe. */
 static struct kprobe emulated = { .symbol_name = "arm64_skip_faulting_instruction",
 				  .pre_handler = take_back_one };
-static struct kprobe fault = { .symbol_name = "arm64_force_sig_fault", .pre_handler = on_signal };
+static struct kprobe fault = { .symbol_name = "force_sig_fault", .pre_handler = on_signal };
 static struct kprobe *probes[] = { &emulated, &fault };
 
 static int __init vpmu_init(void)
