@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The tool's parsers, with sanitizers, for the host-side tests.
+# Parts of the tool, for the host-side tests.
 
 unit-programs: $(BUILD)/unit/parse
 
@@ -8,6 +8,12 @@ $(BUILD)/unit/parse: tests/unit/parse.c $(addprefix user/cli/,location.c message
 	@mkdir -p $(@D)
 	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=address,undefined \
 		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)
+
+unit-programs: $(BUILD)/unit/intervals
+
+$(BUILD)/unit/intervals: tests/unit/intervals.c $(addprefix user/cli/count/,sampler.c sampler.h)
+	@mkdir -p $(@D)
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -o $@ $(filter %.c,$^) -lm
 
 SCHEDULE_SOURCES := $(addprefix user/cli/,location.c message.c number.c text.c) \
 	$(addprefix user/cli/schedule/,parse.c print.c schedule.c words.c)

@@ -4,8 +4,8 @@
 #include "random.h"
 #include "sampler.h"
 
-/* The normal distribution's quantile for SAMPLE_CONFIDENCE, on both sides. */
-#define Z 1.959964
+/* Enough to narrow a share down to far less than one instruction of any run. */
+#define BISECTIONS 80
 
 /*
  * The length of a run is not known beforehand. Strata of this many times the count to the power
@@ -49,20 +49,53 @@ double sample_late_share(const struct sample_sums *sums)
 	return sums->weight ? (double)sums->late_weight / (double)sums->weight : 0;
 }
 
+static double divergence(double seen, double truth)
+{
+	return seen > 0 ? seen * log(seen / truth) : 0;
+}
+
 /*
- * Wilson's interval, with Kish's effective number of samples for unequal weights. A burst passes
- * for one sample, as if its instructions were all alike, which is the worst case: so the interval
- * is too wide for most programs, and too narrow for none.
+ * A row may miss with a chance in proportion to its true share. Those add up to 1, so all rows hold
+ * at once, however many rare ones there are for a sample to hit by luck.
+ */
+static bool is_plausible(double samples, double seen, double truth)
+{
+	double distance = samples * (divergence(seen, truth) + divergence(1 - seen, 1 - truth));
+
+	return erfc(sqrt(fmax(0, distance))) >= (1 - SAMPLE_CONFIDENCE) * truth;
+}
+
+/*
+ * The last plausible share on the way to @limit, which is 0 or 1. With one sample given away, the
+ * likelihood ratio bounds a binomial's tail (Zubkov and Serov, 2013).
+ */
+static double bound(double samples, double share, double limit)
+{
+	double seen = share + (limit ? 1 : -1) / samples, inside = seen;
+
+	if (seen <= 0 || seen >= 1)
+		return limit;
+	for (int i = 0; i < BISECTIONS; i++) {
+		double middle = (inside + limit) / 2;
+
+		if (is_plausible(samples, seen, middle))
+			inside = middle;
+		else
+			limit = middle;
+	}
+	return limit;
+}
+
+/*
+ * Unequal weights make for fewer samples, by Kish's formula. A burst passes for one sample, as if
+ * its instructions were all alike, which is the worst case.
  */
 struct interval sample_interval(const struct sample_sums *sums, double share)
 {
 	double weight = (double)sums->weight;
 	double samples = weight * weight / (sums->squares * SAMPLE_BURST);
-	double pull = Z * Z / samples;
-	double centre = (share + pull / 2) / (1 + pull);
-	double reach = sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull) +
-		       sample_late_share(sums);
+	double late = sample_late_share(sums);
 
-	return (struct interval){ fmin(share, fmax(0, centre - reach)),
-				  fmax(share, fmin(1, centre + reach)) };
+	return (struct interval){ fmax(0, bound(samples, share, 0) - late),
+				  fmin(1, bound(samples, share, 1) + late) };
 }

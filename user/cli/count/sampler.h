@@ -67,7 +67,7 @@ static inline void sample_add(struct sample_sums *sums, const struct burst *burs
 }
 
 double sample_late_share(const struct sample_sums *sums);
-/* Where the true share lies, if @share of the weight was seen. */
+/* Where the true share lies, if @share of the weight was seen. The confidence is for all rows. */
 struct interval sample_interval(const struct sample_sums *sums, double share);
 
 #endif
