@@ -137,10 +137,11 @@ void ibudget_signal_note_stop(struct ibudget_masks *masks)
 
 /*
  * Block every signal that has a handler, so that it waits for the end of a hold. What is left
- * kills, stops or freezes the thread. Returns whether the mask has changed.
+ * kills, stops or freezes the thread. Returns whether that may have cleared the way for a sleep.
  */
 bool ibudget_signal_postpone(struct ibudget_masks *masks)
 {
+	bool cleared = false;
 	struct survey survey;
 	sigset_t mask;
 
@@ -149,6 +150,13 @@ bool ibudget_signal_postpone(struct ibudget_masks *masks)
 		masks->saved = current->saved_sigmask;
 		masks->restore_saved = test_and_clear_restore_sigmask();
 		masks->set_aside = true;
+		cleared = masks->restore_saved;
+	}
+	/* A saved mask raises TIF_SIGPENDING with no signal behind it. */
+	if (cleared) {
+		spin_lock_irq(&handlers()->siglock);
+		recalc_sigpending();
+		spin_unlock_irq(&handlers()->siglock);
 	}
 	take_survey(&survey);
 	sigorsets(&mask, &survey.handled, &masks->fatal);
@@ -157,7 +165,7 @@ bool ibudget_signal_postpone(struct ibudget_masks *masks)
 		sigdelset(&mask, SIGTRAP);
 	sigorsets(&mask, &mask, &current->blocked);
 	if (sigequalsets(&mask, &current->blocked))
-		return false;
+		return cleared;
 	set_mask(&mask);
 	return true;
 }
