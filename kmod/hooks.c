@@ -111,6 +111,13 @@ void ibudget_hooks_breakpoint(struct ibudget_thread *t)
 	ibudget_thread_call(t);
 }
 
+/* A debug trap is left to the kernel, which has yet to raise its signal. */
+void ibudget_hooks_foreign_trap(struct ibudget_thread *t)
+{
+	if (ibudget_signal_note_debugger_trap(&t->masks))
+		ibudget_thread_call(t);
+}
+
 static bool has_code(const struct kernel_siginfo *info, int code)
 {
 	return info > SEND_SIG_PRIV && info->si_code == code;

@@ -55,8 +55,8 @@ def test_replay_to_the_failure(guest):
 
 
 @pytest.mark.parametrize("workload, engine", [
-    ("mutexes", "pmu"), *(pytest.param(*row, marks=pytest.mark.stress) for row in [
-        ("mutexes", "step"), ("conditions", "pmu"), ("barriers", "pmu"), ("spawns", "pmu")])])
+    ("mutexes", "pmu"), ("mutexes", "step"), ("spawns", "pmu"),
+    *(pytest.param(name, "pmu", marks=pytest.mark.stress) for name in ("conditions", "barriers"))])
 def test_breakpoints_next_and_calls_change_nothing(guest, scratch, scale, workload, engine):
     path = scratch / "s"
     recorded = record(guest, path, [INSIDE, workload], "--quantum", 400)

@@ -6,6 +6,7 @@
 
 #include <linux/kprobes.h>
 
+#include "hooks.h"
 #include "thread.h"
 #include "trap.h"
 
@@ -15,11 +16,13 @@ static int on_signal(struct kprobe *probe, struct pt_regs *regs)
 	struct ibudget_thread *t;
 	bool ours;
 
-	if ((int)regs->regs[0] != SIGTRAP || (int)regs->regs[1] != TRAP_TRACE)
+	if ((int)regs->regs[0] != SIGTRAP)
 		return 0;
 	rcu_read_lock();
 	t = ibudget_thread_find(current);
-	ours = t && ibudget_step_trapped(t);
+	ours = t && (int)regs->regs[1] == TRAP_TRACE && ibudget_step_trapped(t);
+	if (t && !ours)
+		ibudget_hooks_foreign_trap(t);
 	rcu_read_unlock();
 	if (ours)
 		instruction_pointer_set(regs, procedure_link_pointer(regs));

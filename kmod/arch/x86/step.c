@@ -299,9 +299,11 @@ static int on_die(struct notifier_block *block, unsigned long why, void *data)
 	t = ibudget_thread_find(current);
 	if (!t)
 		return NOTIFY_DONE;
-	if (why == DIE_DEBUG)
-		return on_debug(t, args->regs, (unsigned long *)args->err);
-	ibudget_hooks_breakpoint(t);
+	if (why == DIE_INT3)
+		ibudget_hooks_breakpoint(t);
+	else if (on_debug(t, args->regs, (unsigned long *)args->err) == NOTIFY_STOP)
+		return NOTIFY_STOP;
+	ibudget_hooks_foreign_trap(t);
 	return NOTIFY_DONE;
 }
 
