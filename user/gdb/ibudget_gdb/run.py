@@ -149,6 +149,10 @@ class Run:
         if self.last_stop["halted"] and signal == "SIGSTOP":
             gdb.execute("queue-signal 0")
         self.signalled = signal not in (None, "0", "SIGSTOP", "SIGINT", "SIGTRAP")
+        if self.signalled:
+            # gdb 13 reads each thread's pc as it resumes it, and gives up if an earlier one's
+            # signal has killed it by then. This puts them in its cache.
+            gdb.execute("thread apply all -q -s output $pc", to_string=True)
         if self._callers and self._call_depth:
             self._stopped_in_call = is_inside_a_call()
         elif self._callers and not is_inside_a_call():
