@@ -142,6 +142,9 @@ def test_a_divergence_names_its_likely_cause(guest, scratch):
     record(guest, path, LOST_UPDATE)
     result = guest.run(f"ibudget replay -q {path} >/dev/null")
     assert_error(result, FAILED, "expected T1 to exit after", "stdout was ", "is now null")
+    record(guest, path, [INSIDE, "spawns"])
+    result = guest.run(f"trap '' HUP INT; ibudget replay -q {path}")
+    assert_error(result, FAILED, "ignored-signals was none and is now HUP+INT")
 
 
 @one_guest

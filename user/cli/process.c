@@ -108,3 +108,10 @@ pid_t process_tracer(pid_t tid)
 
 	return (pid_t)strtol(read_status(tid, "TracerPid:\t", line) ?: "0", NULL, 10);
 }
+
+uint64_t process_ignored_signals(pid_t tid)
+{
+	char line[STATUS_LINE_SIZE];
+
+	return strtoull(read_status(tid, "SigIgn:\t", line) ?: "0", NULL, 16);
+}

@@ -20,5 +20,7 @@ char **process_strings(pid_t tid, const char *name);
 char process_state(pid_t tid);
 /* 0 if there is none. */
 pid_t process_tracer(pid_t tid);
+/* Bit 0 is signal 1. */
+uint64_t process_ignored_signals(pid_t tid);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +11,7 @@
 #include "calibration/family.h"
 #include "machine.h"
 #include "message.h"
+#include "process.h"
 #include "text.h"
 
 static char *build_id_of(Dwfl_Module *module)
@@ -47,6 +49,23 @@ static char *describe_stream(const char *name, pid_t tid, int fd)
 	return text_format("%s=%s", name, S_ISFIFO(file.st_mode) ? "pipe" : "socket");
 }
 
+/* These are inherited, as from nohup or a shell's background job, and many programs look. */
+static char *describe_ignored_signals(pid_t tid)
+{
+	uint64_t ignored = process_ignored_signals(tid);
+	char *text = text_format("ignored-signals=%s", ignored ? "" : "none");
+
+	for (; ignored; ignored &= ignored - 1) {
+		char *earlier = text;
+
+		text = text_format("%s%s%s", earlier,
+				   sigabbrev_np(ffsll((long long)ignored)) ?: "RT",
+				   ignored & (ignored - 1) ? "+" : "");
+		free(earlier);
+	}
+	return text;
+}
+
 uint64_t machine_cpus(pid_t tid)
 {
 	cpu_set_t cpus;
@@ -67,6 +86,7 @@ void machine_describe(struct machine *machine, const struct symbols *symbols)
 			describe_stream("stdin", symbols->tid, STDIN_FILENO),
 			describe_stream("stdout", symbols->tid, STDOUT_FILENO),
 			describe_stream("stderr", symbols->tid, STDERR_FILENO),
+			describe_ignored_signals(symbols->tid),
 			text_format("cpu=%s", this_cpu()->name),
 			text_format("online=%ld", sysconf(_SC_NPROCESSORS_ONLN)),
 			text_format("kernel=%s", system.release),

@@ -6,7 +6,7 @@
 #include "schedule.h"
 #include "symbols.h"
 
-#define MACHINE_NR_FACTS 7
+#define MACHINE_NR_FACTS 8
 
 struct machine {
 	char *build_id; /* NULL if the program has none */
