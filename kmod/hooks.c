@@ -88,6 +88,8 @@ static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 	if (t && (!READ_ONCE(t->suspended) || t->machine.in_syscall))
 		leave_syscall(t, syscall_get_nr(current, regs) >= 0 &&
 					 ibudget_is_restart_code(syscall_get_error(current, regs)));
+	if (t && ibudget_arch_debugger_is_stepping())
+		ibudget_signal_before_forced_trap(&t->masks);
 	rcu_read_unlock();
 }
 
@@ -109,13 +111,6 @@ void ibudget_hooks_breakpoint(struct ibudget_thread *t)
 	}
 	t->breakpoint_unclaimed = true;
 	ibudget_thread_call(t);
-}
-
-/* A debug trap is left to the kernel, which has yet to raise its signal. */
-void ibudget_hooks_foreign_trap(struct ibudget_thread *t)
-{
-	if (ibudget_signal_note_debugger_trap(&t->masks))
-		ibudget_thread_call(t);
 }
 
 static bool has_code(const struct kernel_siginfo *info, int code)

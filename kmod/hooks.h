@@ -15,6 +15,5 @@ bool ibudget_hooks_get_again(void);
 void ibudget_hooks_put(void);
 
 void ibudget_hooks_breakpoint(struct ibudget_thread *t);
-void ibudget_hooks_foreign_trap(struct ibudget_thread *t);
 
 #endif

@@ -476,7 +476,6 @@ void ibudget_run(struct ibudget_thread *t)
 		t->revisit = true;
 	} else if (!t->released) {
 		ibudget_signal_restore(&t->masks);
-		ibudget_signal_undo_debugger_trap(&t->masks);
 		ibudget_step_tidy(t);
 		ibudget_run_end_step(t, true);
 		notice_fatal_call(t);

@@ -85,27 +85,13 @@ bool ibudget_signal_trap_is_pending(void)
 }
 
 /*
- * The kernel is about to force SIGTRAP, which unblocks it for good. The program can tell, and
- * posix_spawn() does. Returns whether there will be anything to undo.
+ * The kernel may be about to force a debugger's SIGTRAP, which would unblock it for good. The
+ * program can tell, and posix_spawn() does. Any context of the thread's own but NMI.
  */
-bool ibudget_signal_note_debugger_trap(struct ibudget_masks *masks)
+void ibudget_signal_before_forced_trap(const struct ibudget_masks *masks)
 {
-	masks->blocked_trap |= current->ptrace && sigismember(&current->blocked, SIGTRAP);
-	return masks->blocked_trap;
-}
-
-/* Does nothing until the debugger has had its trap. */
-void ibudget_signal_undo_debugger_trap(struct ibudget_masks *masks)
-{
-	sigset_t mask = current->blocked;
-
-	if (!masks->blocked_trap || ibudget_signal_trap_is_pending())
-		return;
-	masks->blocked_trap = false;
-	if (test_restore_sigmask())
-		sigaddset(&current->saved_sigmask, SIGTRAP);
-	sigaddset(&mask, SIGTRAP);
-	set_mask(&mask);
+	if (current->ptrace && !masks->set_aside && sigismember(&current->blocked, SIGTRAP))
+		save_mask(&current->blocked);
 }
 
 struct survey {

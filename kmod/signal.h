@@ -12,7 +12,6 @@ struct ibudget_masks {
 	sigset_t fatal; /* pending at the stop, and would dump core */
 	bool restore_saved;
 	bool set_aside;
-	bool blocked_trap; /* until a trap for the debugger unblocked it */
 };
 
 void ibudget_signal_trap(void);
@@ -20,9 +19,7 @@ bool ibudget_signal_is_doomed(void);
 bool ibudget_signal_trap_is_pending(void);
 bool ibudget_signal_handler_is_next(bool *sa_restart);
 
-bool ibudget_signal_note_debugger_trap(struct ibudget_masks *masks);
-void ibudget_signal_undo_debugger_trap(struct ibudget_masks *masks);
-
+void ibudget_signal_before_forced_trap(const struct ibudget_masks *masks);
 void ibudget_signal_note_stop(struct ibudget_masks *masks);
 bool ibudget_signal_postpone(struct ibudget_masks *masks);
 void ibudget_signal_leave_hold(struct ibudget_masks *masks);

@@ -72,6 +72,13 @@ def test_breakpoints_next_and_calls_change_nothing(guest, scratch, scale, worklo
         turn.split()[:3] for turn in turns(path)]
 
 
+def test_traps_leave_a_blocked_sigtrap_blocked(guest):
+    result = gdb(guest, program("schedules/blocked_trap"), SOURCE, "break pass_by", "run",
+                 "stepi 30", "continue")
+    assert "\nBreakpoint 1," in result.stdout
+    assert "exited normally" in result.stdout, result
+
+
 def test_a_stop_keeps_the_order_of_waiters(guest, scratch):
     path = write(scratch / "s", [INSIDE, "queue"], "run T1 until open_gate",
                  *(f"run T{number} until block" for number in (5, 3, 4, 2)), "run T1 until block")

@@ -6,7 +6,6 @@
 
 #include <linux/kprobes.h>
 
-#include "hooks.h"
 #include "thread.h"
 #include "trap.h"
 
@@ -22,7 +21,7 @@ static int on_signal(struct kprobe *probe, struct pt_regs *regs)
 	t = ibudget_thread_find(current);
 	ours = t && (int)regs->regs[1] == TRAP_TRACE && ibudget_step_trapped(t);
 	if (t && !ours)
-		ibudget_hooks_foreign_trap(t);
+		ibudget_signal_before_forced_trap(&t->masks);
 	rcu_read_unlock();
 	if (ours)
 		instruction_pointer_set(regs, procedure_link_pointer(regs));

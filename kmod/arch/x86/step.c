@@ -303,7 +303,7 @@ static int on_die(struct notifier_block *block, unsigned long why, void *data)
 		ibudget_hooks_breakpoint(t);
 	else if (on_debug(t, args->regs, (unsigned long *)args->err) == NOTIFY_STOP)
 		return NOTIFY_STOP;
-	ibudget_hooks_foreign_trap(t);
+	ibudget_signal_before_forced_trap(&t->masks);
 	return NOTIFY_DONE;
 }
 
