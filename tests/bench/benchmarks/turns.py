@@ -54,7 +54,7 @@ def run() -> Iterator[Figure]:
         yield Figure("a turn among 200 threads over one among 2", min(many) / min(few),
                      [slow / fast for slow, fast in zip(many, few)],
                      f"{min(many) * 1e6:.0f} us against {min(few) * 1e6:.0f} us", at_most=FLAT)
-        sizes = zip(("record", "replay"), growth(path, 1_500), growth(path, 15_000))
+        sizes = zip(("record", "replay"), growth(path, 1_900), growth(path, 19_000))
     for name, small, large in sizes:
         for index, what, unit, scale in (0, "time", "s", 1), (1, "peak memory", "MB", 1e6):
             ratio = (large[index] / large[2]) / (small[index] / small[2])
