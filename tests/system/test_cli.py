@@ -224,6 +224,16 @@ def test_ctrl_c_reaches_the_program_once(guest):
     assert "T1 exited after" in result.stdout
 
 
+@pytest.mark.parametrize("command, words", [
+    (["--after", NEVER], "T1 exited after"), (["stat"], "user instructions in 2 threads")])
+def test_a_program_that_ends_while_the_tool_reads_ctrl_c(guest, command, words):
+    stalled = ["strace", "-o", "/dev/null", "-e", "inject=waitid:delay_enter=1s"]
+    script = "trap 'sleep 0.2; exit 3' INT; echo ready; while :; do :; done"
+    result = guest.run([program("cli/terminal"), "ready", *stalled, "ibudget", *command, "--",
+                        "sh", "-c", script])
+    assert result.status == 3 and words in result.stdout, result
+
+
 def test_ctrl_c_ends_a_shell_loop(guest):
     loop = f"for n in 1 2; do ibudget --after {NEVER} {APP} spin; echo went on; break; done"
     result = guest.run([program("cli/terminal"), "ready", "bash", "-c", loop])

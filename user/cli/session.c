@@ -136,15 +136,11 @@ void session_start(struct session *session, const struct ibudget_request *reques
 	session_announce_stepping(session, request);
 }
 
-static void take_signal(struct session *session)
+static _Noreturn void give_up(struct session *session)
 {
-	int number = signals_forward(session->child);
-
-	if (!number)
-		return;
 	session_close(session);
-	note("interrupted by SIG%s; the budget is cancelled", sigabbrev_np(number));
-	signals_exit(EXIT_SIGNALLED + number);
+	note("interrupted by SIG%s; the budget is cancelled", sigabbrev_np(session->fatal_signal));
+	signals_exit(EXIT_SIGNALLED + session->fatal_signal);
 }
 
 static void account_for(struct session *session, const struct ibudget_event *event)
@@ -171,6 +167,9 @@ bool session_next(struct session *session, struct ibudget_event *event, int time
 
 		if (result > 0)
 			break;
+		/* Events first: if the program died of this very signal, that is the news. */
+		if (session->fatal_signal)
+			give_up(session);
 		errno = -result;
 		if (!result)
 			result = poll(sources, ARRAY_SIZE(sources), timeout_ms);
@@ -178,9 +177,8 @@ bool session_next(struct session *session, struct ibudget_event *event, int time
 			fail_errno("wait for the module's events");
 		if (!result)
 			return false;
-		/* Events first: if the program died of this very signal, that is the news. */
 		if (!sources[0].revents)
-			take_signal(session);
+			session->fatal_signal = signals_forward(session->child);
 	}
 	account_for(session, event);
 	return true;

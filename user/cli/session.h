@@ -16,6 +16,7 @@ struct session {
 	const struct options *options;
 	struct ibudget *handle;
 	int signal_fd;
+	int fatal_signal; /* ends the tool once no event is left to read */
 	pid_t child; /* 0 when attached */
 	bool must_step; /* and the user has yet to be told */
 	enum ibudget_engine engine; /* the user's choice, unless the counter cannot be trusted */
@@ -48,9 +49,9 @@ void session_release(struct session *session, unsigned int thread);
 
 /* Kills the process @pid and the launched program, and waits for the latter. */
 void session_kill(const struct session *session, pid_t pid);
-/* Releases every thread, and leaves the program to itself. */
 /* Says once, if it is so, that @request will be stepped for want of a counter. */
 void session_announce_stepping(struct session *session, const struct ibudget_request *request);
+/* Releases every thread, and leaves the program to itself. */
 void session_close(struct session *session);
 /* After session_close(): the launched program's exit status as a shell gives it; 0 if attached. */
 int session_wait(const struct session *session);
