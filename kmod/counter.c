@@ -44,6 +44,7 @@ static bool needs_entries(const struct ibudget_counter *c)
 	return correction_of(c) == IBUDGET_CORRECT_INTERRUPTS || has_error(c);
 }
 
+/* Needs no lock. */
 u64 ibudget_counter_default_margin(void)
 {
 	return DEFAULT_MARGIN;
@@ -89,6 +90,7 @@ bool ibudget_counter_available(void)
 	return true;
 }
 
+/* At unload, with no lock. */
 void ibudget_counter_exit(void)
 {
 	ibudget_entries_exit();

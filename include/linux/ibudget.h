@@ -3,8 +3,9 @@
  * The ABI of /dev/ibudget. It has one primitive: let a thread run until it has completed a number
  * of user instructions, or something else ends its turn; then signal it or hold it, and report.
  *
- * Every structure starts with its own size. Any size that an earlier release had is accepted, and so
- * is a larger one if the excess is zero. Unknown flags are refused. So all of them can grow.
+ * Each ioctl's structure starts with its own size. Any size that an earlier release had is
+ * accepted, and so is a larger one if the excess is zero. Unknown flags are refused. So all of them
+ * can grow.
  */
 #ifndef _UAPI_LINUX_IBUDGET_H
 #define _UAPI_LINUX_IBUDGET_H

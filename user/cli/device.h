@@ -6,7 +6,7 @@
 #include <ibudget.h>
 
 struct ibudget *device_open(void);
-/* @error is a negative errno from arming or re-arming. */
+/* @error is a negative errno with which the module has refused a call. */
 _Noreturn void device_fail(int error);
 /* The same, from attaching to @tid. */
 _Noreturn void device_fail_to_attach(int error, pid_t tid);

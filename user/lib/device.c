@@ -104,7 +104,7 @@ static int read_event(struct ibudget *handle, struct ibudget_event *event)
 	__u32 size = event->size;
 	ssize_t result = read(handle->fd, event, size);
 
-	/* The caller reuses it, but a failed read may clear it and a newer module's is larger. */
+	/* The caller reuses it, but a failed read may clear it. */
 	event->size = size;
 	return result < 0 ? -errno : 1;
 }

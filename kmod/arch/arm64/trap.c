@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * arm64 has no notifier for debug traps, and exports no step hook. These two kprobes are the one
- * place where the module reaches inside the kernel. It does not load without them.
+ * arm64 has no notifier for debug traps, and exports no step hook. These two kprobes are the
+ * module's only ones. It does not load without them.
  */
 
 #include <linux/kprobes.h>

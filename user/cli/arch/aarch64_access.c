@@ -170,7 +170,7 @@ static void add_zeroed_block(struct behaviour *behaviour, const struct a64_instr
 }
 
 /*
- * A load-exclusive stands for its store too, since no thread can be stopped between the two.
+ * A load-exclusive stands for its store too: a write between the two only makes the loop retry.
  * Instructions on tags alone touch no data.
  */
 static void add_accesses(struct behaviour *behaviour, const struct a64_instruction *decoded)

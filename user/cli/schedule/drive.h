@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What record and replay share: a launched program under a scheduler, and the report of its end. */
+/* A launched program under a scheduler, and the report of its end. */
 #ifndef IBUDGET_CLI_DRIVE_H
 #define IBUDGET_CLI_DRIVE_H
 

@@ -98,10 +98,11 @@ char *schedule_parse_turn(struct schedule *schedule, const char *line);
 void schedule_print(const struct schedule *schedule, FILE *file);
 /* These return NULL, or an allocated error. A regular file is replaced atomically. */
 char *schedule_save(const struct schedule *schedule, const char *path);
-/* Whether @path is a pipe or the like, which each save adds to. */
-bool schedule_is_stream(const char *path);
 /* Would it work? Changes nothing. */
 char *schedule_try_saving(const char *path);
+
+/* Whether @path is a pipe or the like, which each save adds to. */
+bool schedule_is_stream(const char *path);
 
 /* "exit 1", "signal SIGABRT" or "deadlock". The caller frees it. */
 char *ending_describe(struct ending ending);
