@@ -240,5 +240,5 @@ bool number_parse_id(const char *text, int *id)
 	long value = strtol(text, &end, 10);
 
 	*id = (int)value;
-	return end != text && !end[strspn(end, " \t\r\n")] && value >= 0 && value <= INT_MAX;
+	return end != text && is_blank(end) && value >= 0 && value <= INT_MAX;
 }

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "channel.h"
+#include "json.h"
 #include "message.h"
 
 void channel_send_descriptor(int fd)
@@ -40,10 +41,9 @@ json_t *channel_receive(void)
 
 void channel_reply(json_t *reply)
 {
-	char *line = must(json_dumps(reply, JSON_ENSURE_ASCII));
+	char *line = json_line(reply, 0);
 
 	if (dprintf(CHANNEL_FD, "%s\n", line) < 0)
 		exit(EXIT_SUCCESS);
 	free(line);
-	json_decref(reply);
 }
