@@ -47,8 +47,6 @@ void device_fail(int error)
 	case EDQUOT:
 		fail("your budgets take as much kernel memory as the module allows; end some, or have root raise %s",
 		     LIMIT("max_memory"));
-	case EOPNOTSUPP:
-		fail("this kernel cannot redirect system calls; update it to 6.1.84, 6.6.30, 6.9 or later");
 	case EINVAL:
 	case E2BIG:
 		fail("the module refused the request; check the margin and addresses, and that the module is version %s",

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "channel.h"
+#include "json.h"
 #include "message.h"
 #include "number.h"
-#include "report.h"
 #include "schedule/waits.h"
 #include "serve.h"
 #include "text.h"

@@ -181,7 +181,6 @@ const struct command doctor_command = {
 	.summary = "Check the module and the counter, calibrate anew, and make one real stop.",
 	.examples = "  ibudget doctor\n"
 		    "  ibudget doctor --json -o report.json\n",
-	.options = (const struct option_spec[]){ { 0 } },
 	.runs_no_program = true,
 	.run = run,
 };

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "explain.h"
+#include "json.h"
 #include "message.h"
-#include "report.h"
 #include "schedule/setup.h"
 #include "schedule/unwind.h"
 #include "schedule/waits.h"

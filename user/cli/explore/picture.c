@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "message.h"
 #include "picture.h"
 #include "report.h"
 #include "text.h"

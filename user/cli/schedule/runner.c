@@ -6,8 +6,6 @@
 #include "calls.h"
 #include "divergence.h"
 #include "landmark.h"
-#include "message.h"
-#include "number.h"
 #include "window.h"
 
 /* A turn that ends by blocking or exiting needs no stepped tail: its limit is only a backstop. */

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "calls.h"
+#include "json.h"
 #include "process.h"
-#include "report.h"
 #include "syscalls.h"
 #include "text.h"
 #include "unwind.h"
