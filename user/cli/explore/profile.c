@@ -9,6 +9,7 @@
 #include "device.h"
 #include "maps.h"
 #include "message.h"
+#include "process.h"
 #include "profile.h"
 #include "random.h"
 
@@ -20,6 +21,10 @@
 #define FIRST_GAP 50000
 #define WAKE_WINDOWS 50 /* a thread is stepped after its first waits, where hand-overs happen */
 #define NR_LEADS 64
+#define NR_LOADS 4
+#define STACK_WORDS 256 /* searched for return addresses */
+#define LONGEST_CALL 8 /* in bytes */
+#define RETURN_WINDOWS 4 /* behind each call */
 #define ANCHOR_REACH 8192 /* an offset into a page, and one from there to a member */
 
 /* The latest addresses that may lead somewhere new. */
@@ -35,15 +40,19 @@ struct code {
 	uint64_t hits;
 	struct behaviour behaviour;
 	enum owner owner;
-	bool is_bare;
+	unsigned int returns; /* of a call, that have opened a window */
+	bool is_bare, is_static, is_update;
 	bool is_site;
 };
 
 struct trail {
 	struct leads frontier;
 	struct code *entry; /* the user's call or jump that the thread is in, or NULL */
+	struct code *call; /* that it was in when its window ended, or NULL */
 	uint64_t stale; /* steps since new code */
 	uint64_t gap, gap_end;
+	uint64_t loads[NR_LOADS]; /* the addresses of the latest in the user's code */
+	unsigned int nr_loads;
 	unsigned int wakes;
 	bool in_glue, in_helper, holds_lock;
 };
@@ -171,7 +180,12 @@ static bool is_static(const struct race_profile *p, const struct access *access,
 	       is_near_anchor(p, access_address(access, regs), ANCHOR_REACH);
 }
 
-static void note_new_code(struct race_profile *p, struct trail *trail, const struct code *code,
+static uint64_t end_of(const struct code *code)
+{
+	return code->pc + code->behaviour.length;
+}
+
+static void note_new_code(struct race_profile *p, struct trail *trail, struct code *code,
 			  const __u64 *regs)
 {
 	const struct behaviour *behaviour = &code->behaviour;
@@ -183,11 +197,22 @@ static void note_new_code(struct race_profile *p, struct trail *trail, const str
 	if (behaviour->flow == FLOW_FORK)
 		add_lead(&trail->frontier, behaviour->target);
 	if (behaviour->flow == FLOW_FORK || behaviour->flow == FLOW_CALL)
-		add_lead(&trail->frontier, code->pc + behaviour->length);
+		add_lead(&trail->frontier, end_of(code));
 	if (behaviour->anchor && !is_near_anchor(p, behaviour->anchor, 0))
 		add_lead(&p->anchors, behaviour->anchor);
-	if (!code->hits && behaviour->nr_accesses && access->writes && is_static(p, access, regs))
+	if (code->hits || !behaviour->nr_accesses)
+		return;
+	code->is_static = is_static(p, access, regs);
+	if (code->is_static && access->writes)
 		add_lead(&p->stores, code->pc);
+}
+
+static void look_for_update(struct trail *trail, struct code *code, uint64_t address, bool writes)
+{
+	if (!writes)
+		trail->loads[trail->nr_loads++ % NR_LOADS] = address;
+	for (unsigned int i = 0; writes && i < NR_LOADS; i++)
+		code->is_update |= trail->loads[i] == address;
 }
 
 /* Returns the site that the instruction's accesses stand for, or NULL. */
@@ -263,9 +288,34 @@ static void visit(struct race_profile *p, const struct thread *thread,
 
 		p->address = access_address(access, regs);
 		touch.writes = access->writes;
+		if (site == code)
+			look_for_update(trail, code, p->address, access->writes);
 		conflicts_touch(&p->conflicts, maps_identity(&p->maps, p->address), access->size,
 				touch);
 	}
+}
+
+/*
+ * Windows end in long computations, and threads share what comes of them. So the next opens when
+ * the innermost call returns, of those that are not yet well known. A stale word does no harm.
+ */
+static struct code *call_to_await(struct race_profile *p, const struct thread *thread)
+{
+	uint64_t stack[STACK_WORDS] = { 0 };
+
+	process_read(thread->event.tid, thread->event.sp, stack, sizeof(stack));
+	for (const uint64_t *word = stack; word < stack + STACK_WORDS; word++) {
+		if (maps_owner(&p->maps, *word) != OWNER_USER)
+			continue;
+		for (uint64_t pc = *word - LONGEST_CALL; pc < *word; pc++) {
+			struct code *code = &p->codes[*slot_of(p, pc)];
+
+			if (code->behaviour.flow == FLOW_CALL && end_of(code) == *word &&
+			    code->returns < RETURN_WINDOWS)
+				return code;
+		}
+	}
+	return NULL;
 }
 
 static bool is_in_window(const struct race_profile *p, const struct trail *trail)
@@ -313,10 +363,12 @@ void race_profile_shape(struct race_profile *p, const struct thread *thread,
 	if (request->nr_points)
 		return;
 	request->points = (uintptr_t)p->points;
+	if (trail->call)
+		p->points[request->nr_points++] = (struct ibudget_point){ end_of(trail->call), 1 };
 	add_point(p, &trail->frontier, 0, number, request);
 	add_point(p, &p->stores, random_next(&p->random) % NR_LEADS, number, request);
-	add_point(p, &trail->frontier, 0, number, request);
 	add_point(p, &trail->frontier, random_next(&p->random) % NR_LEADS, number, request);
+	add_point(p, &trail->frontier, 0, number, request);
 	add_point(p, &trail->frontier, 0, number, request);
 }
 
@@ -339,7 +391,10 @@ void race_profile_update(struct race_profile *p, const struct thread *thread)
 		trail->gap_end = count + trail->gap / 2 + random_next(&p->random) % trail->gap;
 		trail->entry = NULL;
 		trail->in_helper = false;
+		trail->call = call_to_await(p, thread);
 	}
+	if (!was_in_window && trail->call && thread->event.pc == end_of(trail->call))
+		trail->call->returns++;
 	if (!was_in_window &&
 	    (count >= trail->gap_end || thread->event.type == IBUDGET_EVENT_POINT))
 		trail->stale = 0;
@@ -350,8 +405,10 @@ void race_profile_update(struct race_profile *p, const struct thread *thread)
 void race_profile_end(struct race_profile *p)
 {
 	for (const struct code *code = p->codes; code < p->codes + p->nr_codes; code++) {
+		unsigned int rank = code->is_bare ? 1 + code->is_static + code->is_update : 0;
+
 		if (code->is_site)
 			race_sites_add(p->sites, (struct race_site){ code->pc, code->address,
-								     code->hits, code->is_bare });
+								     code->hits, rank });
 	}
 }

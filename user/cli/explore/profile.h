@@ -4,7 +4,8 @@
  *
  * A long run is stepped only in windows. A window lasts while its thread keeps coming to code that
  * is new to it. Then the thread runs at full speed, until a breakpoint on its *frontier* fires (the
- * ways that its branches have not yet gone) or a gap of random length is over.
+ * ways that its branches have not yet gone), the call that it is in returns, or a gap of random
+ * length is over.
  */
 #ifndef IBUDGET_CLI_EXPLORE_PROFILE_H
 #define IBUDGET_CLI_EXPLORE_PROFILE_H

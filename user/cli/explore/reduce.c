@@ -28,7 +28,8 @@ struct attempt {
 };
 
 struct fresh_start {
-	const struct search *search;
+	const struct subject *subject;
+	const struct race_sites *sites;
 	uint64_t number;
 	size_t preemptions;
 };
@@ -89,12 +90,11 @@ static void do_attempt(struct worker *worker, const void *context)
 static void start_afresh(struct worker *worker, const void *context)
 {
 	const struct fresh_start *fresh = context;
-	const struct search *search = fresh->search;
 	struct chooser *chooser = strategy_create_frugal(fresh->number, fresh->preemptions,
-							 &search->sites, &worker->outcome->watch);
+							 fresh->sites, &worker->outcome->watch);
 	struct search_trial trial;
 
-	trial_begin(&trial, &search->subject, worker->outcome);
+	trial_begin(&trial, fresh->subject, worker->outcome);
 	trial_play(&trial, chooser);
 	trial_end(&trial);
 }
@@ -143,6 +143,19 @@ static bool sweep(struct reduction *r, size_t size)
 	return r->preemptions < before;
 }
 
+/* A long run has too few tries for editing. One preemption at one of its few sites often does. */
+static void try_each_watched_site(struct reduction *r)
+{
+	const struct watch *watch = &r->best->outcome->watch;
+	static struct race_sites watched;
+	struct fresh_start fresh = { &r->search->subject, &watched, 0, 1 };
+
+	for (unsigned int i = 0; i < watch->count; i++)
+		race_sites_add(&watched, (struct race_site){ .pc = watch->pcs[i] });
+	for (; r->preemptions > 1 && fresh.number < watched.count; fresh.number++)
+		improves(r, start_afresh, &fresh);
+}
+
 void reduce(const struct search *search, struct worker *best)
 {
 	uint64_t affordable = INSTRUCTIONS_TO_SPEND / (best->outcome->measure.cost + 1);
@@ -152,9 +165,11 @@ void reduce(const struct search *search, struct worker *best)
 		.preemptions = script_preemptions(&best->outcome->script),
 		.tries_left = MIN(MAX(affordable, MIN_TRIES), MAX_TRIES),
 	};
-	struct fresh_start fresh = { .search = search };
+	struct fresh_start fresh = { .subject = &search->subject, .sites = &search->sites };
 
 	worker_init(&r.spare);
+	if (search->plain.instructions > SHORT_RUN)
+		try_each_watched_site(&r);
 	for (size_t size = r.preemptions / 2; size > 1; size = MIN(size, r.preemptions) / 2)
 		sweep(&r, size);
 	while (sweep(&r, 1) || (r.preemptions > 1 && sweep(&r, 2)))

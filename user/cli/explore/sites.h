@@ -9,13 +9,18 @@
 #include "points.h"
 
 #define MAX_SITES 4096
+#define NR_RANKS 4
 
 /* An access that conflicts with another thread's, or the call to the C library that makes one. */
 struct race_site {
 	uint64_t pc;
 	uint64_t address; /* that was fought over; 0 for a system call */
 	uint64_t hits; /* seen in one run */
-	bool is_bare; /* a plain access under no lock */
+	/*
+	 * How much it looks like a race. A plain access under no lock has 1, one more if it is to
+	 * static data, and one more if it stores to what its thread has just loaded.
+	 */
+	unsigned int rank;
 };
 
 struct race_sites {

@@ -44,6 +44,7 @@ struct strategy {
 	int64_t *priorities;
 	unsigned int nr_priorities;
 	int64_t lowest;
+	unsigned int weights[NR_RANKS]; /* of a site */
 	struct ambush ambushes[MAX_WATCHED];
 	struct drop drops[MAX_DROPS];
 	bool shuffles; /* at wake-ups too */
@@ -162,13 +163,27 @@ static void plan_drops(struct strategy *strategy, const struct measure *plain)
 	}
 }
 
-static unsigned int weight_of(const struct race_site *site, const struct watch *watch)
+/*
+ * A long run is dear and watches few sites, of the hundreds at which a real program hands buffers
+ * from thread to thread. With an equal share for each rank, the few of a high one are soon tried.
+ */
+static void share_among_ranks(struct strategy *strategy, const struct race_sites *sites)
 {
-	for (unsigned int i = 0; i < watch->count; i++) {
-		if (watch->pcs[i] == site->pc)
+	unsigned int counts[NR_RANKS] = { 0 };
+
+	for (unsigned int i = 0; i < sites->count; i++)
+		counts[sites->at[i].rank]++;
+	for (unsigned int rank = 0; rank < NR_RANKS; rank++)
+		strategy->weights[rank] = MAX_SITES / MAX(counts[rank], 1);
+}
+
+static unsigned int weight_of(const struct strategy *strategy, const struct race_site *site)
+{
+	for (unsigned int i = 0; i < strategy->watch->count; i++) {
+		if (strategy->watch->pcs[i] == site->pc)
 			return 0;
 	}
-	return site->is_bare ? WEIGHT_OF_BARE : 1;
+	return strategy->weights[site->rank];
 }
 
 static const struct race_site *add_site(struct strategy *strategy, const struct race_sites *sites,
@@ -178,9 +193,9 @@ static const struct race_site *add_site(struct strategy *strategy, const struct 
 	uint64_t total = 0, place;
 
 	for (unsigned int i = 0; i < sites->count; i++)
-		total += weight_of(&sites->at[i], watch);
-	for (place = total ? below(strategy, total) : 0; place >= weight_of(site, watch); site++)
-		place -= weight_of(site, watch);
+		total += weight_of(strategy, &sites->at[i]);
+	for (place = total ? below(strategy, total) : 0; place >= weight_of(strategy, site); site++)
+		place -= weight_of(strategy, site);
 	watch->pcs[watch->count++] = site->pc;
 	return site;
 }
@@ -218,6 +233,8 @@ static struct strategy *allocate(uint64_t seed, struct watch *watch)
 	*strategy = (struct strategy){ .chooser = { pick, limit, stopped },
 				       .watch = watch,
 				       .random = seed };
+	for (unsigned int rank = 0; rank < NR_RANKS; rank++)
+		strategy->weights[rank] = rank ? WEIGHT_OF_BARE : 1;
 	*watch = (struct watch){ .patience = SHUFFLE_PATIENCE };
 	return strategy;
 }
@@ -244,6 +261,8 @@ struct chooser *strategy_create(enum method method, uint64_t seed, const struct 
 	bool is_short = plain->instructions <= SHORT_RUN;
 	uint64_t percent = below(strategy, 100);
 
+	if (!is_short)
+		share_among_ranks(strategy, sites);
 	strategy->holds_exit = method == METHOD_MIXED && below(strategy, 2);
 	if (method == METHOD_UNIFORM || !sites->count || (is_profiled && !is_short) ||
 	    percent < 10) {
