@@ -61,7 +61,7 @@ def test_a_correct_program_raises_no_alarm(guest, scratch, scale, name):
 @pytest.mark.parametrize("seed", sliced(range(1, 9), [1]))
 def test_a_race_that_is_buried_in_a_long_run(guest, scratch, seed):
     _, report = explore(guest, scratch / "s", "--seed", seed, "--runs", 30, "-j", 2,
-                        program("schedules/buried"))
+                        "--margin", 1000, program("schedules/buried"))
     assert (report["exit_code"], report["preemptions"], report["replays"]) == (1, 1, 3)
     assert report["sites"] > 500
     assert "total" in [turn.get("variable") for turn in report["turns"]]

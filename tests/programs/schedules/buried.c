@@ -10,8 +10,6 @@
 #define BLOCKS 4
 #define LAPS 100000
 #define WORDS 256
-#define TIMES4(code) code code code code
-#define TIMES256(code) TIMES4(TIMES4(TIMES4(TIMES4(code))))
 
 static pthread_barrier_t filled;
 static volatile long total;
@@ -25,7 +23,11 @@ static __attribute__((noipa)) long compute(void)
 
 static __attribute__((noipa)) void inspect(volatile long *input)
 {
-	TIMES256(if (*input < 0) abort(); if (*input++ != 1) abort();)
+#pragma GCC unroll 256
+	for (int i = 0; i < WORDS; i++) {
+		if (input[i] < 0 || input[i] != 1)
+			abort();
+	}
 }
 
 static void *work(void *input)

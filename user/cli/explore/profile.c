@@ -12,6 +12,7 @@
 #include "process.h"
 #include "profile.h"
 #include "random.h"
+#include "schedule/registers.h"
 
 #define MAX_STEPS 1000000 /* in a run */
 #define CHUNK 1000 /* steps between two looks at the log, which is never half full */
@@ -295,27 +296,36 @@ static void visit(struct race_profile *p, const struct thread *thread,
 	}
 }
 
-/*
- * Windows end in long computations, and threads share what comes of them. So the next opens when
- * the innermost call returns, of those that are not yet well known. A stale word does no harm.
- */
-static struct code *call_to_await(struct race_profile *p, const struct thread *thread)
+/* The first call that one of @words returns to, of those that are not yet well known. */
+static struct code *find_call(struct race_profile *p, const __u64 *words, size_t count)
 {
-	uint64_t stack[STACK_WORDS] = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = arch_strip_signature(words[i]);
 
-	process_read(thread->event.tid, thread->event.sp, stack, sizeof(stack));
-	for (const uint64_t *word = stack; word < stack + STACK_WORDS; word++) {
-		if (maps_owner(&p->maps, *word) != OWNER_USER)
+		if (maps_owner(&p->maps, address) != OWNER_USER)
 			continue;
-		for (uint64_t pc = *word - LONGEST_CALL; pc < *word; pc++) {
+		for (uint64_t pc = address - LONGEST_CALL; pc < address; pc++) {
 			struct code *code = &p->codes[*slot_of(p, pc)];
 
-			if (code->behaviour.flow == FLOW_CALL && end_of(code) == *word &&
+			if (code->behaviour.flow == FLOW_CALL && end_of(code) == address &&
 			    code->returns < RETURN_WINDOWS)
 				return code;
 		}
 	}
 	return NULL;
+}
+
+/*
+ * Windows end in long computations, and threads share what comes of them. So the next opens when
+ * the innermost call returns. Its address may be in a register. A stale word does no harm.
+ */
+static struct code *call_to_await(struct race_profile *p, const struct thread *thread)
+{
+	__u64 stack[STACK_WORDS] = { 0 };
+
+	process_read(thread->event.tid, thread->event.sp, stack, sizeof(stack));
+	return find_call(p, thread->event.regs, ARRAY_SIZE(thread->event.regs)) ?:
+		       find_call(p, stack, STACK_WORDS);
 }
 
 static bool is_in_window(const struct race_profile *p, const struct trail *trail)
