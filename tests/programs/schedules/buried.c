@@ -25,7 +25,7 @@ static __attribute__((noipa)) void inspect(volatile long *input)
 {
 #pragma GCC unroll 256
 	for (int i = 0; i < WORDS; i++) {
-		if (input[i] < 0 || input[i] != 1)
+		if (input[i] < 0 || input[i] > WORDS)
 			abort();
 	}
 }
