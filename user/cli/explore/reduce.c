@@ -168,7 +168,7 @@ void reduce(const struct search *search, struct worker *best)
 	struct fresh_start fresh = { .subject = &search->subject, .sites = &search->sites };
 
 	worker_init(&r.spare);
-	if (search->plain.instructions > SHORT_RUN)
+	if (!measure_is_short(&search->plain))
 		try_each_watched_site(&r);
 	for (size_t size = r.preemptions / 2; size > 1; size = MIN(size, r.preemptions) / 2)
 		sweep(&r, size);

@@ -65,9 +65,9 @@ static void do_run(struct worker *worker, const void *context)
 							 sites, profiles, &outcome->watch);
 	trial_begin(&trial, &search->subject, outcome);
 	if (profiles)
-		trial.profile = race_profile_begin(&trial.drive.scheduler, &outcome->sites, ~seed,
-						   assignment->run > 1 &&
-							   search->plain.instructions <= SHORT_RUN);
+		trial.profile =
+			race_profile_begin(&trial.drive.scheduler, &outcome->sites, ~seed,
+					   assignment->run > 1 && measure_is_short(&search->plain));
 	trial_play(&trial, chooser);
 	trial_end(&trial);
 }

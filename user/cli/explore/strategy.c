@@ -258,7 +258,7 @@ struct chooser *strategy_create(enum method method, uint64_t seed, const struct 
 				struct watch *watch)
 {
 	struct strategy *strategy = allocate(seed, watch);
-	bool is_short = plain->instructions <= SHORT_RUN;
+	bool is_short = measure_is_short(plain);
 	uint64_t percent = below(strategy, 100);
 
 	if (!is_short)

@@ -68,6 +68,11 @@ struct measure {
 	uint64_t first[MAX_MEASURED], last[MAX_MEASURED]; /* each thread's count */
 };
 
+static inline bool measure_is_short(const struct measure *measure)
+{
+	return measure->instructions <= SHORT_RUN;
+}
+
 /* Lives in memory that the search shares with the trial's process. */
 struct outcome {
 	struct ending ending; /* ENDING_NONE at the limit */
