@@ -19,4 +19,9 @@ static inline uint64_t random_next(uint64_t *state)
 	return random_mix(*state);
 }
 
+static inline uint64_t random_below(uint64_t *state, uint64_t bound)
+{
+	return random_next(state) % bound;
+}
+
 #endif

@@ -32,7 +32,7 @@ struct burst sampler_next(struct sampler *sampler)
 	uint64_t length = sampler->sampling->period ?: GROWTH * root * root;
 	struct burst burst = { .weight = length / SAMPLE_BURST ?: 1 };
 
-	burst.start = sampler->covered + random_next(&sampler->state) % burst.weight * SAMPLE_BURST;
+	burst.start = sampler->covered + random_below(&sampler->state, burst.weight) * SAMPLE_BURST;
 	sampler->covered += burst.weight * SAMPLE_BURST;
 	return burst;
 }

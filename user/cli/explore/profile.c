@@ -376,8 +376,8 @@ void race_profile_shape(struct race_profile *p, const struct thread *thread,
 	if (trail->call)
 		p->points[request->nr_points++] = (struct ibudget_point){ end_of(trail->call), 1 };
 	add_point(p, &trail->frontier, 0, number, request);
-	add_point(p, &p->stores, random_next(&p->random) % NR_LEADS, number, request);
-	add_point(p, &trail->frontier, random_next(&p->random) % NR_LEADS, number, request);
+	add_point(p, &p->stores, random_below(&p->random, NR_LEADS), number, request);
+	add_point(p, &trail->frontier, random_below(&p->random, NR_LEADS), number, request);
 	add_point(p, &trail->frontier, 0, number, request);
 	add_point(p, &trail->frontier, 0, number, request);
 }
@@ -398,7 +398,7 @@ void race_profile_update(struct race_profile *p, const struct thread *thread)
 	trail = trail_of(p, thread->event.thread);
 	if (was_in_window && !is_in_window(p, trail)) {
 		trail->gap = trail->gap ? trail->gap + trail->gap / 4 : FIRST_GAP;
-		trail->gap_end = count + trail->gap / 2 + random_next(&p->random) % trail->gap;
+		trail->gap_end = count + trail->gap / 2 + random_below(&p->random, trail->gap);
 		trail->entry = NULL;
 		trail->in_helper = false;
 		trail->call = call_to_await(p, thread);

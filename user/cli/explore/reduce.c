@@ -3,14 +3,16 @@
 #include <sys/param.h>
 
 #include "follower.h"
+#include "frugal.h"
 #include "message.h"
+#include "random.h"
 #include "reduce.h"
 
 /* The number of tries depends on the run's length and not on the clock, so that it repeats. */
 #define INSTRUCTIONS_TO_SPEND 20000000000ULL
 #define MIN_TRIES 12
 #define MAX_TRIES 400
-#define STARTS_PER_SITE 8
+#define MAX_FREE_STARTS 64
 
 enum edit {
 	EDIT_RUN_ON, /* the thread is not preempted, and so does its later work earlier */
@@ -29,9 +31,8 @@ struct attempt {
 
 struct fresh_start {
 	const struct subject *subject;
-	const struct race_sites *sites;
-	uint64_t number;
-	size_t preemptions;
+	uint64_t seed;
+	struct aims aims;
 };
 
 /* Takes the thread's next segment out, and returns its end. */
@@ -90,8 +91,7 @@ static void do_attempt(struct worker *worker, const void *context)
 static void start_afresh(struct worker *worker, const void *context)
 {
 	const struct fresh_start *fresh = context;
-	struct chooser *chooser = strategy_create_frugal(fresh->number, fresh->preemptions,
-							 fresh->sites, &worker->outcome->watch);
+	struct chooser *chooser = frugal_create(fresh->seed, &fresh->aims, &worker->outcome->watch);
 	struct search_trial trial;
 
 	trial_begin(&trial, fresh->subject, worker->outcome);
@@ -105,6 +105,7 @@ struct reduction {
 	struct worker spare;
 	size_t preemptions;
 	uint64_t tries_left;
+	uint64_t random;
 };
 
 static bool improves(struct reduction *r, job_fn *job, const void *context)
@@ -143,17 +144,65 @@ static bool sweep(struct reduction *r, size_t size)
 	return r->preemptions < before;
 }
 
+static bool improves_afresh(struct reduction *r, struct aims aims)
+{
+	struct fresh_start fresh = { &r->search->subject, random_next(&r->random), aims };
+
+	return improves(r, start_afresh, &fresh);
+}
+
 /* A long run has too few tries for editing. One preemption at one of its few sites often does. */
 static void try_each_watched_site(struct reduction *r)
 {
-	const struct watch *watch = &r->best->outcome->watch;
-	static struct race_sites watched;
-	struct fresh_start fresh = { &r->search->subject, &watched, 0, 1 };
+	struct watch watch = r->best->outcome->watch;
 
-	for (unsigned int i = 0; i < watch->count; i++)
-		race_sites_add(&watched, (struct race_site){ .pc = watch->pcs[i] });
-	for (; r->preemptions > 1 && fresh.number < watched.count; fresh.number++)
-		improves(r, start_afresh, &fresh);
+	for (unsigned int i = 0; r->preemptions > 1 && i < watch.count; i++)
+		improves_afresh(r, (struct aims){ 1, { { STOP_SITE, watch.pcs[i], 1 } } });
+}
+
+/* The order in which threads follow those that block may be enough. */
+static void try_without_preemption(struct reduction *r)
+{
+	uint64_t threads = r->best->outcome->nr_threads;
+
+	for (uint64_t i = MIN(threads * threads, MAX_FREE_STARTS); i && r->preemptions; i--)
+		improves_afresh(r, (struct aims){ 0 });
+}
+
+/* Half are where the failure has a preemption now. The rest are an early stop anywhere. */
+static struct stop choose_aim(struct reduction *r)
+{
+	const struct script *script = &r->best->outcome->script;
+	const struct race_sites *sites = &r->search->sites;
+	uint64_t site = random_below(&r->random, sites->count + 1), seen = 0;
+	struct stop aim = { STOP_WAKE, 0, 1 };
+
+	if (site < sites->count)
+		aim = (struct stop){ STOP_SITE, sites->at[site].pc, 1 };
+	while (!random_below(&r->random, 3))
+		aim.ordinal++;
+	for (size_t i = random_below(&r->random, 2) ? script->count : 0; i--;) {
+		struct stop end = script->at[i].end;
+
+		if (script_preempts_at(script, i) && end.kind != STOP_COUNT &&
+		    end.kind != STOP_NONE && !random_below(&r->random, ++seen))
+			aim = end;
+	}
+	return aim;
+}
+
+static void try_with_fewer(struct reduction *r)
+{
+	while (r->preemptions > 1 && r->tries_left && !workers_interruption()) {
+		size_t count = 1 + random_below(&r->random,
+						MIN(r->preemptions - 1, FULL_SPEED_POINTS));
+		struct aims aims = { 0 };
+
+		while (aims.count < count)
+			aims.at[aims.count++] = choose_aim(r);
+		if (improves_afresh(r, aims))
+			sweep(r, 1);
+	}
 }
 
 void reduce(const struct search *search, struct worker *best)
@@ -165,22 +214,16 @@ void reduce(const struct search *search, struct worker *best)
 		.preemptions = script_preemptions(&best->outcome->script),
 		.tries_left = MIN(MAX(affordable, MIN_TRIES), MAX_TRIES),
 	};
-	struct fresh_start fresh = { .subject = &search->subject, .sites = &search->sites };
+	bool is_short = measure_is_short(&search->plain);
 
 	worker_init(&r.spare);
-	if (!measure_is_short(&search->plain))
+	if (!is_short)
 		try_each_watched_site(&r);
 	for (size_t size = r.preemptions / 2; size > 1; size = MIN(size, r.preemptions) / 2)
 		sweep(&r, size);
 	while (sweep(&r, 1) || (r.preemptions > 1 && sweep(&r, 2)))
 		;
-	for (; r.preemptions > 1 && fresh.number < (uint64_t)STARTS_PER_SITE * search->sites.count;
-	     fresh.number++) {
-		/* Each site in turn with one preemption, and then with up to one less than now. */
-		fresh.preemptions = fresh.number / search->sites.count < STARTS_PER_SITE / 2 ?
-					    1 :
-					    r.preemptions - 1;
-		if (improves(&r, start_afresh, &fresh))
-			sweep(&r, 1);
-	}
+	if (is_short)
+		try_without_preemption(&r);
+	try_with_fewer(&r);
 }

@@ -61,19 +61,10 @@ static struct actor *actor_of(struct search_trial *trial, const struct thread *t
 	return &trial->actors[number];
 }
 
-static int site_at(const struct watch *watch, uint64_t pc)
-{
-	for (unsigned int i = 0; i < watch->count; i++) {
-		if (watch->pcs[i] == pc)
-			return (int)i;
-	}
-	return -1;
-}
-
 bool stops_is_past(struct search_trial *trial, const struct thread *thread, struct stop stop)
 {
 	const struct actor *actor = actor_of(trial, thread);
-	int site = site_at(&trial->outcome->watch, stop.pc);
+	int site = watch_index(&trial->outcome->watch, stop.pc);
 
 	if (stop.kind == STOP_COUNT || stop.kind == STOP_NONE)
 		return thread->event.instructions >= stop.ordinal;
@@ -206,7 +197,7 @@ static struct stop classify(struct search_trial *trial, const struct thread *thr
 	const struct runner *r = &trial->drive.runner;
 	const struct ibudget_event *event = &thread->event;
 	struct actor *actor = actor_of(trial, thread);
-	int site = site_at(&trial->outcome->watch, event->pc);
+	int site = watch_index(&trial->outcome->watch, event->pc);
 
 	if (thread->state != THREAD_RUNNABLE) {
 		actor->stretch.next_check = 0;

@@ -49,13 +49,11 @@ struct strategy {
 	struct drop drops[MAX_DROPS];
 	bool shuffles; /* at wake-ups too */
 	bool holds_exit;
-	bool has_sprung;
-	bool is_frugal; /* only a thread that drops is preempted */
 };
 
 static uint64_t below(struct strategy *strategy, uint64_t bound)
 {
-	return random_next(&strategy->random) % bound;
+	return random_below(&strategy->random, bound);
 }
 
 static int64_t draw(struct strategy *strategy)
@@ -82,10 +80,6 @@ static unsigned int pick(struct chooser *chooser, struct search_trial *trial)
 	if (!trial->outcome->has_started)
 		return trial_plain_choice(trial);
 	priority_of(strategy, s->nr_threads);
-	if (strategy->is_frugal && !trial->gave_way && !strategy->has_sprung &&
-	    set_has(&s->runnable, s->current))
-		return s->current;
-	strategy->has_sprung = false;
 	set_for_each(number, &s->runnable) {
 		if (strategy->priorities[number] > strategy->priorities[best])
 			best = number;
@@ -114,15 +108,12 @@ static uint64_t limit(struct chooser *chooser, const struct thread *thread)
 
 static void spring(struct strategy *strategy, int64_t *priority, struct stop stop)
 {
-	struct ambush *ambush = strategy->ambushes;
+	struct ambush *ambush = &strategy->ambushes[watch_index(strategy->watch, stop.pc)];
 
-	while (strategy->watch->pcs[ambush - strategy->ambushes] != stop.pc)
-		ambush++;
 	if (ambush->action == SHUFFLE) {
 		*priority = draw(strategy);
 	} else if (ambush->action != SPENT && ambush->arrival == stop.ordinal) {
 		*priority = --strategy->lowest;
-		strategy->has_sprung = true;
 		ambush->action = ambush->action == DROP_FIRST ? SPENT : ambush->action;
 	}
 }
@@ -179,11 +170,7 @@ static void share_among_ranks(struct strategy *strategy, const struct race_sites
 
 static unsigned int weight_of(const struct strategy *strategy, const struct race_site *site)
 {
-	for (unsigned int i = 0; i < strategy->watch->count; i++) {
-		if (strategy->watch->pcs[i] == site->pc)
-			return 0;
-	}
-	return strategy->weights[site->rank];
+	return watch_index(strategy->watch, site->pc) < 0 ? strategy->weights[site->rank] : 0;
 }
 
 static const struct race_site *add_site(struct strategy *strategy, const struct race_sites *sites,
@@ -237,20 +224,6 @@ static struct strategy *allocate(uint64_t seed, struct watch *watch)
 		strategy->weights[rank] = rank ? WEIGHT_OF_BARE : 1;
 	*watch = (struct watch){ .patience = SHUFFLE_PATIENCE };
 	return strategy;
-}
-
-struct chooser *strategy_create_frugal(uint64_t number, size_t preemptions,
-				       const struct race_sites *sites, struct watch *watch)
-{
-	struct strategy *strategy = allocate(random_mix(number), watch);
-
-	strategy->is_frugal = true;
-	watch->pcs[watch->count++] = sites->at[number % sites->count].pc;
-	while (watch->count < MIN(MIN(preemptions, FULL_SPEED_POINTS), sites->count))
-		add_site(strategy, sites, watch);
-	for (unsigned int i = 0; i < watch->count; i++)
-		strategy->ambushes[i] = (struct ambush){ DROP_FIRST, below(strategy, 4) ? 1 : 2 };
-	return &strategy->chooser;
 }
 
 struct chooser *strategy_create(enum method method, uint64_t seed, const struct measure *plain,

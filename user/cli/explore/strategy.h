@@ -15,8 +15,4 @@ struct chooser *strategy_create(enum method method, uint64_t seed, const struct 
 				const struct race_sites *sites, bool is_profiled,
 				struct watch *watch);
 
-/* At most @preemptions, of which one is at the @number-th site. There must be a site. */
-struct chooser *strategy_create_frugal(uint64_t number, size_t preemptions,
-				       const struct race_sites *sites, struct watch *watch);
-
 #endif

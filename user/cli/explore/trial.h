@@ -60,6 +60,16 @@ struct watch {
 	uint64_t pcs[MAX_WATCHED];
 };
 
+/* -1 if @pc is not watched. */
+static inline int watch_index(const struct watch *watch, uint64_t pc)
+{
+	for (unsigned int i = 0; i < watch->count; i++) {
+		if (watch->pcs[i] == pc)
+			return (int)i;
+	}
+	return -1;
+}
+
 /* The size of a run, from where threads begin to matter. */
 struct measure {
 	uint64_t instructions;

@@ -55,8 +55,8 @@ static void choose_at_random(struct policy *policy, const struct scheduler *s, s
 		run_alone(s, turn);
 		return;
 	}
-	turn->thread = set_at(&s->runnable, random_next(&policy->random) % s->runnable.count);
-	turn->count = 1 + random_next(&policy->random) % policy->quantum;
+	turn->thread = set_at(&s->runnable, random_below(&policy->random, s->runnable.count));
+	turn->count = 1 + random_below(&policy->random, policy->quantum);
 	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD;
 	/* gdb could not replay anything else: it keeps the parent's threads stopped meanwhile. */
 	if (scheduler_vforker(s) && set_has(&s->runnable, s->vfork_child))
