@@ -34,6 +34,21 @@ static bool comes_first(const struct scheduler *s, const struct touch *earlier, 
 	return false;
 }
 
+/* In a full cell the commoner kind gives way, so that no number of reads hides a write. */
+static struct touch *make_room(struct cell *cell)
+{
+	unsigned int writes = 0;
+
+	if (cell->count < TOUCHES_PER_CELL)
+		return &cell->touches[cell->count++];
+	for (unsigned int i = 0; i < TOUCHES_PER_CELL; i++)
+		writes += cell->touches[i].writes;
+	while (cell->touches[cell->count % TOUCHES_PER_CELL].writes !=
+	       (2 * writes > TOUCHES_PER_CELL))
+		cell->count++;
+	return &cell->touches[cell->count++ % TOUCHES_PER_CELL];
+}
+
 static void touch_word(struct conflicts *conflicts, uint64_t word, const struct touch *touch)
 {
 	struct cell *cell =
@@ -50,8 +65,8 @@ static void touch_word(struct conflicts *conflicts, uint64_t word, const struct 
 		if (earlier->thread != touch->thread && (earlier->bytes & touch->bytes) &&
 		    (earlier->writes || touch->writes) &&
 		    !comes_first(conflicts->scheduler, earlier, touch->thread)) {
-			conflicts->found(conflicts->context, earlier->site);
-			conflicts->found(conflicts->context, touch->site);
+			conflicts->found(conflicts->context, earlier->site, word);
+			conflicts->found(conflicts->context, touch->site, word);
 		}
 		if (earlier->site == touch->site && earlier->writes == touch->writes &&
 		    earlier->thread == touch->thread)
@@ -61,7 +76,7 @@ static void touch_word(struct conflicts *conflicts, uint64_t word, const struct 
 		slot->bytes |= touch->bytes;
 		slot->time = touch->time;
 	} else {
-		cell->touches[cell->count++ % TOUCHES_PER_CELL] = *touch;
+		*make_room(cell) = *touch;
 	}
 }
 

@@ -22,8 +22,8 @@ struct touch {
 
 struct conflicts {
 	const struct scheduler *scheduler;
-	/* Gets both sites of each conflict. */
-	void (*found)(void *context, uint16_t site);
+	/* Gets both sites of each conflict, and the number of the word that it is over. */
+	void (*found)(void *context, uint16_t site, uint64_t word);
 	void *context;
 	struct cell *cells; /* NULL at first */
 };

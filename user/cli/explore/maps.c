@@ -105,11 +105,16 @@ enum owner maps_owner(const struct maps *maps, uint64_t pc)
 	return mapping ? mapping->owner : OWNER_UNKNOWN;
 }
 
+uint64_t maps_private_identity(unsigned int process, uint64_t address)
+{
+	return (random_mix(process) << PAGE_BITS) + address;
+}
+
 uint64_t maps_identity(const struct maps *maps, uint64_t address)
 {
 	const struct mapping *mapping = maps->has_shared ? find(maps, address) : NULL;
 
 	if (mapping && mapping->origin)
 		return mapping->origin + (address - mapping->start);
-	return (random_mix(maps->process) << PAGE_BITS) + address;
+	return maps_private_identity(maps->process, address);
 }

@@ -28,5 +28,7 @@ void maps_read(struct maps *maps, unsigned int process, pid_t tid);
 enum owner maps_owner(const struct maps *maps, uint64_t pc);
 /* A number for the byte at @address that is the same in each process that can see that byte. */
 uint64_t maps_identity(const struct maps *maps, uint64_t address);
+/* The same for memory that @process does not share. */
+uint64_t maps_private_identity(unsigned int process, uint64_t address);
 
 #endif

@@ -38,12 +38,12 @@ struct code {
 	uint64_t pc;
 	uint64_t seen_by; /* a bit for each thread, modulo 64 */
 	uint64_t address; /* of its latest access, and once it is a site of a conflict */
+	uint64_t words; /* as a site's */
 	uint64_t hits;
 	struct behaviour behaviour;
 	enum owner owner;
 	unsigned int returns; /* of a call, that have opened a window */
 	bool is_bare, is_static, is_update;
-	bool is_site;
 };
 
 struct trail {
@@ -64,6 +64,7 @@ struct race_profile {
 	struct race_sites *sites;
 	struct conflicts conflicts;
 	struct maps maps;
+	unsigned int forker, parent; /* the thread and process that made that of @maps, or 0 */
 	struct code *codes; /* in order of discovery */
 	uint16_t *slots; /* a hash table of their indexes; 0 is none */
 	unsigned int nr_codes;
@@ -77,14 +78,14 @@ struct race_profile {
 	bool is_short;
 };
 
-static void mark_site(void *context, uint16_t index)
+static void mark_site(void *context, uint16_t index, uint64_t word)
 {
 	struct race_profile *p = context;
 	struct code *code = &p->codes[index];
 
-	if (!code->is_site)
+	if (!code->words)
 		code->address = p->address;
-	code->is_site = true;
+	code->words |= 1ULL << random_mix(word) % 64;
 }
 
 struct race_profile *race_profile_begin(struct scheduler *s, struct race_sites *sites,
@@ -139,13 +140,20 @@ static void add_lead(struct leads *leads, uint64_t pc)
 	leads->pcs[leads->count++ % NR_LEADS] = pc;
 }
 
+static const struct thread *leader_of(const struct scheduler *s, const struct thread *thread)
+{
+	return scheduler_find(s, thread->event.pid) ?: thread;
+}
+
 /* Through any living thread of the process. */
 static void read_maps(struct race_profile *p, const struct thread *thread)
 {
 	const struct scheduler *s = p->scheduler;
-	const struct thread *first = scheduler_find(s, thread->event.pid) ?: thread;
+	const struct thread *leader = leader_of(s, thread);
 
-	maps_read(&p->maps, first->event.thread,
+	p->forker = leader->creator;
+	p->parent = p->forker ? leader_of(s, s->threads[p->forker])->event.thread : 0;
+	maps_read(&p->maps, leader->event.thread,
 		  thread->state == THREAD_EXITED ? thread->event.pid : thread->event.tid);
 }
 
@@ -214,6 +222,8 @@ static void look_for_update(struct trail *trail, struct code *code, uint64_t add
 		trail->loads[trail->nr_loads++ % NR_LOADS] = address;
 	for (unsigned int i = 0; writes && i < NR_LOADS; i++)
 		code->is_update |= trail->loads[i] == address;
+	/* An atomic instruction is no better, if it acts on what an earlier load has seen. */
+	code->is_bare |= code->is_update && !trail->holds_lock;
 }
 
 /* Returns the site that the instruction's accesses stand for, or NULL. */
@@ -293,6 +303,11 @@ static void visit(struct race_profile *p, const struct thread *thread,
 			look_for_update(trail, code, p->address, access->writes);
 		conflicts_touch(&p->conflicts, maps_identity(&p->maps, p->address), access->size,
 				touch);
+		/* What a child uses, fork() has read, maybe amid another thread's update. */
+		if (p->forker)
+			conflicts_touch(&p->conflicts, maps_private_identity(p->parent, p->address),
+					access->size,
+					(struct touch){ .time = p->time, .thread = p->forker });
 	}
 }
 
@@ -414,11 +429,12 @@ void race_profile_update(struct race_profile *p, const struct thread *thread)
 
 void race_profile_end(struct race_profile *p)
 {
-	for (const struct code *code = p->codes; code < p->codes + p->nr_codes; code++) {
+	for (const struct code *code = p->codes + 1; code < p->codes + p->nr_codes; code++) {
 		unsigned int rank = code->is_bare ? 1 + code->is_static + code->is_update : 0;
 
-		if (code->is_site)
-			race_sites_add(p->sites, (struct race_site){ code->pc, code->address,
-								     code->hits, rank });
+		if (code->words)
+			race_sites_add(p->sites,
+				       (struct race_site){ code->pc, code->address, code->words,
+							   code->hits, rank });
 	}
 }

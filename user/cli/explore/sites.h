@@ -15,10 +15,11 @@
 struct race_site {
 	uint64_t pc;
 	uint64_t address; /* that was fought over; 0 for a system call */
+	uint64_t words; /* a bit for each that was, by a hash: rival sites have one in common */
 	uint64_t hits; /* seen in one run */
 	/*
-	 * How much it looks like a race. A plain access under no lock has 1, one more if it is to
-	 * static data, and one more if it stores to what its thread has just loaded.
+	 * How much it looks like a race. A plain access or an update under no lock has 1, one more
+	 * if it is to static data, and one more for an update: a store to what was just loaded.
 	 */
 	unsigned int rank;
 };

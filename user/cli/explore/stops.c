@@ -97,19 +97,20 @@ static void shape(struct observer *observer, struct thread *thread, struct ibudg
 	bool is_muted = thread->event.instructions < actor->muted_until;
 	/* A run that has outgrown its measure must not be stepped for ever. */
 	bool may_step = trial->drive.scheduler.instructions - trial->start < 4UL * SHORT_RUN;
+	unsigned int count = may_step ? watch->count : MIN(watch->count, FULL_SPEED_POINTS);
 
 	if (actor->from && !trial->outcome->has_started)
 		until_shape(actor->from, request);
-	if (!has_company(trial))
+	if (!trial->outcome->has_started)
 		return;
-	for (unsigned int i = 0;
-	     i < (may_step ? watch->count : MIN(watch->count, FULL_SPEED_POINTS)); i++) {
+	for (unsigned int i = 0; has_company(trial) && i < count; i++) {
 		if (!is_muted || actor->site_stops[i] < watch->patience)
 			look->points[request->nr_points++] =
 				(struct ibudget_point){ watch->pcs[i], 1 };
 	}
 	request->points = (uintptr_t)look->points;
-	if (trial->profile)
+	/* The first thread, left alone, is taken to have joined the others. No other one is. */
+	if (trial->profile && (has_company(trial) || thread->event.thread != 1))
 		race_profile_shape(trial->profile, thread, request);
 }
 
