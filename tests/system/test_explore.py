@@ -58,6 +58,28 @@ def test_a_correct_program_raises_no_alarm(guest, scratch, scale, name):
     assert not (scratch / "s").exists()
 
 
+@pytest.mark.stress
+@pytest.mark.parametrize("seed", range(2, 7))
+@pytest.mark.parametrize("name", ["races/aba", "bugs/three_preemptions", "bugs/stolen_wakeup"])
+def test_the_hardest_bugs_do_not_depend_on_the_seed(guest, scratch, name, seed):
+    _, report = explore(guest, scratch / "s", "--seed", seed, "-j", 2, program(name))
+    assert (report["preemptions"], report["replays"]) == (FEWEST.get(name, 1), 3)
+
+
+@pytest.mark.parametrize("seed", sliced(range(1, 6), [1]))
+def test_a_failure_that_needs_no_preemption_has_none(guest, scratch, seed):
+    _, report = explore(guest, scratch / "s", "--seed", seed, program("schedules/start_order"))
+    assert (report["preemptions"], report["plain"], report["replays"]) == (0, False, 3)
+
+
+@pytest.mark.parametrize("name, sites", [
+    ("schedules/one_site_pair", ["store", "load"]),
+    ("bugs/fork_while_locked", ["lock", "store", "unlock"]),
+])
+def test_the_plain_run_finds_the_sites(guest, scratch, name, sites):
+    assert explore(guest, scratch / "s", "--runs", 1, program(name))[1]["sites"] == len(sites)
+
+
 @pytest.mark.parametrize("seed", sliced(range(1, 9), [1]))
 def test_a_race_that_is_buried_in_a_long_run(guest, scratch, seed):
     _, report = explore(guest, scratch / "s", "--seed", seed, "--runs", 30, "-j", 2,

@@ -40,8 +40,9 @@ static unsigned int pick(struct chooser *chooser, struct search_trial *trial)
 	    (!frugal->preempts && !trial->gave_way && set_has(&s->runnable, s->current)))
 		return trial_plain_choice(trial);
 	frugal->preempts = false;
-	chosen = any_other(frugal, trial) ?: set_next(&s->runnable, s->current) ?:
-						       set_next(&s->runnable, 0);
+	chosen = any_other(frugal, trial)		    ?:
+			 set_next(&s->runnable, s->current) ?:
+							      set_next(&s->runnable, 0);
 	set_put(&frugal->set_aside, chosen, false);
 	return chosen;
 }
@@ -60,7 +61,8 @@ static void stopped(struct chooser *chooser, struct search_trial *trial, unsigne
 	struct aims *aims = &frugal->aims;
 
 	(void)trial;
-	for (struct stop *aim = aims->at; aim < aims->at + aims->count && !frugal->preempts; aim++) {
+	for (struct stop *aim = aims->at; aim < aims->at + aims->count && !frugal->preempts;
+	     aim++) {
 		if (aim->kind == stop.kind && aim->ordinal == stop.ordinal &&
 		    (aim->kind != STOP_SITE || aim->pc == stop.pc)) {
 			*aim = aims->at[--aims->count];

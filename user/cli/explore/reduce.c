@@ -194,8 +194,8 @@ static struct stop choose_aim(struct reduction *r)
 static void try_with_fewer(struct reduction *r)
 {
 	while (r->preemptions > 1 && r->tries_left && !workers_interruption()) {
-		size_t count = 1 + random_below(&r->random,
-						MIN(r->preemptions - 1, FULL_SPEED_POINTS));
+		size_t count =
+			1 + random_below(&r->random, MIN(r->preemptions - 1, FULL_SPEED_POINTS));
 		struct aims aims = { 0 };
 
 		while (aims.count < count)

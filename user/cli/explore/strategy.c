@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The thread of the highest priority runs. Each run has one of three plans:
+ * The thread of the highest priority runs. Each run has one of four plans:
  *
- *   shuffle  a thread gets a new priority at each site
+ *   duel     a thread draws a priority at each site, and again when a rival makes its access
+ *            (partial order sampling: Yuan, Yang and Gu, CAV 2018)
  *   ambush   at a few sites, the first or every thread drops to the lowest at its Kth arrival
+ *   relapse  one thread drops at a site, and comes back on top after some rival's access, while
+ *            what it has read is stale and the rival is not yet done
  *   PCT      threads drop at a few random counts (Burckhardt et al., ASPLOS 2010), so that no bug
  *            depends on the profile having seen it
  */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "message.h"
@@ -16,20 +18,33 @@
 #include "strategy.h"
 
 #define MAX_DROPS 3
-#define SHUFFLE_PATIENCE 16
+#define DUEL_PATIENCE 16
 #define AMBUSH_PATIENCE 256
 #define WEIGHT_OF_BARE 4
+#define RIVALS_PER_RELAPSE 4 /* on average */
+#define HIGHEST_DRAW ((int64_t)INT32_MAX)
 
-enum action {
-	SHUFFLE,
-	DROP_FIRST,
-	DROP_EVERY,
-	SPENT,
+enum plan {
+	PLAN_PCT,
+	PLAN_AMBUSH,
+	PLAN_RELAPSE,
+	PLAN_DUEL,
 };
 
-struct ambush {
+static const unsigned int percent_of[] = { 8, 27, 20, 45 };
+
+enum action {
+	REDRAW,
+	DROP_FIRST,
+	DROP_EVERY,
+	PASS,
+};
+
+/* What happens at a watched site. */
+struct post {
 	enum action action;
 	uint64_t arrival;
+	uint64_t words;
 };
 
 struct drop {
@@ -37,17 +52,22 @@ struct drop {
 	uint64_t count;
 };
 
+struct contender {
+	int64_t priority; /* negative once it has dropped */
+	uint64_t words; /* of the site that it waits in front of, or 0 */
+};
+
 struct strategy {
 	struct chooser chooser; /* first, to get from it to the rest */
-	const struct watch *watch;
+	struct watch *watch;
 	uint64_t random;
-	int64_t *priorities;
-	unsigned int nr_priorities;
+	enum plan plan;
+	struct contender *threads;
+	unsigned int nr_threads;
 	int64_t lowest;
 	unsigned int weights[NR_RANKS]; /* of a site */
-	struct ambush ambushes[MAX_WATCHED];
+	struct post posts[MAX_WATCHED];
 	struct drop drops[MAX_DROPS];
-	bool shuffles; /* at wake-ups too */
 	bool holds_exit;
 };
 
@@ -58,17 +78,26 @@ static uint64_t below(struct strategy *strategy, uint64_t bound)
 
 static int64_t draw(struct strategy *strategy)
 {
-	return 1 + (int64_t)below(strategy, INT32_MAX);
+	return 1 + (int64_t)below(strategy, HIGHEST_DRAW);
 }
 
-static int64_t *priority_of(struct strategy *strategy, unsigned int thread)
+static int64_t draw_on_top(struct strategy *strategy)
 {
-	while (strategy->nr_priorities <= thread) {
-		strategy->priorities = must(reallocarray(
-			strategy->priorities, strategy->nr_priorities + 1, sizeof(int64_t)));
-		strategy->priorities[strategy->nr_priorities++] = draw(strategy);
+	return HIGHEST_DRAW + draw(strategy);
+}
+
+/* A duel decides nothing until each new thread has come to a site. */
+static struct contender *contender_of(struct strategy *strategy, unsigned int thread)
+{
+	while (strategy->nr_threads <= thread) {
+		strategy->threads = must(reallocarray(strategy->threads, strategy->nr_threads + 1,
+						      sizeof(struct contender)));
+		strategy->threads[strategy->nr_threads++] =
+			(struct contender){ .priority = strategy->plan == PLAN_DUEL ?
+								draw_on_top(strategy) :
+								draw(strategy) };
 	}
-	return &strategy->priorities[thread];
+	return &strategy->threads[thread];
 }
 
 static unsigned int pick(struct chooser *chooser, struct search_trial *trial)
@@ -79,13 +108,13 @@ static unsigned int pick(struct chooser *chooser, struct search_trial *trial)
 
 	if (!trial->outcome->has_started)
 		return trial_plain_choice(trial);
-	priority_of(strategy, s->nr_threads);
+	contender_of(strategy, s->nr_threads);
 	set_for_each(number, &s->runnable) {
-		if (strategy->priorities[number] > strategy->priorities[best])
+		if (strategy->threads[number].priority > strategy->threads[best].priority)
 			best = number;
 	}
 	set_for_each(number, &s->timed) {
-		if (strategy->priorities[number] > strategy->priorities[best] &&
+		if (strategy->threads[number].priority > strategy->threads[best].priority &&
 		    trial_may_time_out(trial, s->threads[number]))
 			best = number;
 	}
@@ -106,15 +135,34 @@ static uint64_t limit(struct chooser *chooser, const struct thread *thread)
 	return next;
 }
 
-static void spring(struct strategy *strategy, int64_t *priority, struct stop stop)
+/* @mover has made the access that it waited in front of, if any. */
+static void stir_rivals(struct strategy *strategy, struct contender *mover)
 {
-	struct ambush *ambush = &strategy->ambushes[watch_index(strategy->watch, stop.pc)];
+	uint64_t words = mover->words;
 
-	if (ambush->action == SHUFFLE) {
-		*priority = draw(strategy);
-	} else if (ambush->action != SPENT && ambush->arrival == stop.ordinal) {
-		*priority = --strategy->lowest;
-		ambush->action = ambush->action == DROP_FIRST ? SPENT : ambush->action;
+	mover->words = 0;
+	for (struct contender *other = strategy->threads;
+	     words && other < strategy->threads + strategy->nr_threads; other++) {
+		if (!(other->words & words))
+			continue;
+		if (strategy->plan == PLAN_DUEL)
+			other->priority = draw(strategy);
+		else if (strategy->plan == PLAN_RELAPSE && other->priority < 0 &&
+			 !below(strategy, RIVALS_PER_RELAPSE))
+			other->priority = draw_on_top(strategy);
+	}
+}
+
+static void arrive(struct strategy *strategy, struct contender *mover, struct stop stop)
+{
+	struct post *post = &strategy->posts[watch_index(strategy->watch, stop.pc)];
+
+	mover->words = post->words;
+	if (post->action == REDRAW) {
+		mover->priority = draw(strategy);
+	} else if (post->action != PASS && post->arrival == stop.ordinal) {
+		mover->priority = --strategy->lowest;
+		post->action = post->action == DROP_FIRST ? PASS : post->action;
 	}
 }
 
@@ -122,18 +170,21 @@ static void stopped(struct chooser *chooser, struct search_trial *trial, unsigne
 		    struct stop stop)
 {
 	struct strategy *strategy = (struct strategy *)chooser;
-	int64_t *priority = priority_of(strategy, thread);
+	struct contender *mover = contender_of(strategy, thread);
 
 	(void)trial;
+	stir_rivals(strategy, mover);
 	if (stop.kind == STOP_SITE)
-		spring(strategy, priority, stop);
-	else if (stop.kind == STOP_WAKE && strategy->shuffles)
-		*priority = draw(strategy);
+		arrive(strategy, mover, stop);
+	else if (stop.kind == STOP_WAKE && strategy->plan == PLAN_DUEL)
+		mover->priority = draw_on_top(strategy);
+	else if (stop.kind == STOP_BLOCK && strategy->plan == PLAN_DUEL)
+		mover->priority = draw(strategy);
 	/* A sleeper may run ahead, but one that polls must let the others get on. */
 	else if (stop.kind == STOP_SPIN || stop.kind == STOP_YIELD || stop.kind == STOP_COUNT ||
 		 (stop.kind == STOP_EXIT_GROUP && strategy->holds_exit) ||
 		 (stop.kind == STOP_TIMEOUT && !below(strategy, 4)))
-		*priority = --strategy->lowest;
+		mover->priority = --strategy->lowest;
 }
 
 static void plan_drops(struct strategy *strategy, const struct measure *plain)
@@ -158,14 +209,18 @@ static void plan_drops(struct strategy *strategy, const struct measure *plain)
  * A long run is dear and watches few sites, of the hundreds at which a real program hands buffers
  * from thread to thread. With an equal share for each rank, the few of a high one are soon tried.
  */
-static void share_among_ranks(struct strategy *strategy, const struct race_sites *sites)
+static void weigh_ranks(struct strategy *strategy, const struct race_sites *sites, bool is_short)
 {
 	unsigned int counts[NR_RANKS] = { 0 };
 
 	for (unsigned int i = 0; i < sites->count; i++)
 		counts[sites->at[i].rank]++;
-	for (unsigned int rank = 0; rank < NR_RANKS; rank++)
-		strategy->weights[rank] = MAX_SITES / MAX(counts[rank], 1);
+	for (unsigned int rank = 0; rank < NR_RANKS; rank++) {
+		if (is_short)
+			strategy->weights[rank] = rank ? WEIGHT_OF_BARE : 1;
+		else
+			strategy->weights[rank] = MAX_SITES / MAX(counts[rank], 1);
+	}
 }
 
 static unsigned int weight_of(const struct strategy *strategy, const struct race_site *site)
@@ -173,8 +228,9 @@ static unsigned int weight_of(const struct strategy *strategy, const struct race
 	return watch_index(strategy->watch, site->pc) < 0 ? strategy->weights[site->rank] : 0;
 }
 
-static const struct race_site *add_site(struct strategy *strategy, const struct race_sites *sites,
-					struct watch *watch)
+/* Among those that are not yet watched. There must be one. */
+static const struct race_site *choose_site(struct strategy *strategy,
+					   const struct race_sites *sites)
 {
 	const struct race_site *site = sites->at;
 	uint64_t total = 0, place;
@@ -183,7 +239,6 @@ static const struct race_site *add_site(struct strategy *strategy, const struct 
 		total += weight_of(strategy, &sites->at[i]);
 	for (place = total ? below(strategy, total) : 0; place >= weight_of(strategy, site); site++)
 		place -= weight_of(strategy, site);
-	watch->pcs[watch->count++] = site->pc;
 	return site;
 }
 
@@ -199,53 +254,61 @@ static uint64_t choose_arrival(struct strategy *strategy, const struct race_site
 	return arrival;
 }
 
-static void plan_ambushes(struct strategy *strategy, const struct race_sites *sites,
-			  struct watch *watch)
+static void add_post(struct strategy *strategy, const struct race_sites *sites, enum action action)
 {
-	uint64_t wanted = 1 + below(strategy, FULL_SPEED_POINTS);
+	const struct race_site *site = choose_site(strategy, sites);
+	struct watch *watch = strategy->watch;
+	uint64_t arrival = 0;
 
-	while (watch->count < MIN(wanted, sites->count)) {
-		struct ambush *ambush = &strategy->ambushes[watch->count];
+	if (action == DROP_FIRST || action == DROP_EVERY)
+		arrival = choose_arrival(strategy, site);
+	watch->patience = MAX(watch->patience, arrival + 1);
+	strategy->posts[watch->count] = (struct post){ action, arrival, site->words };
+	watch->pcs[watch->count++] = site->pc;
+}
 
-		ambush->arrival = choose_arrival(strategy, add_site(strategy, sites, watch));
-		ambush->action = below(strategy, SPENT);
-		watch->patience = MAX(watch->patience, ambush->arrival + 1);
+static void plan_posts(struct strategy *strategy, const struct race_sites *sites, bool is_short)
+{
+	uint64_t wanted = is_short ? MAX_WATCHED : FULL_SPEED_POINTS;
+
+	weigh_ranks(strategy, sites, is_short);
+	if (strategy->plan == PLAN_AMBUSH)
+		wanted = 1 + below(strategy, FULL_SPEED_POINTS);
+	while (strategy->watch->count < MIN(wanted, sites->count)) {
+		if (strategy->plan == PLAN_AMBUSH)
+			add_post(strategy, sites, below(strategy, PASS));
+		else if (strategy->plan == PLAN_RELAPSE)
+			add_post(strategy, sites, strategy->watch->count ? PASS : DROP_FIRST);
+		else
+			add_post(strategy, sites, REDRAW);
 	}
 }
 
-static struct strategy *allocate(uint64_t seed, struct watch *watch)
+static enum plan choose_plan(struct strategy *strategy)
 {
-	struct strategy *strategy = must(malloc(sizeof(*strategy)));
+	uint64_t percent = below(strategy, 100);
+	enum plan plan = 0;
 
-	*strategy = (struct strategy){ .chooser = { pick, limit, stopped },
-				       .watch = watch,
-				       .random = seed };
-	for (unsigned int rank = 0; rank < NR_RANKS; rank++)
-		strategy->weights[rank] = rank ? WEIGHT_OF_BARE : 1;
-	*watch = (struct watch){ .patience = SHUFFLE_PATIENCE };
-	return strategy;
+	while (percent >= percent_of[plan])
+		percent -= percent_of[plan++];
+	return plan;
 }
 
 struct chooser *strategy_create(enum method method, uint64_t seed, const struct measure *plain,
 				const struct race_sites *sites, bool is_profiled,
 				struct watch *watch)
 {
-	struct strategy *strategy = allocate(seed, watch);
+	struct strategy *strategy = must(malloc(sizeof(*strategy)));
 	bool is_short = measure_is_short(plain);
-	uint64_t percent = below(strategy, 100);
 
-	if (!is_short)
-		share_among_ranks(strategy, sites);
+	*watch = (struct watch){ .patience = DUEL_PATIENCE };
+	*strategy = (struct strategy){ { pick, limit, stopped }, watch, seed, .plan = PLAN_PCT };
 	strategy->holds_exit = method == METHOD_MIXED && below(strategy, 2);
-	if (method == METHOD_UNIFORM || !sites->count || (is_profiled && !is_short) ||
-	    percent < 10) {
+	if (method == METHOD_MIXED && sites->count && (is_short || !is_profiled))
+		strategy->plan = choose_plan(strategy);
+	if (strategy->plan == PLAN_PCT)
 		plan_drops(strategy, plain);
-	} else if (percent < 55) {
-		plan_ambushes(strategy, sites, watch);
-	} else {
-		strategy->shuffles = true;
-		while (watch->count < MIN(sites->count, is_short ? MAX_WATCHED : FULL_SPEED_POINTS))
-			add_site(strategy, sites, watch);
-	}
+	else
+		plan_posts(strategy, sites, is_short);
 	return &strategy->chooser;
 }
