@@ -17,6 +17,7 @@ from figure import Figure
 
 BUGS = sorted((PROGRAMS.parent / "bugs").iterdir())
 SEEDS = 20
+MOST_RUNS = 200
 PATIENCE_SECONDS = 900
 
 
@@ -40,12 +41,12 @@ def search(command: list[str], options: list[str]) -> Search:
     return Search(report["runs"], report["found"], report["seconds"])
 
 
-def runs_to_failure(title: str, noise: int, most: int, seeds: int = SEEDS,
-                    strategy: str = "mixed", at_most: float = math.inf) -> Figure:
+def runs_to_failure(title: str, noise: int, strategy: str = "mixed",
+                    at_most: float = math.inf) -> Figure:
     def start(path: Path) -> list[Future[Search]]:
-        options = ["--runs", str(most), "--strategy", strategy, "--seed"]
+        options = ["--runs", str(MOST_RUNS), "--strategy", strategy, "--seed"]
         return [pool.submit(search, [os.fspath(path), str(noise)], [*options, str(seed + 1)])
-                for seed in range(seeds)]
+                for seed in range(SEEDS)]
 
     # The seed alone decides how many runs a search takes, so each CPU has one going.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -56,7 +57,7 @@ def runs_to_failure(title: str, noise: int, most: int, seeds: int = SEEDS,
     speed = sum(one.runs for one in searches) / sum(one.seconds for one in searches)
     return Figure(
         f"{title}: runs to the first failure, geometric mean", geometric_mean(means.values()),
-        [geometric_mean(row[seed].runs for row in table.values()) for seed in range(seeds)],
+        [geometric_mean(row[seed].runs for row in table.values()) for seed in range(SEEDS)],
         f"{sum(not one.found for one in searches)} of {len(searches)} searches gave up, and count "
-        f"as {most}; {speed:.1f} runs a second on each CPU\n  "
+        f"as {MOST_RUNS}; {speed:.1f} runs a second on each CPU\n  "
         + ", ".join(f"{name} {mean:.1f}" for name, mean in means.items()), at_most=at_most)

@@ -8,5 +8,5 @@ from searches import runs_to_failure
 
 
 def run() -> Iterator[Figure]:
-    yield runs_to_failure("no noise", 0, 200, at_most=10)
-    yield runs_to_failure("30,000 unrelated instructions a thread", 30_000, 200, at_most=30)
+    yield runs_to_failure("no noise", 0, at_most=10)
+    yield runs_to_failure("30,000 unrelated instructions a thread", 30_000, at_most=30)

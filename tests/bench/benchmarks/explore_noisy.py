@@ -8,4 +8,4 @@ from searches import runs_to_failure
 
 
 def run() -> Iterator[Figure]:
-    yield runs_to_failure("a million unrelated instructions a thread", 1_000_000, 100)
+    yield runs_to_failure("a million unrelated instructions a thread", 1_000_000)

@@ -2,16 +2,16 @@
 """What other ways of hunting make of the same buggy programs."""
 
 import contextlib
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from figure import Figure
-from searches import BUGS, be_patient, runs_to_failure
+from searches import BUGS, MOST_RUNS, be_patient, runs_to_failure
 
-RERUNS = 50
-HANG_SECONDS = 1
+HANG_SECONDS = 3
 REPORTED = 66
 
 
@@ -21,29 +21,33 @@ def status_of(command: list[str], seconds: float) -> int | None:
     return None
 
 
+def is_caught(command: list[str], tries: int, seconds: float, times: list[float]) -> bool:
+    """Any end but exit 0 counts: a report, a failure or a hang."""
+    for _ in range(tries):
+        be_patient()
+        start = time.monotonic()
+        if status_of(command, seconds) != 0:
+            return True
+        times.append(time.monotonic() - start)
+    return False
+
+
 def tally(title: str, prefix: list[str], programs: list[Path], tries: int,
           seconds: float) -> Figure:
-    """Any end but exit 0 counts: a report, a failure or a hang."""
-    be_patient()
-    start, runs, caught = time.monotonic(), 0, []
-    for path in programs:
-        for _ in range(tries):
-            runs += 1
-            if status_of([*prefix, str(path)], seconds) != 0:
-                caught.append(path.name)
-                break
+    """The correct twins are the control: a tool that cannot run here would catch everything."""
+    times: list[float] = []
+    caught, alarms = ([path.name for path in programs
+                       if is_caught([*prefix, str(path), *arguments], tries, seconds, times)]
+                      for arguments in ([], ["fixed"]))
     return Figure(f"{title}: programs caught, of {len(programs)}", len(caught), [len(caught)],
-                  f"{runs / (time.monotonic() - start):.1f} runs a second; {', '.join(caught)}")
+                  f"{1 / statistics.mean(times):.2f} passing runs a second; {', '.join(caught)}\n"
+                  f"  alarms on correct twins: {', '.join(alarms) or 'none'}")
 
 
 def run() -> Iterator[Figure]:
-    yield runs_to_failure("uniform random preemption, no noise", 0, 30, 1, "uniform")
-    yield tally(f"up to {RERUNS} plain runs", [], BUGS, RERUNS, HANG_SECONDS)
-    sanitized = [path.parents[2] / "tsan" / path.name for path in BUGS]
-    for title, prefix, programs in (
-            ("ThreadSanitizer", ["setarch", "-R"], sanitized),
-            ("Helgrind", ["valgrind", "-q", "--tool=helgrind", "--fair-sched=yes",
-                          f"--error-exitcode={REPORTED}"], BUGS)):
-        # A tool that cannot run here would seem to catch everything.
-        assert status_of([*prefix, str(programs[1]), "fixed"], 120) == 0, title
-        yield tally(f"one run under {title}", prefix, programs, 1, 60)
+    yield tally(f"up to {MOST_RUNS} plain runs", [], BUGS, MOST_RUNS, HANG_SECONDS)
+    yield tally("one run under ThreadSanitizer", ["setarch", "-R"],
+                [path.parents[2] / "tsan" / path.name for path in BUGS], 1, 10 * HANG_SECONDS)
+    yield tally("one run under Helgrind", ["valgrind", "-q", "--tool=helgrind", "--fair-sched=yes",
+                                           f"--error-exitcode={REPORTED}"], BUGS, 1, 60)
+    yield runs_to_failure("uniform random preemption, no noise", 0, strategy="uniform")
