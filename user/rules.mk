@@ -54,7 +54,7 @@ $(BUILD)/lib/libibudget.so: $(BUILD)/lib/$(LIB_SONAME)
 $(BUILD)/bin/ibudget: $(TOOL_OBJECTS) $(BUILD)/lib/$(LIB_SONAME)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(RPATH:%=-Wl,-rpath,'%') -o $@ $^ \
-		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -lm
+		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -liberty -lm
 
 # kbuild writes beside its sources, so it gets a tree of links to them.
 module:

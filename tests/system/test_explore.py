@@ -104,6 +104,18 @@ def test_the_report_explains_the_failure(guest, scratch):
     assert lines[-1] == "  debug it: ibudget replay --gdb lost_update-2.sched"
 
 
+def test_cplusplus_is_explained_in_the_users_own_names_and_lines(guest, scratch):
+    result = guest.run(["ibudget", "explore", "--schedule", scratch / "s",
+                        program("bugs/empty_then_pop")], timeout=300)
+    source = SOURCES["bugs/empty_then_pop"].splitlines()
+    found = re.search(r"preempted at \(anonymous namespace\)::\w+\+0x\w+ "
+                      r"\(empty_then_pop\.cc:(\d+)\), about to use \(anonymous namespace\)::guard",
+                      result.stderr)
+    assert found, result
+    # Between the end of empty() and the lock in pop().
+    assert source.index("\treturn jobs.empty();") < int(found[1]) <= source.index("int pop()") + 3
+
+
 @pytest.mark.stress
 def test_jobs_change_nothing_and_seeds_do(guest, scratch):
     def search(name, *arguments):

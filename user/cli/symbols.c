@@ -187,24 +187,30 @@ struct place symbols_place(const struct symbols *symbols, uint64_t pc)
 	return place;
 }
 
+/* dwfl_module_addrdie() relies on .debug_aranges, which clang does not write. */
+Dwarf_Die *symbols_unit_at(const struct symbols *symbols, uint64_t pc, Dwarf_Addr *bias)
+{
+	Dwfl_Module *module = symbols_module_at(symbols, pc);
+	Dwarf_Die *unit = NULL;
+
+	while (module && (unit = dwfl_module_nextcu(module, unit, bias))) {
+		int line;
+
+		if (dwarf_haspc(unit, pc - *bias) > 0 &&
+		    !dwarf_lineno(dwarf_getsrc_die(unit, pc - *bias), &line) && line)
+			break;
+	}
+	return unit;
+}
+
 void symbols_add_line(const struct symbols *symbols, struct place *place)
 {
-	Dwfl_Module *module = symbols_module_at(symbols, place->pc);
-	Dwarf_Die *unit = NULL;
 	Dwarf_Addr bias;
+	Dwarf_Die *unit = symbols_unit_at(symbols, place->pc, &bias);
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, place->pc - bias) : NULL;
 
-	/* dwfl_module_getsrc() relies on .debug_aranges, which clang does not write. */
-	while (module && (unit = dwfl_module_nextcu(module, unit, &bias))) {
-		Dwarf_Line *row;
-
-		if (dwarf_haspc(unit, place->pc - bias) <= 0)
-			continue;
-		row = dwarf_getsrc_die(unit, place->pc - bias);
-		if (row && !dwarf_lineno(row, &place->line) && place->line) {
-			place->file = dwarf_linesrc(row, NULL, NULL);
-			return;
-		}
-	}
+	if (row && !dwarf_lineno(row, &place->line))
+		place->file = dwarf_linesrc(row, NULL, NULL);
 }
 
 static char *describe_code(const struct place *place)

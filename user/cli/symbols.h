@@ -37,6 +37,8 @@ void symbols_close(struct symbols *symbols);
 
 /* NULL for an address outside every file. */
 Dwfl_Module *symbols_module_at(const struct symbols *symbols, uint64_t address);
+/* The compilation unit that has a line for @pc, or NULL. */
+Dwarf_Die *symbols_unit_at(const struct symbols *symbols, uint64_t pc, Dwarf_Addr *bias);
 /* Fills in all but the file and line, which cost far more. */
 struct place symbols_place(const struct symbols *symbols, uint64_t pc);
 void symbols_add_line(const struct symbols *symbols, struct place *place);

@@ -91,14 +91,11 @@ static void add_place(json_t *turn, struct scheduler *s, const struct thread *th
 		      const struct race_site *site)
 {
 	const struct symbols *symbols = image_symbols(s, thread);
-	struct place place = site ? symbols_place(symbols, site->pc) :
+	struct place place = site ? unwind_from_header(symbols, &thread->event) :
 				    unwind_to_program(symbols, &thread->event);
 	char *variable = site && site->address ? wait_name_data(symbols, site->address) : NULL;
-	char *text;
+	char *text = place_describe(&place);
 
-	if (site)
-		symbols_add_line(symbols, &place);
-	text = place_describe(&place);
 	json_object_set_new(turn, "place", json_text(text));
 	json_object_set_new(turn, "file", json_text(place.file));
 	json_object_set_new(turn, "line", place.file ? json_integer(place.line) : json_null());

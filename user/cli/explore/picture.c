@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "demangle.h"
 #include "picture.h"
 #include "report.h"
 #include "text.h"
@@ -94,18 +95,25 @@ static void draw(const json_t *turns)
 		report_plain("  and so on: the schedule has every turn");
 }
 
+static void report_preemption(const json_t *turn)
+{
+	char *place = demangle(text_in(turn, "place") ?: "its exit");
+	char *variable = demangle(text_in(turn, "variable") ?: "");
+
+	report_plain("  %s preempted at %s%s%s", text_in(turn, "thread"), place,
+		     *variable ? ", about to use " : "", variable);
+	free(variable);
+	free(place);
+}
+
 void picture_report(const json_t *account)
 {
 	const json_t *turns = json_object_get(account, "turns"), *item;
 	size_t i;
 
 	json_array_foreach(turns, i, item) {
-		const char *variable = text_in(item, "variable");
-
 		if (!strcmp(text_in(item, "end"), "preempted"))
-			report_plain("  %s preempted at %s%s%s", text_in(item, "thread"),
-				     text_in(item, "place") ?: "its exit",
-				     variable ? ", about to use " : "", variable ?: "");
+			report_preemption(item);
 	}
 	json_array_foreach(json_object_get(account, "waits"), i, item)
 		report_plain("  %s %s", text_in(item, "thread"), text_in(item, "text"));

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "process.h"
@@ -63,6 +65,40 @@ static bool is_users(const struct place *place)
 	return place->file && strncmp(place->file, "/usr/", strlen("/usr/")) != 0;
 }
 
+static void move_to_call(Dwarf_Die *unit, Dwarf_Die *inlined, struct place *place)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) ||
+	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return;
+	place->file = dwarf_filesrc(files, file, NULL, NULL);
+	place->line = (int)line;
+}
+
+/* The line is that of the user's call, if the code was inlined from a system header. */
+static struct place place_in_source(const struct symbols *symbols, uint64_t pc)
+{
+	struct place place = symbols_place(symbols, pc);
+	Dwarf_Die *innermost = NULL, *scopes = NULL, *unit;
+	Dwarf_Addr bias;
+	int count = 0;
+
+	symbols_add_line(symbols, &place);
+	unit = symbols_unit_at(symbols, pc, &bias);
+	/* The first call leaves an inlined function for its definition, and not for its caller. */
+	if (unit && !is_users(&place) && dwarf_getscopes(unit, pc - bias, &innermost) > 0)
+		count = dwarf_getscopes_die(innermost, &scopes);
+	for (int i = 0; i < count && !is_users(&place); i++)
+		move_to_call(unit, &scopes[i], &place);
+	free(scopes);
+	free(innermost);
+	return place;
+}
+
 static int visit(Dwfl_Frame *frame, void *context)
 {
 	struct walk *walk = context;
@@ -76,8 +112,7 @@ static int visit(Dwfl_Frame *frame, void *context)
 	pc -= !is_innermost;
 	if (dwfl_addrmodule(walk->symbols->dwfl, pc) != walk->symbols->program)
 		return DWARF_CB_OK;
-	place = symbols_place(walk->symbols, pc);
-	symbols_add_line(walk->symbols, &place);
+	place = place_in_source(walk->symbols, pc);
 	if (!walk->in_program.pc && !symbol_is(place.symbol, "_start"))
 		walk->in_program = place;
 	if (!is_users(&place))
@@ -111,4 +146,14 @@ struct place unwind_to_program(const struct symbols *symbols, const struct ibudg
 	if (walk.with_source.pc)
 		return walk.with_source;
 	return walk.in_program.pc ? walk.in_program : symbols_place(symbols, event->pc);
+}
+
+struct place unwind_from_header(const struct symbols *symbols, const struct ibudget_event *event)
+{
+	struct place place = place_in_source(symbols, event->pc), outer;
+
+	if (!place.file || is_users(&place))
+		return place;
+	outer = unwind_to_program(symbols, event);
+	return is_users(&outer) ? outer : place;
 }

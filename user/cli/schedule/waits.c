@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "calls.h"
+#include "demangle.h"
 #include "json.h"
 #include "process.h"
 #include "syscalls.h"
@@ -144,8 +145,8 @@ char *wait_describe(struct scheduler *s, const struct thread *thread)
 	struct symbols *symbols = image_symbols(s, thread);
 	struct place place = unwind_to_program(symbols, &thread->event);
 	struct blocker blocker = blocker_of(s, thread);
-	char *object = name_object(s, symbols, thread);
-	char *where = name_place(&place);
+	char *raw_object = name_object(s, symbols, thread), *object = demangle(raw_object);
+	char *raw_where = name_place(&place), *where = demangle(raw_where);
 	char *text;
 
 	if (blocker.thread && !blocker.is_joined)
@@ -156,7 +157,9 @@ char *wait_describe(struct scheduler *s, const struct thread *thread)
 	else
 		text = text_format("waits at %s for %s", where, object);
 	free(where);
+	free(raw_where);
 	free(object);
+	free(raw_object);
 	return text;
 }
 
