@@ -174,6 +174,9 @@ static int explore(struct search *search, const struct options *options,
 		worker_show_output(failed);
 	} else if (failed) {
 		reduce(search, failed);
+		if (workers_interruption())
+			note("interrupted: the failure is not fully reduced");
+		workers_forgive_ctrl_c();
 		failure = failed->outcome;
 		finding = explain(search, failure, path);
 		worker_show_output(failed);

@@ -15,6 +15,7 @@
 
 static int signal_fd;
 static int interruption;
+static bool must_stop;
 static off_t input_offset; /* or -1 if stdin cannot be read again */
 
 void workers_prepare(void)
@@ -30,6 +31,11 @@ void workers_prepare(void)
 int workers_interruption(void)
 {
 	return interruption;
+}
+
+void workers_forgive_ctrl_c(void)
+{
+	must_stop &= interruption != SIGINT;
 }
 
 static int memory_file(void)
@@ -137,14 +143,18 @@ struct worker *workers_wait(struct worker *workers, unsigned int count, int time
 	struct pollfd signals = { .fd = signal_fd, .events = POLLIN };
 	struct worker *done;
 
-	while (!(done = reap(workers, count)) && !interruption && poll(&signals, 1, timeout_ms) > 0)
-		interruption = signals_forward(0);
+	while (!(done = reap(workers, count)) && !must_stop && poll(&signals, 1, timeout_ms) > 0) {
+		int number = signals_forward(0);
+
+		interruption = number ?: interruption;
+		must_stop = number;
+	}
 	return done;
 }
 
 bool worker_run(struct worker *worker, job_fn *job, const void *context)
 {
-	if (interruption)
+	if (must_stop)
 		return false;
 	worker_start(worker, job, context);
 	if (workers_wait(worker, 1, -1))

@@ -32,5 +32,7 @@ void worker_show_output(const struct worker *worker);
 
 /* The signal that has asked the tool to end, or 0. */
 int workers_interruption(void);
+/* Lets workers run again, until the next signal. */
+void workers_forgive_ctrl_c(void);
 
 #endif
