@@ -21,6 +21,7 @@ ENDS = {"exit 1": ("exited", 1, None), "SIGABRT": ("signalled", None, 6),
         "limit": ("limit", None, None)}
 FEWEST = {"races/aba": 2, "bugs/three_preemptions": 3, "bugs/ten_threads": 9}
 LOST_UPDATE = program("races/lost_update")
+LONG_WAIT = program("schedules/long_wait")
 pytestmark = pytest.mark.guests(ONE_GUEST)
 
 
@@ -154,6 +155,36 @@ def test_ctrl_c_reports_what_was_covered(guest, scratch):
     assert re.match(r"ibudget: interrupted: no failure in \d+ runs? .*\n.*does not show",
                     result.stderr)
     guest.check("while pgrep -x inside; do sleep 0.1; done", timeout=5)
+
+
+def test_ctrl_c_during_the_reduction_keeps_the_failure(guest, scratch):
+    # The first run after the first failure interrupts its own search.
+    (scratch / "run").write_text(f"""
+        read state <state; read search <pid
+        [ $state != failed ] || {{ echo told >state; kill -INT $search; }}
+        {program("bugs/check_then_act")} && exit
+        [ $state != new ] || echo failed >state
+        exit 1""")
+    result = guest.run(f"""cd {scratch}; echo new >state; echo $$ >pid
+                           exec ibudget explore --json -o report --schedule s sh run""",
+                       timeout=600)
+    report = json.loads((scratch / "report").read_text())
+    assert (result.status, report["interrupted"], report["found"]) == (1, True, True)
+    assert report["schedule"] == "s" and turns(scratch / "s")
+
+
+@pytest.mark.parametrize("call", ["pause", "sigsuspend", "sigwait", "poll", "select", "epoll"])
+def test_a_wait_that_only_a_signal_could_end_is_a_deadlock(guest, scratch, call):
+    _, report = explore(guest, scratch / "s", LONG_WAIT, call, timeout=120)
+    assert (report["outcome"], report["plain"], report["replays"]) == ("deadlock", True, 3)
+    guest.check(f"ibudget replay --check {scratch}/s")
+
+
+@pytest.mark.parametrize("call", ["select", "epoll"])
+def test_a_wait_for_input_is_no_deadlock(guest, scratch, call):
+    guest.check(f"""fifo=$(mktemp -u); mkfifo $fifo
+                    (until pgrep -x long_wait >&2; do sleep 0.1; done; sleep 1; echo) >$fifo &
+                    ibudget explore --schedule {scratch}/s {LONG_WAIT} {call} $fifo 3<$fifo""")
 
 
 def test_only_finding_needs_no_place_to_write(guest):

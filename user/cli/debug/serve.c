@@ -219,11 +219,11 @@ void debug_serve(const char *path, const struct options *options)
 		.options = options,
 		.host = { session.handle, drive_request(&session), next_event, &server, true },
 		.runner = { &server.scheduler, &server.history, path, MOMENT_NEVER },
-		.policy = policy_round_robin(),
 	};
 	problem = stat(path, &file) || file.st_size ? schedule_load(&server.plan, path) : NULL;
 	if (problem)
 		fail("%s", problem);
+	server.policy = policy_after(&server.plan);
 	channel_send_descriptor(ibudget_fd(session.handle));
 	while (!server.nr_armed)
 		server_answer(&server);

@@ -106,10 +106,19 @@ static bool is_time_to_be_fair(const struct search_trial *trial)
 	       (plain && cost_of(trial) > FAIR_AFTER(plain->cost));
 }
 
+/* Nobody knows of a run, to send it a signal. */
+static struct policy policy_of_a_search(void)
+{
+	struct policy policy = policy_round_robin();
+
+	policy.expects_no_signal = true;
+	return policy;
+}
+
 void trial_play(struct search_trial *trial, struct chooser *chooser)
 {
 	struct scheduler *s = &trial->drive.scheduler;
-	struct policy policy = policy_round_robin();
+	struct policy policy = policy_of_a_search();
 	struct turn turn;
 
 	/* The policy is there for timeouts that are due, and for when no thread can run. */
@@ -142,7 +151,7 @@ void trial_play_out(struct search_trial *trial)
 {
 	struct scheduler *s = &trial->drive.scheduler;
 	struct runner *r = &trial->drive.runner;
-	struct policy policy = policy_round_robin();
+	struct policy policy = policy_of_a_search();
 	uint64_t limit = trial->subject->limit;
 	struct turn turn;
 	bool goes_on;

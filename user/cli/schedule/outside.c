@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -157,6 +158,68 @@ enum waker outside_waker(const struct scheduler *s, const struct thread *thread)
 bool outside_may_wake(const struct scheduler *s, const struct thread *thread)
 {
 	return thread->waker != WAKER_INSIDE || s->outside.timer_is_set;
+}
+
+static bool selects_outside(const struct scheduler *s, const struct ibudget_event *event)
+{
+	for (int set = 1; set <= 3; set++) {
+		uint8_t bits = 0;
+
+		for (int fd = 0; event->args[set] && fd < (int)event->args[0]; fd++) {
+			if (fd % CHAR_BIT == 0 &&
+			    !process_read(event->tid, event->args[set] + fd / CHAR_BIT, &bits, 1))
+				return true;
+			if (bits >> fd % CHAR_BIT & 1 && leads_outside(s, event->tid, fd))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool epolls_outside(const struct scheduler *s, const struct ibudget_event *event)
+{
+	char *path = text_format("/proc/%d/fdinfo/%d", event->tid, (int)event->args[0]);
+	FILE *file = fopen(path, "re");
+	bool is_outside = !file;
+	char *line = NULL;
+	size_t size = 0;
+
+	while (!is_outside && getline(&line, &size, file) > 0) {
+		if (!strncmp(line, "tfd:", strlen("tfd:")))
+			is_outside = leads_outside(s, event->tid,
+						   (int)strtol(line + strlen("tfd:"), NULL, 10));
+	}
+	if (file)
+		fclose(file);
+	free(line);
+	free(path);
+	return is_outside;
+}
+
+bool outside_needs_a_signal(const struct scheduler *s, const struct thread *thread)
+{
+	const struct ibudget_event *event = &thread->event;
+
+	if (has_real_timeout(thread) || s->outside.timer_is_set)
+		return false;
+	switch (event->detail) {
+	case SYS_pause:
+	case SYS_rt_sigsuspend:
+	case SYS_rt_sigtimedwait:
+		return true;
+	case SYS_poll:
+	case SYS_ppoll:
+		return !(unsigned int)event->args[1];
+	case SYS_select:
+	case SYS_pselect6:
+		return !selects_outside(s, event);
+	case SYS_epoll_wait:
+	case SYS_epoll_pwait:
+	case SYS_epoll_pwait2:
+		return !epolls_outside(s, event);
+	default:
+		return false;
+	}
 }
 
 void outside_wait(struct scheduler *s, const struct thread *thread)

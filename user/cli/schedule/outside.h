@@ -46,6 +46,8 @@ void outside_start(struct scheduler *s, pid_t tid);
 enum waker outside_waker(const struct scheduler *s, const struct thread *thread);
 /* For a blocked thread: is it worth waiting for? */
 bool outside_may_wake(const struct scheduler *s, const struct thread *thread);
+/* For one that is: is a signal all that could come for it from outside? */
+bool outside_needs_a_signal(const struct scheduler *s, const struct thread *thread);
 /* Waits until something happens, and says so if that takes long. */
 void outside_wait(struct scheduler *s, const struct thread *thread);
 bool outside_has_input(const struct scheduler *s);

@@ -49,6 +49,14 @@ struct policy policy_round_robin(void)
 	return (struct policy){ .choose = choose_in_order, .quantum = POLICY_QUANTUM };
 }
 
+struct policy policy_after(const struct schedule *schedule)
+{
+	struct policy policy = policy_round_robin();
+
+	policy.expects_no_signal = schedule->expect.kind == ENDING_DEADLOCK;
+	return policy;
+}
+
 static void choose_at_random(struct policy *policy, const struct scheduler *s, struct turn *turn)
 {
 	if (s->runnable.count == 1) {
@@ -69,11 +77,15 @@ struct policy policy_seeded(uint64_t seed, uint64_t quantum)
 	return (struct policy){ .choose = choose_at_random, .quantum = quantum, .random = ~seed };
 }
 
-static const struct thread *waits_for_outside(const struct scheduler *s)
+static const struct thread *waits_for_outside(const struct policy *policy,
+					      const struct scheduler *s)
 {
 	set_for_each(number, &s->blocked) {
-		if (outside_may_wake(s, s->threads[number]))
-			return s->threads[number];
+		const struct thread *thread = s->threads[number];
+
+		if (outside_may_wake(s, thread) &&
+		    !(policy->expects_no_signal && outside_needs_a_signal(s, thread)))
+			return thread;
 	}
 	return NULL;
 }
@@ -97,7 +109,7 @@ bool policy_next(struct policy *policy, struct scheduler *s, struct turn *turn)
 			policy->choose(policy, s, turn);
 			return true;
 		}
-		waiter = is_due ? NULL : waits_for_outside(s);
+		waiter = is_due ? NULL : waits_for_outside(policy, s);
 		if (earliest && (!waiter || has_waited_until(s, earliest->wait.deadline))) {
 			*turn = (struct turn){ .kind = TURN_TIMEOUT,
 					       .thread = earliest->event.thread };

@@ -14,10 +14,12 @@ struct policy {
 	uint64_t random;
 	unsigned int alone; /* the thread whose turn was longer, for want of another; or 0 */
 	uint64_t alone_from; /* its count then */
+	bool expects_no_signal; /* so a wait that only one could end is part of a deadlock */
 };
 
-/* What follows a schedule's last line. */
 struct policy policy_round_robin(void);
+/* What follows a schedule's last line. */
+struct policy policy_after(const struct schedule *schedule);
 /* A random thread for 1 to @quantum instructions. */
 struct policy policy_seeded(uint64_t seed, uint64_t quantum);
 

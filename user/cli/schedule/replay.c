@@ -21,7 +21,7 @@ struct settings {
 static int replay(const struct schedule *schedule, const char *path, const struct options *options,
 		  bool check)
 {
-	struct policy policy = policy_round_robin();
+	struct policy policy = policy_after(schedule);
 	struct drive drive = { .runner.source = path };
 	struct scheduler *s = &drive.scheduler;
 	char *command = words_join(options->program);

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: long_wait CALL [FIFO]
+ * It waits with no timeout. select and epoll watch an eventfd that nobody writes to, and FIFO.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+/* Beyond the first word of a set. */
+#define HIGH_FD 70
+
+static int wait_by_select(const int *fds, int count)
+{
+	fd_set set;
+
+	FD_ZERO(&set);
+	for (int i = 0; i < count; i++)
+		FD_SET(fds[i], &set);
+	return select(HIGH_FD + 1, &set, NULL, NULL, NULL);
+}
+
+static int wait_by_epoll(const int *fds, int count)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int epoll = epoll_create1(0);
+
+	for (int i = 0; i < count; i++)
+		epoll_ctl(epoll, EPOLL_CTL_ADD, fds[i], &event);
+	return epoll_wait(epoll, &event, 1, -1);
+}
+
+int main(int argc, char **argv)
+{
+	int fds[] = { eventfd(0, 0), HIGH_FD }, number;
+	sigset_t set;
+
+	if (argc > 2)
+		dup2(open(argv[2], O_RDONLY | O_NONBLOCK), HIGH_FD);
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	if (!strcmp(argv[1], "pause"))
+		return pause();
+	if (!strcmp(argv[1], "sigsuspend"))
+		return sigsuspend(&set);
+	if (!strcmp(argv[1], "sigwait"))
+		return sigwait(&set, &number);
+	if (!strcmp(argv[1], "poll"))
+		return poll(NULL, 0, -1);
+	return (strcmp(argv[1], "select") ? wait_by_epoll : wait_by_select)(fds, argc - 1) != 1;
+}
