@@ -41,10 +41,10 @@ def search(command: list[str], options: list[str]) -> Search:
     return Search(report["runs"], report["found"], report["seconds"])
 
 
-def runs_to_failure(title: str, noise: int, strategy: str = "mixed",
+def runs_to_failure(title: str, noise: int, strategy: str = "mixed", most: int = MOST_RUNS,
                     at_most: float = math.inf) -> Figure:
     def start(path: Path) -> list[Future[Search]]:
-        options = ["--runs", str(MOST_RUNS), "--strategy", strategy, "--seed"]
+        options = ["--runs", str(most), "--strategy", strategy, "--seed"]
         return [pool.submit(search, [os.fspath(path), str(noise)], [*options, str(seed + 1)])
                 for seed in range(SEEDS)]
 
@@ -59,5 +59,5 @@ def runs_to_failure(title: str, noise: int, strategy: str = "mixed",
         f"{title}: runs to the first failure, geometric mean", geometric_mean(means.values()),
         [geometric_mean(row[seed].runs for row in table.values()) for seed in range(SEEDS)],
         f"{sum(not one.found for one in searches)} of {len(searches)} searches gave up, and count "
-        f"as {MOST_RUNS}; {speed:.1f} runs a second on each CPU\n  "
+        f"as {most}; {speed:.1f} runs a second on each CPU\n  "
         + ", ".join(f"{name} {mean:.1f}" for name, mean in means.items()), at_most=at_most)

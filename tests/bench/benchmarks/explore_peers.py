@@ -50,4 +50,5 @@ def run() -> Iterator[Figure]:
                 [path.parents[2] / "tsan" / path.name for path in BUGS], 1, 10 * HANG_SECONDS)
     yield tally("one run under Helgrind", ["valgrind", "-q", "--tool=helgrind", "--fair-sched=yes",
                                            f"--error-exitcode={REPORTED}"], BUGS, 1, 60)
-    yield runs_to_failure("uniform random preemption, no noise", 0, strategy="uniform")
+    # Most of these searches give up, so their limit decides how long this takes.
+    yield runs_to_failure("uniform random preemption, no noise", 0, "uniform", MOST_RUNS // 2)
