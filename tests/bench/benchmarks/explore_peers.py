@@ -37,8 +37,8 @@ def tally(title: str, prefix: list[str], programs: list[Path], tries: int,
     """The correct twins are the control: a tool that cannot run here would catch everything."""
     times: list[float] = []
     caught, alarms = ([path.name for path in programs
-                       if is_caught([*prefix, str(path), *arguments], tries, seconds, times)]
-                      for arguments in ([], ["fixed"]))
+                       if is_caught([*prefix, str(path), argument], tries, seconds, times)]
+                      for argument in ("0", "fixed"))
     return Figure(f"{title}: programs caught, of {len(programs)}", len(caught), [len(caught)],
                   f"{1 / statistics.mean(times):.2f} passing runs a second; {', '.join(caught)}\n"
                   f"  alarms on correct twins: {', '.join(alarms) or 'none'}")

@@ -52,5 +52,6 @@ int main(int argc, char **argv)
 		return sigwait(&set, &number);
 	if (!strcmp(argv[1], "poll"))
 		return poll(NULL, 0, -1);
-	return (strcmp(argv[1], "select") ? wait_by_epoll : wait_by_select)(fds, argc - 1) != 1;
+	return (strcmp(argv[1], "select") ? wait_by_epoll : wait_by_select)(fds,
+									    argc > 2 ? 2 : 1) != 1;
 }
