@@ -10,7 +10,7 @@
 
 char *demangle(const char *text)
 {
-	int length = (int)strcspn(text, "+@ ");
+	int length = (int)strcspn(text, "+@. ");
 	char *symbol = text_format("%.*s", length, text);
 	char *name = cplus_demangle_v3(symbol, DMGL_NO_OPTS);
 	char *result = text_format("%s%s", name ?: symbol, text + length);

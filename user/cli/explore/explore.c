@@ -180,7 +180,7 @@ static int explore(struct search *search, const struct options *options,
 		failure = failed->outcome;
 		finding = explain(search, failure, path);
 		worker_show_output(failed);
-		if (finding.confirmations < CONFIRMATIONS && !workers_interruption())
+		if (finding.confirmations < CONFIRMATIONS && !workers_must_stop())
 			say("warning: the failure does not always replay; the program may depend on its files, its input or its process id");
 	}
 	if (options->json)

@@ -33,6 +33,11 @@ int workers_interruption(void)
 	return interruption;
 }
 
+bool workers_must_stop(void)
+{
+	return must_stop;
+}
+
 void workers_forgive_ctrl_c(void)
 {
 	must_stop &= interruption != SIGINT;

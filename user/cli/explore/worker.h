@@ -32,7 +32,8 @@ void worker_show_output(const struct worker *worker);
 
 /* The signal that has asked the tool to end, or 0. */
 int workers_interruption(void);
-/* Lets workers run again, until the next signal. */
+/* A signal keeps workers from running, until it is forgiven. */
+bool workers_must_stop(void);
 void workers_forgive_ctrl_c(void);
 
 #endif
