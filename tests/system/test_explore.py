@@ -187,6 +187,10 @@ def test_a_wait_for_input_is_no_deadlock(guest, scratch, call):
                     ibudget explore --schedule {scratch}/s {LONG_WAIT} {call} $fifo 3<$fifo""")
 
 
+def test_a_wait_for_one_of_two_timers_is_no_deadlock(guest, scratch):
+    guest.check(f"ibudget explore --schedule {scratch}/s {LONG_WAIT} timers")
+
+
 def test_only_finding_needs_no_place_to_write(guest):
     assert explore(guest, "/proc/s", "--only-find", LOST_UPDATE)[1]["found"]
 

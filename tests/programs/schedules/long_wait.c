@@ -2,6 +2,7 @@
 /*
  * Usage: long_wait CALL [FIFO]
  * It waits with no timeout. select and epoll watch an eventfd that nobody writes to, and FIFO.
+ * With "timers" it waits for one timer, after it has set and cancelled another.
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -10,6 +11,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/select.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Beyond the first word of a set. */
@@ -35,6 +37,20 @@ static int wait_by_epoll(const int *fds, int count)
 	return epoll_wait(epoll, &event, 1, -1);
 }
 
+static int wait_for_timer(const sigset_t *set)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1 };
+	timer_t timer;
+	int number;
+
+	sigprocmask(SIG_BLOCK, set, NULL);
+	timer_create(CLOCK_MONOTONIC, &event, &timer);
+	timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = 1 }, NULL);
+	alarm(100);
+	alarm(0);
+	return sigwait(set, &number);
+}
+
 int main(int argc, char **argv)
 {
 	int fds[] = { eventfd(0, 0), HIGH_FD }, number;
@@ -44,6 +60,8 @@ int main(int argc, char **argv)
 		dup2(open(argv[2], O_RDONLY | O_NONBLOCK), HIGH_FD);
 	sigemptyset(&set);
 	sigaddset(&set, SIGUSR1);
+	if (!strcmp(argv[1], "timers"))
+		return wait_for_timer(&set);
 	if (!strcmp(argv[1], "pause"))
 		return pause();
 	if (!strcmp(argv[1], "sigsuspend"))

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,6 +24,12 @@
 #define LONG_WAIT_MS 3000
 #define DEV_NULL makedev(1, 3)
 #define DEV_ZERO makedev(1, 5)
+
+struct armed_timer {
+	pid_t pid;
+	int64_t id; /* of a POSIX timer, or the complement of an ITIMER_ constant */
+	bool repeats;
+};
 
 void outside_start(struct scheduler *s, pid_t tid)
 {
@@ -157,7 +164,7 @@ enum waker outside_waker(const struct scheduler *s, const struct thread *thread)
 
 bool outside_may_wake(const struct scheduler *s, const struct thread *thread)
 {
-	return thread->waker != WAKER_INSIDE || s->outside.timer_is_set;
+	return thread->waker != WAKER_INSIDE || s->outside.nr_timers;
 }
 
 static bool selects_outside(const struct scheduler *s, const struct ibudget_event *event)
@@ -176,6 +183,16 @@ static bool selects_outside(const struct scheduler *s, const struct ibudget_even
 	return false;
 }
 
+/* An epoll set keeps a file whose descriptor has been duplicated and closed. */
+static bool member_leads_outside(const struct scheduler *s, pid_t tid, int fd)
+{
+	char *path = text_format("/proc/%d/fd/%d", tid, fd);
+	bool is_unknown = access(path, F_OK);
+
+	free(path);
+	return is_unknown || leads_outside(s, tid, fd);
+}
+
 static bool epolls_outside(const struct scheduler *s, const struct ibudget_event *event)
 {
 	char *path = text_format("/proc/%d/fdinfo/%d", event->tid, (int)event->args[0]);
@@ -186,8 +203,8 @@ static bool epolls_outside(const struct scheduler *s, const struct ibudget_event
 
 	while (!is_outside && getline(&line, &size, file) > 0) {
 		if (!strncmp(line, "tfd:", strlen("tfd:")))
-			is_outside = leads_outside(s, event->tid,
-						   (int)strtol(line + strlen("tfd:"), NULL, 10));
+			is_outside = member_leads_outside(
+				s, event->tid, (int)strtol(line + strlen("tfd:"), NULL, 10));
 	}
 	if (file)
 		fclose(file);
@@ -200,7 +217,7 @@ bool outside_needs_a_signal(const struct scheduler *s, const struct thread *thre
 {
 	const struct ibudget_event *event = &thread->event;
 
-	if (has_real_timeout(thread) || s->outside.timer_is_set)
+	if (has_real_timeout(thread) || s->outside.nr_timers)
 		return false;
 	switch (event->detail) {
 	case SYS_pause:
@@ -292,6 +309,17 @@ void outside_note_wake(struct scheduler *s, const struct thread *thread)
 		s->outside.woken = thread;
 }
 
+/* The signal does not say which, but one fewer is still to come. */
+static void spend_a_timer(struct outside *outside)
+{
+	for (size_t i = 0; i < outside->nr_timers; i++) {
+		if (!outside->timers[i].repeats) {
+			outside->timers[i] = outside->timers[--outside->nr_timers];
+			return;
+		}
+	}
+}
+
 static void note_signal(struct scheduler *s, int number)
 {
 	char *name, *what;
@@ -300,7 +328,8 @@ static void note_signal(struct scheduler *s, int number)
 	if (s->host.is_debugger && (number == SIGINT || number == SIGKILL))
 		return;
 	s->outside.signal = number;
-	s->outside.timer_is_set &= s->outside.timer_repeats || number != SIGALRM;
+	if (number == SIGALRM)
+		spend_a_timer(&s->outside);
 	name = ending_describe((struct ending){ ENDING_SIGNAL, number });
 	what = text_format("was the last to run when the asynchronous %s came", name);
 	outside_warn(s, RISK_SIGNAL, s->threads[s->current ?: 1], what);
@@ -341,19 +370,35 @@ void outside_note_socket(struct scheduler *s, struct thread *thread,
 	s->outside.opened_socket = true;
 }
 
+static void set_timer(struct outside *outside, struct armed_timer timer, bool is_armed)
+{
+	for (size_t i = outside->nr_timers; i--;) {
+		if (outside->timers[i].pid == timer.pid && outside->timers[i].id == timer.id)
+			outside->timers[i] = outside->timers[--outside->nr_timers];
+	}
+	if (!is_armed)
+		return;
+	outside->timers =
+		must(reallocarray(outside->timers, outside->nr_timers + 1, sizeof(timer)));
+	outside->timers[outside->nr_timers++] = timer;
+}
+
 void outside_note_timer(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
 {
 	const struct ibudget_event *event = &thread->event;
 	/* A struct itimerval has the same layout. */
 	struct itimerspec timer = { .it_value.tv_sec = (unsigned int)event->args[0] };
+	int64_t id = event->detail == SYS_alarm ? ITIMER_REAL : (int)event->args[0];
 
 	(void)request;
 	if (event->detail != SYS_alarm &&
 	    !process_read(event->tid, event->args[event->detail == SYS_setitimer ? 1 : 2], &timer,
 			  sizeof(timer)))
 		timer = (struct itimerspec){ 0 };
-	s->outside.timer_is_set = timer.it_value.tv_sec || timer.it_value.tv_nsec;
-	s->outside.timer_repeats = timer.it_interval.tv_sec || timer.it_interval.tv_nsec;
+	set_timer(&s->outside,
+		  (struct armed_timer){ event->pid, event->detail == SYS_timer_settime ? id : ~id,
+					timer.it_interval.tv_sec || timer.it_interval.tv_nsec },
+		  timer.it_value.tv_sec || timer.it_value.tv_nsec);
 }
 
 void outside_note_real_time(struct scheduler *s, struct thread *thread,

@@ -26,8 +26,8 @@ struct outside {
 	size_t nr_inherited;
 	bool told_of_waiting;
 	bool opened_socket;
-	bool timer_is_set;
-	bool timer_repeats;
+	struct armed_timer *timers;
+	size_t nr_timers;
 	int signal; /* the latest */
 	const struct thread *woken; /* from outside, since all was last quiet; or NULL */
 	char *risks[NR_RISKS]; /* the warning for the first of each kind */
