@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figure import Figure
-from searches import BUGS, MOST_RUNS, be_patient, runs_to_failure
+from searches import BUGS, be_patient, runs_to_failure
 
+# Fewer than explore gets: most of these hunts give up, so this decides how long they take.
+MOST_RUNS = 50
 HANG_SECONDS = 3
 REPORTED = 66
 
@@ -50,5 +52,4 @@ def run() -> Iterator[Figure]:
                 [path.parents[2] / "tsan" / path.name for path in BUGS], 1, 10 * HANG_SECONDS)
     yield tally("one run under Helgrind", ["valgrind", "-q", "--tool=helgrind", "--fair-sched=yes",
                                            f"--error-exitcode={REPORTED}"], BUGS, 1, 60)
-    # Most of these searches give up, so their limit decides how long this takes.
-    yield runs_to_failure("uniform random preemption, no noise", 0, "uniform", MOST_RUNS // 2)
+    yield runs_to_failure("uniform random preemption, no noise", 0, "uniform", MOST_RUNS)
