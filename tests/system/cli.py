@@ -12,7 +12,7 @@ APP = program("cli/pie")
 APP_STATUS = 7
 NEVER = "1e15"
 # Most of these tests are about user space, where a second kernel would show nothing new.
-ONE_GUEST = "6.12x2"
+ONE_GUEST = "6.12x1"
 
 
 def after(guest, count, *arguments, **options):

@@ -14,8 +14,8 @@ import pytest
 from guest import ARCH, BUILD, CONFIGURATIONS, MAIN, ROOT, STAND_INS, Machine, cpus_of
 from skips import reason_to_skip
 
-USUAL = ["6.12x2", "debug"]
-EVERYWHERE = [*USUAL, "6.12x1", "6.1x2", "6.1x1"]
+USUAL = ["6.12x1", "debug"]
+EVERYWHERE = [*USUAL, "6.12x2", "6.1x2", "6.1x1"]
 # These run all the tests of 6.12x2 again, on a newer kernel and under a newer QEMU.
 NEWER = ["latest", "trixie"]
 # The precise guest takes over a minute to boot.
@@ -87,7 +87,7 @@ def without_stress(items):
 def pytest_generate_tests(metafunc):
     if "configuration" in metafunc.fixturenames:
         names = guests_of(metafunc.definition)
-        if "6.12x2" in names:
+        if "6.12x1" in names or "6.12x2" in names:
             names = [*names, *NEWER]
         metafunc.parametrize("configuration", available(names))
 

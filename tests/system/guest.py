@@ -37,7 +37,7 @@ ARM64_GUESTS = {
 ARCH = os.environ.get("IBUDGET_ARCH", "x86_64")
 if ARCH == "x86_64":
     CONFIGURATIONS, GUEST_BUILD = X86_64_GUESTS, BUILD
-    MAIN = TWO_CPUS = "6.12x2"
+    MAIN, TWO_CPUS = "6.12x1", "6.12x2"
     STAND_INS = {}
     SLOWDOWN = 1
 elif ARCH == "arm64":

@@ -14,7 +14,7 @@ CASES = [f"{source.stem}/{name}" for source in sorted(ROOT.glob("tests/programs/
          for name in re.findall(r"^CASE\((\w+)\)", source.read_text(), re.M)]
 
 
-@pytest.mark.guests("6.12x2", "6.1x1", "debug")
+@pytest.mark.guests("6.12x1", "6.12x2", "6.1x1", "debug")
 @pytest.mark.parametrize("case", CASES)
 def test_case(guest, case):
     source, name = case.split("/")

@@ -153,6 +153,7 @@ def test_with_every_counter_taken_the_tool_steps_and_keeps_nothing(guest, home):
     assert guest.check(["ls", "-A", home]) == ""
 
 
+@pytest.mark.guests("6.12x2")
 def test_a_program_is_kept_on_the_big_cores(guest, home):
     allowed = "grep Cpus_allowed_list /proc/self/status"
     with faulty(guest, small_cores=1):
@@ -165,6 +166,7 @@ def test_a_program_is_kept_on_the_big_cores(guest, home):
     assert "only CPUs 1 have the counter" in stepped["warnings"][0]
 
 
+@pytest.mark.guests("6.12x2")
 def test_an_attached_thread_gets_its_cores_back(guest, home):
     with faulty(guest, small_cores=1):
         during, after = guest.check(f"""

@@ -40,7 +40,7 @@ def check_every_n(guest, name, engine, options=(), unknown=(), by_counter=True):
     return launches
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 @pytest.mark.parametrize("case", CASES)
 def test_a_plain_run_ends_as_the_oracle_says(guest, case):
     assert guest.run([program(case)]).status == oracle.trace(case).shell_status
@@ -79,7 +79,7 @@ def test_every_n_in_every_way(guest, case):
         judge_every_turn(guest, case, trace, size, late=arch.BLOCK)
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 @pytest.mark.parametrize("case", arch.COUNTING_NOTHING)
 def test_a_late_overflow_on_the_last_instruction_is_not_called_exact(guest, case):
     """What comes next may have run too, without counting."""

@@ -88,6 +88,7 @@ def test_exit_past_the_budget_is_an_overshoot(guest):
 
 @on_debug_too
 @pytest.mark.parametrize("strict, status", [([], 133), (["--strict"], 125)])
+@pytest.mark.guests("6.12x2")
 def test_a_counter_that_is_taken_away_is_reported(guest, strict, status):
     result = after(guest, NEVER, *strict, "--", APP, "crowd")
     assert (result.status, result.stdout) == (status, "")

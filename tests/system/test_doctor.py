@@ -133,7 +133,7 @@ def test_a_miscount_that_is_rare_is_no_stray(guest, scratch):
     assert report["calibration"]["error_per_million"] >= 10**6 / 12_000
 
 
-@one_guest
+@pytest.mark.guests("6.12x2")
 def test_counters_that_are_taken_or_on_other_cores(guest):
     assert troubles(doctor(guest, program("crowd"))) == {"calibration": "warning"}
     with faulty(guest, small_cores=1):

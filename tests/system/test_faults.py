@@ -153,7 +153,7 @@ def sweep_case(guest, case, report, plans, *options):
     return launches, trace
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_holds_through_awkward_instructions(guest, scale, model):
     faults, beyond_it = MODELS[model]
@@ -168,7 +168,7 @@ def test_each_model_holds_through_awkward_instructions(guest, scale, model):
             judge(launches, trace, status=trace.status, late=arch.BLOCK)
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 def test_a_traced_call_numbered_minus_one_is_flagged_under_far_branches(guest):
     with faulty(guest, **EVERY_EXCEPTION):
         launches, trace = sweep_case(guest, "syscall", doctor(guest), 7, "-t", "syscalls")

@@ -24,7 +24,7 @@ def test_a_command_that_overruns_fails_and_the_guest_lives_on(guest):
     assert guest.run("kill -TRAP $$").status == 133
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 @pytest.mark.parametrize("size, stride", [(0, 1), (1, 3), (2, 4), (100, 5)])
 def test_a_sweep_that_never_starts_the_counter_is_found_out(guest, size, stride):
     """Its system calls take no trap, so it does have fewer steps than instructions."""

@@ -53,7 +53,7 @@ def test_random_turns(guest, draw, scale):
 
 
 def test_step_engine_to_1e6(guest, draw, scale):
-    top = 10**6 if guest.name == "6.12x2" else scale(10**5, 10**6)
+    top = 10**6 if guest.name == "6.12x1" else scale(10**5, 10**6)
     run(guest, "churn", [[*sorted(draw(scale(50, 1000), top)), top]], STEP)
 
 

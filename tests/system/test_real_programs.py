@@ -32,7 +32,7 @@ def place(registers):
 @pytest.mark.parametrize("command, stepped, far", [
     pytest.param(GZIP, 400_000, 1_000_000, id="gzip", marks=pytest.mark.stress),
     pytest.param(PYTHON, 600_000, 30_000_000, id="python3")])
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 def test_the_same_stop_in_every_run_and_with_either_engine(guest, scale, command, stepped, far):
     def places(count, *variants):
         return {place(stop_of(guest, count, command, *FIXED, *options)) for options in variants}

@@ -61,7 +61,7 @@ def replay_in(way, guest, path):
 WAYS = ["step", "one CPU", "skid", "load"]
 
 
-@pytest.mark.guests("6.12x2", "debug")
+@pytest.mark.guests("6.12x1", "6.12x2", "debug")
 @pytest.mark.parametrize("workload", [
     *WORKLOADS[:-1], pytest.param(WORKLOADS[-1], marks=pytest.mark.stress)])
 def test_a_recording_replays(guest, scratch, scale, workload):

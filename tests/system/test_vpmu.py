@@ -132,7 +132,7 @@ def perf_events(guest, workload, laps):
     return [int(line.split(",")[0]) for line in result.stderr.splitlines()]
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 def test_correction_events_count_unless_they_are_dead(guest):
     interrupts, far_branches, locks = perf_events(guest, "system_calls", 50_000)
     # Two calls a lap, and some more calls and faults as the program starts.
@@ -152,7 +152,7 @@ def test_a_dropped_overflow_has_no_successor(guest):
     assert len(output.split()) < 10
 
 
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x1")
 def test_period_limits(guest):
     with guest.pmu(min_period=128, max_period=30_000):
         assert guest.run([SELFTEST, "sample", 1, 127]).status == 1
