@@ -86,9 +86,8 @@ def test_exit_past_the_budget_is_an_overshoot(guest):
     assert (result.status, end["outcome"], end["instructions"]) == (125, "overshot", total)
 
 
-@on_debug_too
 @pytest.mark.parametrize("strict, status", [([], 133), (["--strict"], 125)])
-@pytest.mark.guests("6.12x2")
+@pytest.mark.guests("6.12x2", "debug")
 def test_a_counter_that_is_taken_away_is_reported(guest, strict, status):
     result = after(guest, NEVER, *strict, "--", APP, "crowd")
     assert (result.status, result.stdout) == (status, "")
