@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make install, uninstall and deb. docs/install.md describes them.
+# make install, uninstall and deb. docs/guide/install.md describes them.
 
 PREFIX ?= /usr/local
 # Below PREFIX.
@@ -12,9 +12,11 @@ GDB_INIT := $(DESTDIR)/etc/gdb/gdbinit.d/ibudget.gdb
 # Each is SOURCE:PLACE, with the place below PREFIX.
 INSTALLED_DATA = $(BUILD)/lib/$(LIB_SONAME):$(LIBDIR)/$(LIB_SONAME) \
 	$(foreach header,include/ibudget.h include/linux/ibudget.h,$(header):$(header)) \
-	$(foreach page,$(notdir $(wildcard man/*)), \
-		man/$(page):share/man/man$(subst .,,$(suffix $(page)))/$(page)) \
-	$(foreach file,CHANGELOG.md $(wildcard docs/*.md examples/*.c),$(file):share/doc/ibudget/$(file)) \
+	$(foreach page,$(MAN_PAGES), \
+		$(BUILD)/man/$(page):share/man/man$(subst .,,$(suffix $(page)))/$(page)) \
+	$(MAN_FUNCTIONS:%=$(BUILD)/man/function.3:share/man/man3/%.3) \
+	$(foreach file,CHANGELOG.md $(wildcard docs/*.md docs/*/*.md examples/*.c), \
+		$(file):share/doc/ibudget/$(file)) \
 	packaging/completion.bash:share/bash-completion/completions/ibudget \
 	packaging/udev.rules:lib/udev/rules.d/60-ibudget.rules \
 	packaging/modules-load.conf:lib/modules-load.d/ibudget.conf
@@ -35,7 +37,7 @@ define newline
 endef
 
 .PHONY: install uninstall deb
-install: tool
+install: tool man
 	install -D $(BUILD)/bin/ibudget "$(TO)/bin/ibudget"
 	$(foreach pair,$(INSTALLED_DATA), \
 		install -D -m 644 $(call source_of,$(pair)) $(call place_of,$(pair))$(newline))

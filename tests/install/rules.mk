@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make check-install. docs/testing.md describes it.
+# make check-install. docs/develop/testing.md describes it.
 
 CLEAN_ROOT := $(BUILD)/clean-root
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The examples, and the tutorial's commands as they are printed."""
+"""The examples, and the commands of docs/start.md as they are printed."""
 
 import re
 import shutil
@@ -31,7 +31,7 @@ def test_the_scheduler_runs_a_threaded_program_in_turns(guest):
 
 def test_the_tutorial(guest, scratch):
     """Each line that it shows must be in the output, with anything in place of three dots."""
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/start.md").read_text(), re.S)
     steps = re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
     assert len(steps) > 5
     shutil.copy(ROOT / "examples/flaky.c", scratch)

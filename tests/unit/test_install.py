@@ -9,8 +9,6 @@ import pytest
 
 from guest import BUILD, ROOT
 
-COMMANDS = ["stat", "trace", "mix", "record", "replay", "explore", "list", "monitor", "doctor"]
-
 
 def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
@@ -55,22 +53,20 @@ def test_uninstall_leaves_no_file(tmp_path):
     assert output("find", tmp_path, "!", "-type", "d") == ""
 
 
-def names_in(page, pattern):
-    return set(re.findall(pattern, (ROOT / "man" / page).read_text().replace(r"\-", "-")))
+def test_the_whole_manual_is_installed(root):
+    def pages(directory):
+        return {path.relative_to(directory) for path in directory.rglob("*.md")}
+
+    assert pages(root / "opt/ib/share/doc/ibudget/docs") == pages(ROOT / "docs") != set()
 
 
-def test_the_manual_has_every_option():
-    helps = "".join(output(BUILD / "bin/ibudget", *command, "--help")
-                    for command in [[], *([name] for name in COMMANDS)])
-    listed = re.findall(r"^ +(?:-., |ibudget )?(--[a-z-]+)", helps, re.M)
-    assert names_in("ibudget.1", "--[a-z-]+") == set(listed)
-
-
-def test_the_manual_has_every_function_and_ioctl():
-    exports = output("nm", "--dynamic", "--defined-only", BUILD / "lib/libibudget.so")
-    assert names_in("libibudget.3", r"\bibudget_\w+") == set(re.findall(r"ibudget_\w+", exports))
-    header = (ROOT / "include/linux/ibudget.h").read_text()
-    assert names_in("ibudget.4", r"IBUDGET_\w+") == set(re.findall(r"(IBUDGET_\w+) _IO", header))
+def test_each_man_page_is_in_its_section_and_each_function_has_one(root):
+    man = root / "opt/ib/share/man"
+    exports = output("nm", "--dynamic", "--defined-only", root / "opt/ib/lib/libibudget.so")
+    links = {f"man3/{name}.3" for name in re.findall(r"ibudget_\w+", exports)}
+    assert {str(path.relative_to(man)) for path in man.glob("*/*")} == links | {
+        "man1/ibudget.1", "man3/libibudget.3", "man4/ibudget.4", "man5/ibudget-schedule.5"}
+    assert {(man / link).read_text() for link in links} == {".so man3/libibudget.3\n"}
 
 
 @pytest.mark.parametrize("line, choices", [
