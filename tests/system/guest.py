@@ -22,6 +22,7 @@ X86_64_GUESTS = {
     "6.1x2": ["--kernel", "6.1", "--cpus", "2"],
     "6.1x1": ["--kernel", "6.1", "--cpus", "1"],
     "debug": ["--kernel", "debug", "--cpus", "2"],
+    "kcsan": ["--kernel", "kcsan", "--cpus", "2"],
     "nopmu": ["--kernel", "6.12", "--cpus", "2", "--no-pmu"],
     "precise": ["--kernel", "6.12", "--cpus", "1", "--precise"],
     "latest": ["--kernel", "latest", "--cpus", "2"],

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The guest's kernels: Debian's stock ones, and a debug kernel built from Debian's source."""
+"""The guest's kernels: Debian's stock ones, and two with checks, built from Debian's source."""
 
 import hashlib
 import lzma
 import os
+import re
 import shutil
 import struct
 import tempfile
@@ -16,9 +17,19 @@ from .machines import Machine
 
 # Point releases leave the archive, so packages are found through these meta-packages.
 STOCK = {"6.1": "linux-{part}-{arch}", "6.12": "linux-{part}-6.12-{arch}"}
-NAMES = [*STOCK, "latest", "debug"]
+NAMES = [*STOCK, "latest", "debug", "kcsan"]
 SOURCE_PACKAGE = "linux-source-6.12"
 DEBUG_CONFIG = VM / "debug.config"
+
+# The kcsan kernel is the debug kernel without the checks that exclude KCSAN or would slow it down.
+NOT_WITH_KCSAN = re.compile(r"CONFIG_(KASAN|UBSAN|PROVE_|DEBUG_(KMEMLEAK|ATOMIC_SLEEP|PREEMPT|LIST)"
+                            r"|KUNIT|FAULT_INJECTION|FAIL)")
+# Only modules are instrumented, so a far larger share of the accesses can be watched than usual. A
+# race with the kernel's own code shows as a value that changes under a watch. allnoconfig leaves
+# off the options that excuse plain writes.
+KCSAN_OPTIONS = ["CONFIG_KCSAN=y", "CONFIG_KCSAN_EARLY_ENABLE=y", "CONFIG_KCSAN_SKIP_WATCH=200",
+                 "CONFIG_KCSAN_SKIP_WATCH_RANDOMIZE=y", "CONFIG_KCSAN_DELAY_RANDOMIZE=y",
+                 "CONFIG_KCSAN_REPORT_RACE_UNKNOWN_ORIGIN=y"]
 
 # What the guest needs to reach the host, in loading order. A kernel may have any of them built in.
 BOOT_MODULES = ["virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev",
@@ -68,12 +79,13 @@ def get(name: str, machine: Machine) -> Kernel:
         return Kernel(name, machine, latest, "2G")
     tree = source()
     version = (tree.parent / "version").read_bytes()
-    key = hashlib.sha256("\n".join(_debug_options()).encode() + version).hexdigest()[:12]
-    debug = cache.entry(f"linux-debug-{machine.debian_arch}-{key}",
-                        "building the debug kernel, once (about 20 CPU-minutes)",
-                        lambda directory: _build_debug(tree, directory))
+    options, variables = _recipe(name)
+    key = hashlib.sha256("\n".join([*options, *variables]).encode() + version).hexdigest()[:12]
+    built = cache.entry(f"linux-{name}-{machine.debian_arch}-{key}",
+                        f"building the {name} kernel, once (about 20 CPU-minutes)",
+                        lambda directory: _build(tree, options, variables, directory))
     # KASAN's set-up and kmemleak's scans take time for every page.
-    return Kernel(name, machine, debug, "1G")
+    return Kernel(name, machine, built, "1G")
 
 
 def source() -> Path:
@@ -146,17 +158,23 @@ def _fetch_source(directory: Path) -> None:
     shutil.rmtree(directory / "usr")
 
 
-def _debug_options() -> list[str]:
-    return [line for line in DEBUG_CONFIG.read_text().splitlines() if line.startswith("CONFIG_")]
+def _recipe(name: str) -> tuple[list[str], list[str]]:
+    """The options of a kernel that is built here, and the variables for its make."""
+    options = [line for line in DEBUG_CONFIG.read_text().splitlines() if line.startswith("CONFIG_")]
+    if name == "debug":
+        return options, []
+    kept = [option for option in options if not NOT_WITH_KCSAN.match(option)]
+    return [*kept, *KCSAN_OPTIONS], ["KCSAN_SANITIZE=n"]
 
 
-def _build_debug(tree: Path, directory: Path) -> None:
-    build = directory / "build"
+def _build(tree: Path, options: list[str], variables: list[str], directory: Path) -> None:
+    build, wanted = directory / "build", directory / "wanted.config"
     advice = "it needs scripts/install-deps debug-kernel"
-    make(tree, f"O={build}", f"KCONFIG_ALLCONFIG={DEBUG_CONFIG}", "allnoconfig", advice=advice)
-    dropped = set(_debug_options()) - set((build / ".config").read_text().splitlines())
+    wanted.write_text("".join(f"{option}\n" for option in options))
+    make(tree, f"O={build}", f"KCONFIG_ALLCONFIG={wanted}", "allnoconfig", advice=advice)
+    dropped = set(options) - set((build / ".config").read_text().splitlines())
     if dropped:
         raise Failure(f"Kconfig dropped {', '.join(sorted(dropped))}: "
                       f"add what they depend on to {DEBUG_CONFIG}")
-    make(build, "vmlinux", "modules", advice=advice)
+    make(build, *variables, "vmlinux", "modules", advice=advice)
     (directory / "vmlinux").symlink_to("build/vmlinux")
