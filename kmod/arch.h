@@ -67,8 +67,13 @@ bool ibudget_arch_at_traced_entry(struct pt_regs *regs);
 void ibudget_arch_undo_syscall(struct pt_regs *regs, long nr);
 /* After that: go past the instruction, as if the call had returned @result. */
 void ibudget_arch_return_from_syscall(struct pt_regs *regs, long result);
-/* At sys_enter, or at sys_exit before the result is set. */
-void ibudget_arch_set_syscall(struct pt_regs *regs, long nr, const u64 args[IBUDGET_NR_ARGS]);
+/* Sleeps. False if the instruction at @pc is known not to make a system call of the native ABI. */
+bool ibudget_arch_may_be_syscall(unsigned long pc);
+/* The registers of the call at ibudget_arch_next_pc(). */
+void ibudget_arch_get_next_syscall(struct pt_regs *regs, struct ibudget_substitute *call);
+void ibudget_arch_set_next_syscall(struct pt_regs *regs, const struct ibudget_substitute *call);
+/* Behind a call: as if @call had been made, and had returned the same. */
+void ibudget_arch_set_last_syscall(struct pt_regs *regs, const struct ibudget_substitute *call);
 void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS]);
 /* Fill in the code at record->pc. Returns false if there may be more to get by sleeping. */
 bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep);

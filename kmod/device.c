@@ -16,7 +16,7 @@
 #include "thread.h"
 
 #define HOLDING_FLAGS (IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC | IBUDGET_F_FOLLOW | IBUDGET_F_TURNS)
-#define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU | IBUDGET_F_LOG | IBUDGET_F_HOLD_AT_MAP)
+#define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU | IBUDGET_F_LOG)
 #define COMMON_FLAGS                                                                               \
 	(REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET |                  \
 	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL)
@@ -81,6 +81,14 @@ static struct ibudget_points *copy_points(const struct ibudget_request *request)
 	return points;
 }
 
+static bool is_valid_call(const struct ibudget_request *request)
+{
+	if (request->call != IBUDGET_CALL_SUBSTITUTE)
+		return request->call <= IBUDGET_CALL_RETURN;
+	return request->substitute.nr < IBUDGET_NR_SYSCALLS &&
+	       !ibudget_is_restart_code(request->result);
+}
+
 static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request *request,
 		      struct ibudget_order *order)
 {
@@ -89,13 +97,12 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 	if (error)
 		return error;
 	if ((request->flags & ~known_flags) || request->engine > IBUDGET_ENGINE_NONE ||
-	    request->call > IBUDGET_CALL_UNTIMED || request->reserved ||
+	    !is_valid_call(request) || request->reserved ||
 	    !ibudget_calibration_is_valid(&request->calibration))
 		return -EINVAL;
 	if ((request->flags & IBUDGET_F_KEEP_POINTS) && request->nr_points)
 		return -EINVAL;
-	if (((request->flags & IBUDGET_F_LOG) && request->engine != IBUDGET_ENGINE_STEP) ||
-	    ((request->flags & IBUDGET_F_HOLD_AT_MAP) && !(request->flags & IBUDGET_F_HOLD)))
+	if ((request->flags & IBUDGET_F_LOG) && request->engine != IBUDGET_ENGINE_STEP)
 		return -EINVAL;
 	/* Nobody would learn of the hold, or of the news. */
 	if ((request->flags & IBUDGET_F_QUIET) && (request->flags & REPORTING_FLAGS))
@@ -110,6 +117,7 @@ static int copy_order(void __user *arg, u32 known_flags, struct ibudget_request 
 		.points = copy_points(request),
 		.call = request->call,
 		.result = request->result,
+		.substitute = request->substitute,
 		.calibration = request->calibration,
 	};
 	return PTR_ERR_OR_ZERO(order->points);
@@ -205,13 +213,16 @@ static long intercept(struct ibudget_session *s, void __user *arg)
 
 	if (error || intercept.flags)
 		return error ?: -EINVAL;
-	if (!CAN_REPLACE_SYSCALLS)
+	if (!CAN_REPLACE_SYSCALLS && memchr_inv(intercept.rules, 0, sizeof(intercept.rules)))
 		return -EOPNOTSUPP;
 	for (nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++)
-		if (intercept.rules[nr] >= IBUDGET_RULE_IF_ARG(IBUDGET_NR_ARGS))
+		if (max(intercept.rules[nr], intercept.behind[nr]) >=
+		    IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS, 0))
 			return -EINVAL;
-	for (nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++)
+	for (nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++) {
 		WRITE_ONCE(s->rules[nr], intercept.rules[nr]);
+		WRITE_ONCE(s->behind[nr], intercept.behind[nr]);
+	}
 	return 0;
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A probe runs in the thread that it is about, but for signals and wake-ups. None may sleep. */
 
-#include <linux/compat.h>
-#include <linux/mman.h>
 #include <linux/sched/task_stack.h>
 #include <linux/tracepoint.h>
 #include <asm/syscall.h>
@@ -43,14 +41,14 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 	struct ibudget_thread *t;
 
 	rcu_read_lock();
-	t = find_current();
-	if (t) {
+	t = ibudget_thread_find(current);
+	if (t && (!READ_ONCE(t->suspended) || t->syscall.patched)) {
 		ibudget_run_end_step(t, true);
 		look_for_uprobe(t);
 		ibudget_counter_syscall_enter(&t->counter);
 		ibudget_machine_syscall_enter(&t->machine);
 		t->denied |= !ibudget_may_control_current(&t->session->owner);
-		if (t->turn.enabled && ibudget_syscall_intercept(t, regs, nr))
+		if (ibudget_syscall_enter(t, regs, nr))
 			ibudget_machine_undo_syscall(&t->machine);
 		ibudget_log_commit(t);
 	}
@@ -69,24 +67,12 @@ static void leave_syscall(struct ibudget_thread *t, bool restart)
 	}
 	t->denied |= !ibudget_may_control_current(&t->session->owner);
 	if (!ibudget_counter_syscall_exit(&t->counter) || t->revisit || t->denied || t->points ||
-	    m->turn_end || m->lost || m->state == IBUDGET_STEPPING || m->state == IBUDGET_HELD ||
-	    ibudget_arch_task_is_32bit(current))
+	    m->turn_end || m->returned || m->lost || m->state == IBUDGET_STEPPING ||
+	    m->state == IBUDGET_HELD || ibudget_arch_task_is_32bit(current))
 		ibudget_thread_call(t);
 	/* A late overflow may be on its way, and a stop comes before a signal is delivered. */
 	else if (m->state == IBUDGET_COUNTING && task_sigpending(current))
 		ibudget_thread_call(t);
-}
-
-/* No architecture returns a result in the register of the third argument. */
-static bool has_mapped_code(struct pt_regs *regs)
-{
-	long nr = syscall_get_nr(current, regs);
-	unsigned long args[IBUDGET_NR_ARGS];
-
-	if (nr != __NR_mmap && nr != __NR_mprotect && nr != __NR_pkey_mprotect)
-		return false;
-	syscall_get_arguments(current, regs, args);
-	return (args[2] & PROT_EXEC) && !syscall_get_error(current, regs) && !in_compat_syscall();
 }
 
 static void on_sys_exit(void *data, struct pt_regs *regs, long result)
@@ -97,9 +83,6 @@ static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 	t = ibudget_thread_find(current);
 	if (t)
 		ibudget_syscall_exit(t, regs);
-	if (t && (t->flags & IBUDGET_F_HOLD_AT_MAP) && !READ_ONCE(t->suspended) &&
-	    t->machine.state != IBUDGET_AWAITING_EXEC && has_mapped_code(regs))
-		t->machine.turn_end = t->machine.turn_end ?: IBUDGET_EVENT_MAPPED;
 	/* sigreturn has no number by now, and returns whatever was in the register. */
 	if (t && (!READ_ONCE(t->suspended) || t->machine.in_syscall))
 		leave_syscall(t, syscall_get_nr(current, regs) >= 0 &&
@@ -144,6 +127,8 @@ static void on_signal_generate(void *data, int sig, struct kernel_siginfo *info,
 	t = ibudget_thread_find(task);
 	if (t && t->turn.enabled && result == TRACE_SIGNAL_DELIVERED)
 		ibudget_turn_signalled(t, sig);
+	if (t && task == current && in_task() && sig == SIGSYS)
+		ibudget_syscall_rolled_back(&t->syscall);
 	if (t && task == current && in_task() && !READ_ONCE(t->suspended)) {
 		ibudget_counter_exception(&t->counter);
 		if (sig == SIGTRAP)
@@ -166,6 +151,7 @@ static void on_signal_deliver(void *data, int sig, struct kernel_siginfo *info,
 	if (t) {
 		ibudget_run_end_step(t, true);
 		look_for_uprobe(t);
+		ibudget_syscall_unpatch(&t->syscall, ibudget_arch_next_pc(current_pt_regs()));
 		ibudget_counter_check(&t->counter);
 		/* A thread that this kills has lost its mm, and that answer, when it next looks. */
 		t->denied |= !ibudget_may_control_current(&t->session->owner);
@@ -176,7 +162,7 @@ static void on_signal_deliver(void *data, int sig, struct kernel_siginfo *info,
 		}
 		if (action->sa.sa_handler != SIG_DFL && action->sa.sa_handler != SIG_IGN) {
 			ibudget_machine_diverted(&t->machine);
-			ibudget_syscall_diverted(t);
+			ibudget_syscall_diverted(&t->syscall);
 			t->signal_pc = instruction_pointer(current_pt_regs());
 		}
 		ibudget_thread_call(t);
@@ -196,8 +182,11 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 		bool stopped = state & (__TASK_STOPPED | __TASK_TRACED);
 		bool counting = READ_ONCE(t->counter.running);
 
-		if (stopped)
+		if (stopped) {
 			ibudget_run_end_step(t, true);
+			ibudget_syscall_unpatch(&t->syscall,
+						ibudget_arch_next_pc(current_pt_regs()));
+		}
 		ibudget_cpus_note(t);
 		if (counting)
 			ibudget_counter_switch_out(&t->counter);
@@ -238,9 +227,12 @@ static void on_sched_process_fork(void *data, struct task_struct *parent, struct
 	struct ibudget_thread *t;
 
 	rcu_read_lock();
-	t = find_current();
-	if (t && (t->flags & IBUDGET_F_FOLLOW) && t->machine.state != IBUDGET_AWAITING_EXEC &&
-	    !t->denied && !ibudget_thread_ended(t) && !(child->flags & PF_KTHREAD))
+	t = ibudget_thread_find(current);
+	if (t)
+		ibudget_syscall_forked(&t->syscall, child);
+	if (t && !READ_ONCE(t->suspended) && (t->flags & IBUDGET_F_FOLLOW) &&
+	    t->machine.state != IBUDGET_AWAITING_EXEC && !t->denied && !ibudget_thread_ended(t) &&
+	    !(child->flags & PF_KTHREAD))
 		ibudget_thread_adopt(t, child);
 	rcu_read_unlock();
 }
@@ -256,6 +248,8 @@ static void on_sched_process_exec(void *data, struct task_struct *task, pid_t ol
 		if (!ibudget_may_follow_exec(&t->session->owner, bprm))
 			WRITE_ONCE(t->denied, true);
 		ibudget_memory_exec(t, bprm);
+		/* The new program may be privileged, and must get none of the old registers. */
+		ibudget_syscall_abandon(&t->syscall);
 		t->drop_points = t->machine.state != IBUDGET_AWAITING_EXEC;
 		t->revisit = true;
 		ibudget_machine_exec(&t->machine, t->flags & IBUDGET_F_HOLD_AT_EXEC);

@@ -38,6 +38,7 @@ void ibudget_machine_enter(struct ibudget_machine *m, enum ibudget_state state)
 		m->lost = false;
 	m->announce = 0;
 	m->turn_end = 0;
+	m->returned = false;
 }
 
 /* The thread has entered IBUDGET_STEPPING only to get past one instruction. */
@@ -187,6 +188,8 @@ static u32 reason_to_stop(const struct ibudget_machine *m, bool at_point)
 		return 0;
 	if (m->turn_end)
 		return m->turn_end;
+	if (m->returned)
+		return IBUDGET_EVENT_RETURNED;
 	if (at_point)
 		return IBUDGET_EVENT_POINT;
 	if (m->done < m->limit)

@@ -49,6 +49,7 @@ struct ibudget_machine {
 	u64 calls; /* system calls and software interrupts that ran while COUNTING */
 	u32 announce; /* an event to stop with before anything else, or 0 */
 	u32 turn_end; /* an event to stop with once the system call is over, or 0 */
+	bool returned; /* stop behind that call, if nothing else ends the turn there */
 	bool in_syscall;
 	bool restarted; /* the system call in progress has been counted before */
 	bool restarting; /* the last system call will run again, unless a handler comes first */

@@ -67,7 +67,7 @@ void ibudget_memory_note_keys(struct ibudget_thread *t)
 }
 
 /* Unlike registers, the memory of a hidden process is closed to a child with its descriptor. */
-static int check_access(struct ibudget_thread *t)
+int ibudget_memory_check(struct ibudget_thread *t)
 {
 	if (ibudget_thread_ended(t))
 		return -ESRCH;
@@ -130,7 +130,7 @@ static struct mm_struct *get_checked_mm(struct ibudget_thread *t)
 	if (error)
 		return ERR_PTR(error);
 	mm = get_task_mm(t->task);
-	error = mm ? check_access(t) : -ESRCH;
+	error = mm ? ibudget_memory_check(t) : -ESRCH;
 	up_read(lock);
 	if (error && mm)
 		mmput(mm);
@@ -225,7 +225,7 @@ void ibudget_memory_run_errand(struct ibudget_thread *t)
 
 static int copy_by_thread(struct ibudget_thread *t, struct ibudget_errand *errand)
 {
-	int error = check_access(t);
+	int error = ibudget_memory_check(t);
 	long left;
 
 	if (error)
@@ -264,7 +264,7 @@ int ibudget_memory_copy(struct ibudget_thread *t, const struct ibudget_copy *cop
 	/* A sibling may have hidden the process meanwhile, and then have put a secret there. */
 	if (!result && !errand->write)
 		result =
-			check_access(t) ?:
+			ibudget_memory_check(t) ?:
 				(copy_to_user(buffer, errand->bytes, errand->length) ? -EFAULT : 0);
 	result = result ?: errand->length;
 	put_errand(errand);

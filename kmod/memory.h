@@ -32,6 +32,8 @@ void ibudget_memory_exec(struct ibudget_thread *t, const struct linux_binprm *bp
 /* In the thread. Any context. */
 void ibudget_memory_note_keys(struct ibudget_thread *t);
 
+/* In an ioctl: whether the caller may reach the thread's memory. Returns 0 or an error. */
+int ibudget_memory_check(struct ibudget_thread *t);
 /* In the ioctl. Returns the number of bytes, or an error. */
 int ibudget_memory_copy(struct ibudget_thread *t, const struct ibudget_copy *copy);
 

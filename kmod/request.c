@@ -12,6 +12,7 @@ static void carry_over(struct ibudget_order *order, struct ibudget_order *earlie
 {
 	order->call = earlier->call;
 	order->result = earlier->result;
+	order->substitute = earlier->substitute;
 	if ((order->flags & IBUDGET_F_KEEP_POINTS) && !(earlier->flags & IBUDGET_F_KEEP_POINTS)) {
 		order->flags &= ~IBUDGET_F_KEEP_POINTS;
 		swap(order->points, earlier->points);
@@ -39,9 +40,11 @@ static int accept_order(struct ibudget_thread *t, struct ibudget_order *order)
 {
 	int error;
 
-	if (!ibudget_syscall_allows(t, order->call) ||
-	    (t->turn.enabled && !(order->flags & IBUDGET_F_HOLD)))
+	if (t->turn.enabled && !(order->flags & IBUDGET_F_HOLD))
 		return -EINVAL;
+	error = ibudget_syscall_check(t, order->call);
+	if (error)
+		return error;
 	if (!pay_for_points(t, order->points))
 		return -EDQUOT;
 	error = order->flags & IBUDGET_F_PER_CPU ? ibudget_cpus_create(t) : 0;

@@ -18,6 +18,7 @@ struct ibudget_order {
 	struct ibudget_points *points; /* or NULL */
 	enum ibudget_call call;
 	long result;
+	struct ibudget_substitute substitute;
 	struct ibudget_calibration calibration;
 };
 

@@ -71,6 +71,7 @@ void ibudget_run_end_step(struct ibudget_thread *t, bool counts)
  */
 void ibudget_run_abort(struct ibudget_thread *t, unsigned long pc, unsigned long handler)
 {
+	ibudget_syscall_unpatch(&t->syscall, pc);
 	ibudget_step_divert(t, pc, handler);
 	if (!t->mid_step)
 		return;
@@ -110,7 +111,7 @@ static void take_order(struct ibudget_thread *t)
 	bool stays = t->machine.state == IBUDGET_HELD && !order->count &&
 		     !(order->flags & IBUDGET_F_TOTAL);
 
-	ibudget_syscall_decide(t, order->call, order->result);
+	ibudget_syscall_decide(t, order);
 	ibudget_log_commit(t);
 	t->writer.on = order->flags & IBUDGET_F_LOG;
 	t->writer.staged &= t->writer.on;
@@ -119,8 +120,7 @@ static void take_order(struct ibudget_thread *t)
 	if (!stays)
 		ibudget_netlink_armed(t);
 	t->flags = order->flags;
-	if (t->machine.turn_end == IBUDGET_EVENT_MAPPED && !(t->flags & IBUDGET_F_HOLD_AT_MAP))
-		t->machine.turn_end = 0;
+	t->machine.returned &= !!(t->flags & IBUDGET_F_HOLD);
 	if (!(order->flags & IBUDGET_F_KEEP_POINTS))
 		replace_points(t, order->points);
 	order->points = NULL;
@@ -141,8 +141,9 @@ static void add_detail(struct ibudget_thread *t, struct ibudget_event *event)
 		break;
 	case IBUDGET_EVENT_BLOCKED:
 	case IBUDGET_EVENT_SYSCALL:
-		event->detail = t->syscall.nr;
-		memcpy(event->args, t->syscall.args, sizeof(event->args));
+	case IBUDGET_EVENT_RETURNED:
+		event->detail = t->syscall.own.nr;
+		memcpy(event->args, t->syscall.own.args, sizeof(event->args));
 		break;
 	}
 }
@@ -527,7 +528,7 @@ void ibudget_run(struct ibudget_thread *t)
 {
 	mutex_lock(&t->lock);
 	WRITE_ONCE(t->planning, true);
-	if (is_entering_restart(t)) {
+	if (!ibudget_syscall_settle(&t->syscall) || is_entering_restart(t)) {
 		t->revisit = true;
 	} else if (!t->released) {
 		ibudget_signal_restore(&t->masks);
@@ -538,6 +539,8 @@ void ibudget_run(struct ibudget_thread *t)
 		collect(t);
 		while (plan_and_act(t))
 			cond_resched();
+		if (!t->machine.in_syscall && t->machine.state != IBUDGET_HELD && !t->suspended)
+			ibudget_syscall_patch(t);
 	}
 	WRITE_ONCE(t->planning, false);
 	mutex_unlock(&t->lock);

@@ -46,6 +46,7 @@ struct ibudget_session {
 	struct ibudget_log *log; /* NULL until it is set for good */
 	int outside_signal;
 	u8 rules[IBUDGET_NR_SYSCALLS];
+	u8 behind[IBUDGET_NR_SYSCALLS];
 };
 
 struct ibudget_session *ibudget_session_create(void);

@@ -202,7 +202,7 @@ void ibudget_thread_release(struct ibudget_thread *t)
 static bool is_entangled(struct ibudget_thread *t)
 {
 	/* Pairs with the thread's store, which follows its last change to its registers. */
-	bool altered = smp_load_acquire(&t->mid_step) || smp_load_acquire(&t->syscall.altered);
+	bool altered = smp_load_acquire(&t->mid_step) || smp_load_acquire(&t->syscall.patched);
 
 	return altered || (!t->waiting && t->masks.set_aside) || READ_ONCE(t->turn.dying);
 }

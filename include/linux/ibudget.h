@@ -62,16 +62,16 @@ enum ibudget_engine {
 #define IBUDGET_F_PER_CPU (1U << 9)
 /* Put each instruction in the file's log, and wait while that is full. Needs IBUDGET_ENGINE_STEP. */
 #define IBUDGET_F_LOG (1U << 10)
-/* Hold the thread with IBUDGET_EVENT_MAPPED when it has mapped code. Needs IBUDGET_F_HOLD. */
-#define IBUDGET_F_HOLD_AT_MAP (1U << 11)
+/* Bit 11 is retired, and is refused. */
 /*
  * With IBUDGET_F_TURNS: a blocked thread that its tracer has stopped is at rest. It reports
  * IBUDGET_EVENT_BLOCKED with IBUDGET_E_STOPPED, and again without once it is back in its call.
  */
 #define IBUDGET_F_REST_STOPPED (1U << 12)
 /*
- * IBUDGET_ARM only: open the thread's memory, and that of its descendants, to IBUDGET_COPY. This
- * lasts until an execve of a setuid or setgid file, or one at which a security module relabels it.
+ * IBUDGET_ARM only: open the thread's memory, and that of its descendants, to IBUDGET_COPY, and
+ * allow IBUDGET_CALL_SUBSTITUTE. This lasts until an execve of a setuid or setgid file, or one at
+ * which a security module relabels it.
  */
 #define IBUDGET_F_MEMORY (1U << 13)
 /*
@@ -80,16 +80,41 @@ enum ibudget_engine {
  */
 #define IBUDGET_F_EXITKILL (1U << 14)
 
-/*
- * What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. If a
- * handler ends an untimed sleep, the thread is held behind it with IBUDGET_EVENT_WOKEN, and the time
- * that remains is the owner's to write. If that faults, IBUDGET_C_FAULT is due.
- */
+/* What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. */
 enum ibudget_call {
 	IBUDGET_CALL_ASK, /* nothing: when the thread makes the call it is held again */
 	IBUDGET_CALL_RUN, /* it runs */
 	IBUDGET_CALL_RETURN, /* it returns @result and counts, before the new budget starts */
-	IBUDGET_CALL_UNTIMED, /* a sleep or futex call runs, and times out by IBUDGET_C_TIME_OUT */
+	/* 3 is retired, and is refused. */
+	IBUDGET_CALL_SUBSTITUTE = 4, /* @substitute runs in its place */
+};
+
+/*
+ * A system call that a thread makes in place of its own, whose result it then takes for its own. It
+ * needs what IBUDGET_COPY needs. If that ends before the substitute has begun, it does not run.
+ *
+ * The thread enters the kernel with these registers, so seccomp and a tracer see the substitute and
+ * not the program's call. The program's registers are back when the call returns, in a handler's
+ * frame, at any stop outside the call, and on release. Events give the program's number and @args.
+ *
+ * After a stop or IBUDGET_C_REQUEUE the substitute is made again, also if it has failed with EINTR.
+ * A handler ends it with EINTR whatever SA_RESTART says, unless the kernel always restarts it, as it
+ * does the wait for a PI lock. The thread is then held in front of the handler with
+ * IBUDGET_EVENT_WOKEN, even if it never blocked. The time that remains of a sleep is the owner's to
+ * write there; if that faults, IBUDGET_C_FAULT is due. A thread that is released while it waits
+ * makes its own call.
+ *
+ * A substitute that replaces the registers, as execve and rt_sigreturn do, keeps the new ones. One
+ * that ends the thread is reported as any exit. The child of one that returns twice has the
+ * program's registers too. If the thread's code, pc or arguments are changed first, or a handler
+ * runs first, no substitute is made, and the next call is judged by the rules afresh.
+ *
+ * EINVAL: @nr is not below IBUDGET_NR_SYSCALLS, which rules out x32's calls, or the request's
+ * @result is one of the kernel's restart codes. A lower @nr that names no call gives ENOSYS.
+ */
+struct ibudget_substitute {
+	__u64 nr; /* in the native ABI */
+	__u64 args[IBUDGET_NR_ARGS];
 };
 
 /*
@@ -147,6 +172,7 @@ struct ibudget_request {
 	__u32 reserved;
 	__s64 result;
 	struct ibudget_calibration calibration;
+	struct ibudget_substitute substitute;
 };
 
 enum ibudget_event_type {
@@ -168,7 +194,8 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_QUIET, /* of no thread; @detail is a signal that came from outside, or 0 */
 	IBUDGET_EVENT_CPU, /* @instructions is the part of the count that ran on CPU @detail */
 	IBUDGET_EVENT_LOG, /* of no thread: the log is half full, and has not been read from since */
-	IBUDGET_EVENT_MAPPED, /* held behind an mmap or mprotect that asked for PROT_EXEC */
+	/* 18 is retired. */
+	IBUDGET_EVENT_RETURNED = 19, /* held behind a call, by a rule; @detail is its number */
 };
 
 #define IBUDGET_E_HELD (1U << 0) /* the thread waits to be re-armed or cancelled */
@@ -201,7 +228,7 @@ struct ibudget_event {
 	__u64 pc;
 	__u64 sp;
 	__u64 regs[IBUDGET_NR_REGS]; /* struct user_regs_struct; on arm64, then tpidr_el0 */
-	__u64 args[IBUDGET_NR_ARGS]; /* of the call, for IBUDGET_EVENT_SYSCALL and _BLOCKED */
+	__u64 args[IBUDGET_NR_ARGS]; /* the call's, for _SYSCALL, _BLOCKED and _RETURNED */
 	__u64 error; /* the most that a counter with no exact model has miscounted, either way */
 	char name[IBUDGET_NAME_SIZE]; /* as in /proc/TID/comm: any bytes, and a NUL */
 };
@@ -221,20 +248,33 @@ struct ibudget_info {
 #define IBUDGET_RULE_NEVER 0
 #define IBUDGET_RULE_ALWAYS 1
 #define IBUDGET_RULE_IF_ARG(index) (2 + (index)) /* if that argument is not 0 */
+#define IBUDGET_RULE_IF_BIT(index, bit) (8 + 32 * (index) + (bit)) /* if it has bit 0 to 31 set */
 
-/* Which system calls of the file's threads end their turn, by number. */
+/*
+ * Where the file's threads are held, by the number of a system call of the native ABI and by its
+ * arguments at entry. No rule applies to a thread that awaits an execve or is suspended.
+ *
+ * @rules holds a thread that takes turns in front of the call, with IBUDGET_EVENT_SYSCALL.
+ *
+ * @behind holds any thread that has IBUDGET_F_HOLD behind the call, with IBUDGET_EVENT_RETURNED and
+ * the result in @regs, whatever that is. If the call ends the turn anyway, with _WOKE, _WOKEN,
+ * _EXEC, _LOST or _OVERSHOT, that event comes instead. Like those, _RETURNED goes ahead of _POINT
+ * and _EXPIRED. A substitute is judged by the call that it stands for. A call that the owner has
+ * answered with IBUDGET_CALL_RETURN has not run, so the thread is not held behind it.
+ */
 struct ibudget_intercept {
 	__u32 size;
 	__u32 flags; /* none yet */
 	__u8 rules[IBUDGET_NR_SYSCALLS]; /* IBUDGET_RULE_* */
+	__u8 behind[IBUDGET_NR_SYSCALLS]; /* likewise */
 };
 
 /* A suspended thread runs uncounted and unheld, as for a debugger's call of one of its functions. */
 #define IBUDGET_C_SUSPEND 1 /* these two need a stopped thread that the caller traces */
 #define IBUDGET_C_RESUME 2
-#define IBUDGET_C_TIME_OUT 3 /* end an IBUDGET_CALL_UNTIMED wait as its timeout would */
+#define IBUDGET_C_TIME_OUT 3 /* end a substitute's wait: the call returns the request's @result */
 #define IBUDGET_C_REQUEUE 4 /* interrupt a blocked thread's call, as a stop and a continue would */
-/* A thread that is held behind an untimed call gets EFAULT for its EINTR. Its event is unchanged. */
+/* A thread that is held behind a substitute gets EFAULT for its EINTR. Its event is unchanged. */
 #define IBUDGET_C_FAULT 5
 
 struct ibudget_control {
@@ -326,8 +366,8 @@ struct ibudget_log_position {
  *   EAGAIN   IBUDGET_M_BY_THREAD: the thread is not held, is stopped, or is slow to get the page;
  *            a write that it has begun still takes place before it runs on.
  *            IBUDGET_C_FAULT: it is stopped
- *   EOPNOTSUPP  on x86, IBUDGET_INTERCEPT needs Linux 6.8.3, or 6.1.84, 6.6.24 or 6.7.12 of those
- *            series
+ *   EOPNOTSUPP  on x86, a hold in front of a call needs Linux 6.8.3, or 6.1.84, 6.6.24 or 6.7.12
+ *            of those series
  *   EPIPE    the process that opened the file has closed it or died
  */
 #define IBUDGET_IOC 0xBD

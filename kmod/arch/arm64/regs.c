@@ -11,6 +11,9 @@
 
 #include "arch.h"
 #include "regs.h"
+#include "text.h"
+
+#define NUMBER_REG 8
 
 bool ibudget_restart_is_pending(struct pt_regs *regs)
 {
@@ -67,12 +70,44 @@ void ibudget_arch_return_from_syscall(struct pt_regs *regs, long result)
 	regs->pc += AARCH64_INSN_SIZE;
 }
 
-/* x8 keeps the program's number, which is what a restart goes by. */
-void ibudget_arch_set_syscall(struct pt_regs *regs, long nr, const u64 args[IBUDGET_NR_ARGS])
+bool ibudget_arch_may_be_syscall(unsigned long pc)
 {
-	regs->syscallno = nr;
-	regs->orig_x0 = args[0];
-	memcpy(regs->regs, args, IBUDGET_NR_ARGS * sizeof(args[0]));
+	__le32 word;
+
+	return !ibudget_text_read(pc, &word, sizeof(word)) ||
+	       aarch64_insn_is_svc(le32_to_cpu(word));
+}
+
+/* The result takes its place, and the kernel restarts a call by copying it back. */
+static u64 *next_first_arg(struct pt_regs *regs)
+{
+	return ibudget_restart_is_pending(regs) ? &regs->orig_x0 : &regs->regs[0];
+}
+
+static void set_all_but_first_arg(struct pt_regs *regs, const struct ibudget_substitute *call)
+{
+	regs->regs[NUMBER_REG] = call->nr;
+	memcpy(&regs->regs[1], &call->args[1], sizeof(call->args) - sizeof(call->args[0]));
+}
+
+void ibudget_arch_get_next_syscall(struct pt_regs *regs, struct ibudget_substitute *call)
+{
+	call->nr = regs->regs[NUMBER_REG];
+	memcpy(call->args, regs->regs, sizeof(call->args));
+	call->args[0] = *next_first_arg(regs);
+}
+
+void ibudget_arch_set_next_syscall(struct pt_regs *regs, const struct ibudget_substitute *call)
+{
+	*next_first_arg(regs) = call->args[0];
+	set_all_but_first_arg(regs, call);
+}
+
+void ibudget_arch_set_last_syscall(struct pt_regs *regs, const struct ibudget_substitute *call)
+{
+	regs->syscallno = call->nr;
+	regs->orig_x0 = call->args[0];
+	set_all_but_first_arg(regs, call);
 }
 
 void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS])

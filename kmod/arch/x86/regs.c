@@ -10,6 +10,7 @@
 #include "arch.h"
 #include "compat.h"
 #include "regs.h"
+#include "text.h"
 
 static bool entered_by_syscall(struct pt_regs *regs)
 {
@@ -84,15 +85,47 @@ void ibudget_arch_return_from_syscall(struct pt_regs *regs, long result)
 	regs->flags &= ~X86_EFLAGS_RF;
 }
 
-void ibudget_arch_set_syscall(struct pt_regs *regs, long nr, const u64 args[IBUDGET_NR_ARGS])
+bool ibudget_arch_may_be_syscall(unsigned long pc)
 {
-	regs->orig_ax = nr;
+	u8 code[IBUDGET_SYSCALL_LENGTH];
+
+	return !ibudget_text_read(pc, code, sizeof(code)) || (code[0] == 0x0f && code[1] == 0x05);
+}
+
+/* The kernel restarts a call by copying its number back. */
+static unsigned long *next_number(struct pt_regs *regs)
+{
+	return ibudget_restart_is_pending(regs) ? &regs->orig_ax : &regs->ax;
+}
+
+static void set_args(struct pt_regs *regs, const u64 args[IBUDGET_NR_ARGS])
+{
 	regs->di = args[0];
 	regs->si = args[1];
 	regs->dx = args[2];
 	regs->r10 = args[3];
 	regs->r8 = args[4];
 	regs->r9 = args[5];
+}
+
+void ibudget_arch_get_next_syscall(struct pt_regs *regs, struct ibudget_substitute *call)
+{
+	*call = (struct ibudget_substitute){
+		.nr = *next_number(regs),
+		.args = { regs->di, regs->si, regs->dx, regs->r10, regs->r8, regs->r9 },
+	};
+}
+
+void ibudget_arch_set_next_syscall(struct pt_regs *regs, const struct ibudget_substitute *call)
+{
+	*next_number(regs) = call->nr;
+	set_args(regs, call->args);
+}
+
+void ibudget_arch_set_last_syscall(struct pt_regs *regs, const struct ibudget_substitute *call)
+{
+	regs->orig_ax = call->nr;
+	set_args(regs, call->args);
 }
 
 void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS])

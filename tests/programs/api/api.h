@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <ibudget.h>
@@ -63,6 +64,9 @@ struct shared_page {
 };
 
 static struct shared_page *shared;
+
+/* A substitute that only a signal ends. */
+static const struct ibudget_substitute endless_wait = { .nr = SYS_ppoll };
 
 /* A run of nops, so that the pc after N instructions is known. */
 void sled(void);
@@ -214,7 +218,7 @@ static inline void finish_work(pid_t pid)
 	expect_status(pid, 0);
 }
 
-static inline void forbid_call(unsigned int nr, unsigned int penalty)
+static inline void forbid_call_with(unsigned int flags, unsigned int nr, unsigned int penalty)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -224,7 +228,12 @@ static inline void forbid_call(unsigned int nr, unsigned int penalty)
 	};
 	struct sock_fprog filter = { ARRAY_SIZE(code), code };
 
-	SYS(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+	CHECK_EQ(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter), 0);
+}
+
+static inline void forbid_call(unsigned int nr, unsigned int penalty)
+{
+	forbid_call_with(0, nr, penalty);
 }
 
 /* Becomes another user, who may open the device as a member of its group. */

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The step log, and the hold behind a mapping of code.
+ * The step log.
  *
  * BUILD: -libudget -Wl,-z,now
  */
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "api.h"
 #include "scramble.h"
@@ -249,32 +248,6 @@ CASE(a_turn_goes_on_through_a_full_log)
 	read_nops_to_the_stop(child, first, 500);
 }
 
-static void map_data_then_code(void)
-{
-	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	shared->progress++;
-	CHECK(mmap(NULL, 0, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);
-	shared->progress++;
-	SYS(mprotect(page, 1, PROT_READ | PROT_EXEC));
-	shared->progress++;
-	CHECK(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
-	shared->progress++;
-}
-
-CASE(only_a_mapping_of_code_holds_the_thread)
-{
-	struct subject child = spawn_held(map_data_then_code);
-
-	for (int progress = 2; progress <= 4; progress++) {
-		rearm(REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_MAP,
-			      .thread = child.thread, .count = IBUDGET_UNLIMITED));
-		expect_event(progress < 4 ? IBUDGET_EVENT_MAPPED : IBUDGET_EVENT_EXITED);
-		CHECK_EQ(shared->progress, progress);
-	}
-	expect_status(child.pid, 0);
-}
-
 CASE(bad_uses_of_the_log_are_refused)
 {
 	struct ibudget_log_position ahead = { .size = sizeof(ahead), .tail = 1 };
@@ -295,7 +268,6 @@ CASE(bad_uses_of_the_log_are_refused)
 	CHECK_EQ(ibudget_arm(handle, &(struct ibudget_request)IBUDGET_REQUEST(.flags = LOG)),
 		 -EINVAL);
 	CHECK_EQ(ibudget_arm(handle, LOGGED(.flags = IBUDGET_F_LOG | IBUDGET_F_QUIET)), -EINVAL);
-	CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = IBUDGET_F_HOLD_AT_MAP)), -EINVAL);
 
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
 		children[i] = spawn_held(sled);

@@ -6,63 +6,10 @@
  */
 #include <linux/futex.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 
-#include "api.h"
+#include "turns.h"
 
-#define TURNS (IBUDGET_F_HOLD | IBUDGET_F_FOLLOW | IBUDGET_F_TURNS)
-#define MAX_THREADS 4
-
-/* The latest event of each thread. */
-static struct ibudget_event latest[MAX_THREADS];
 static int channel[2];
-
-static struct ibudget_event await_quiet(void)
-{
-	for (;;) {
-		struct ibudget_event event = next_event();
-
-		if (event.type == IBUDGET_EVENT_QUIET)
-			return event;
-		CHECK(event.thread < MAX_THREADS);
-		latest[event.thread] = event;
-	}
-}
-
-static pid_t start(void (*body)(void))
-{
-	pid_t pid = SYS(fork());
-
-	if (!pid) {
-		CHECK(ibudget_arm(handle, REQUEST(.flags = TURNS)) > 0);
-		body();
-		_exit(0);
-	}
-	await_quiet();
-	CHECK_EQ(latest[1].type, IBUDGET_EVENT_EXPIRED);
-	return pid;
-}
-
-static enum ibudget_event_type decide(unsigned int thread, enum ibudget_call call, long result)
-{
-	rearm(REQUEST(.flags = TURNS, .thread = thread, .count = IBUDGET_UNLIMITED, .call = call,
-		      .result = result));
-	await_quiet();
-	return latest[thread].type;
-}
-
-static enum ibudget_event_type turn(unsigned int thread)
-{
-	return decide(thread, IBUDGET_CALL_ASK, 0);
-}
-
-static void intercept(long nr, int rule)
-{
-	struct ibudget_intercept rules = { .size = sizeof(rules) };
-
-	rules.rules[nr] = rule;
-	CHECK_EQ(ibudget_intercept(handle, &rules), 0);
-}
 
 static void write_byte(void)
 {
@@ -158,7 +105,6 @@ CASE(an_intercepted_call_returns_or_runs_and_counts_once)
 	CHECK_EQ(latest[1].instructions, offer.instructions + 1);
 
 	CHECK_EQ(turn(1), IBUDGET_EVENT_SYSCALL);
-	CHECK_EQ(ibudget_rearm(handle, HOLD(.thread = 1, .call = IBUDGET_CALL_UNTIMED)), -EINVAL);
 	CHECK_EQ(decide(1, IBUDGET_CALL_RUN, 0), IBUDGET_EVENT_EXITED);
 	expect_status(pid, 0);
 }
@@ -180,10 +126,16 @@ static void wait_briefly(void)
 
 static pid_t block_untimed(void (*body)(void))
 {
+	struct ibudget_substitute call = endless_wait;
 	pid_t pid = start(body);
 
 	CHECK_EQ(turn(1), IBUDGET_EVENT_SYSCALL);
-	CHECK_EQ(decide(1, IBUDGET_CALL_UNTIMED, 0), IBUDGET_EVENT_BLOCKED);
+	if (latest[1].detail == SYS_futex) {
+		call = offered_call();
+		call.args[3] = 0;
+	}
+	CHECK_EQ(substitute(call, latest[1].detail == SYS_futex ? -ETIMEDOUT : 0),
+		 IBUDGET_EVENT_BLOCKED);
 	usleep(MOMENT_US);
 	expect_no_event();
 	return pid;
@@ -270,7 +222,7 @@ CASE(a_sleep_that_is_interrupted_before_it_blocks_ends_the_turn)
 	CHECK_EQ(turn(1), IBUDGET_EVENT_SYSCALL);
 	stop_as_tracer(pid);
 	rearm(REQUEST(.flags = TURNS, .thread = 1, .count = IBUDGET_UNLIMITED,
-		      .call = IBUDGET_CALL_UNTIMED));
+		      .call = IBUDGET_CALL_SUBSTITUTE, .substitute = endless_wait));
 	SYS(ptrace(PTRACE_SYSCALL, pid, NULL, NULL));
 	expect_status(pid, W_STOPCODE(SIGTRAP));
 	SYS(kill(pid, SIGUSR1));

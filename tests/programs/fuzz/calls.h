@@ -100,7 +100,6 @@ static inline uint32_t some_flags(uint32_t extra)
 	flags |= one_in(2) ? IBUDGET_F_HOLD_AT_EXEC : 0;
 	flags |= one_in(8) ? IBUDGET_F_TOTAL : 0;
 	flags |= one_in(4) ? IBUDGET_F_PER_CPU : 0;
-	flags |= one_in(4) ? IBUDGET_F_HOLD_AT_MAP : 0;
 	flags |= one_in(8) ? extra : 0;
 	return one_in(32) ? IBUDGET_F_QUIET : flags;
 }
@@ -159,12 +158,28 @@ static inline int call_arm(int fd, pid_t tid)
 	return thread;
 }
 
+/* A victim can take the result of any of these for that of an intercepted call. */
+static inline struct ibudget_substitute some_substitute(void)
+{
+	static const uint64_t calls[] = { SYS_ppoll, SYS_ppoll, SYS_sched_yield };
+
+	return (struct ibudget_substitute){
+		.nr = one_in(16) ? (uint64_t)IBUDGET_NR_SYSCALLS << below(55) : PICK(calls)
+	};
+}
+
+static inline enum ibudget_call some_decision(void)
+{
+	return one_in(4) ? IBUDGET_CALL_SUBSTITUTE : below(IBUDGET_CALL_SUBSTITUTE + 2);
+}
+
 static inline void call_rearm(int fd, unsigned int thread, enum ibudget_call decision)
 {
 	struct ibudget_request request = { .thread = thread,
 					   .flags = some_flags(IBUDGET_F_KEEP_POINTS),
 					   .call = decision,
-					   .result = one_in(2) ? 0 : -EINTR };
+					   .result = one_in(2) ? 0 : -EINTR,
+					   .substitute = some_substitute() };
 
 	if (send_request(fd, IBUDGET_REARM, &request) < 0 && errno == ESRCH)
 		forget_thread(thread);
@@ -192,15 +207,27 @@ static inline void call_control(int fd, unsigned int thread, unsigned int comman
 	call(fd, IBUDGET_CONTROL, maybe_damage(&control, sizeof(control), sizeof(control)));
 }
 
-/* Only calls that a victim can do without: the owner may answer in the kernel's place. */
+static inline uint8_t some_rule(void)
+{
+	if (one_in(2))
+		return below(2);
+	return below(one_in(2) ? IBUDGET_RULE_IF_BIT(0, 0) :
+				 IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS, 8));
+}
+
+/* In front of only such calls as a victim can do without: the owner may answer them. */
 static inline void call_intercept(int fd)
 {
 	static const int calls[] = { SYS_getppid, SYS_clock_nanosleep, SYS_futex, SYS_sched_yield };
+	static const int others[] = { SYS_mprotect, SYS_execve, SYS_clone, SYS_rt_sigreturn };
 	struct ibudget_intercept rules = { .size = sizeof(rules) };
 
-	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
-		rules.rules[calls[i]] =
-			below(one_in(2) ? 2 : IBUDGET_RULE_IF_ARG(IBUDGET_NR_ARGS + 1));
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		rules.rules[calls[i]] = some_rule();
+		rules.behind[calls[i]] = some_rule();
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		rules.behind[others[i]] = some_rule();
 	call(fd, IBUDGET_INTERCEPT,
 	     maybe_damage(&rules, sizeof(rules), offsetof(struct ibudget_intercept, rules)));
 }
@@ -326,7 +353,8 @@ static inline bool call_read(int fd)
 	if (event.thread)
 		call_copy(fd, event.tid);
 	if ((event.flags & IBUDGET_E_HELD) && !one_in(8))
-		call_rearm(fd, event.thread, event.type == IBUDGET_EVENT_SYSCALL ? below(4) : 0);
+		call_rearm(fd, event.thread,
+			   event.type == IBUDGET_EVENT_SYSCALL ? some_decision() : 0);
 	return true;
 }
 
@@ -337,7 +365,7 @@ static inline void call_anything(int fd)
 	if (choice < 35)
 		call_read(fd);
 	else if (choice < 60)
-		call_rearm(fd, some_thread(), one_in(8) ? below(4) : 0);
+		call_rearm(fd, some_thread(), one_in(8) ? some_decision() : 0);
 	else if (choice < 80)
 		call_query(fd, IBUDGET_QUERY, some_thread());
 	else if (choice < 81)

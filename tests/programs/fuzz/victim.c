@@ -81,13 +81,10 @@ static void *do_a_deed(void *seed)
 static void run_thread(void)
 {
 	pthread_t thread;
-	int error;
 
 	CHECK(!pthread_create(&thread, NULL, do_a_deed, (void *)below(~0U)));
 	arena->races[CLONES]++;
-	/* The owner can have any futex wait time out. */
-	while ((error = pthread_join(thread, NULL)))
-		CHECK_EQ(error, ETIMEDOUT);
+	CHECK(!pthread_join(thread, NULL));
 }
 
 static void run_process(bool borrows_memory)

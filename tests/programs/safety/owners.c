@@ -16,7 +16,7 @@ enum {
 	STOPPED,
 	ASLEEP,
 	AT_CALL,
-	UNTIMED,
+	SUBSTITUTED,
 	AWAITING_EXEC,
 	PARENT,
 	STATES
@@ -60,8 +60,8 @@ static void live_in_state(int state)
 		wait_at_gate();
 		break;
 	case AT_CALL:
-	case UNTIMED:
-		arm_self(ENDLESS(.flags = TURNS));
+	case SUBSTITUTED:
+		arm_self(ENDLESS(.flags = TURNS | IBUDGET_F_MEMORY));
 		SYS(syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000 }, NULL));
 		break;
 	case AWAITING_EXEC:
@@ -93,7 +93,7 @@ static void await_state(int state, pid_t pid)
 	static const enum ibudget_event_type sign[STATES] = {
 		[HELD] = IBUDGET_EVENT_EXPIRED,	   [STOPPED] = IBUDGET_EVENT_EXPIRED,
 		[AT_POINT] = IBUDGET_EVENT_POINT,  [ASLEEP] = IBUDGET_EVENT_BLOCKED,
-		[AT_CALL] = IBUDGET_EVENT_SYSCALL, [UNTIMED] = IBUDGET_EVENT_SYSCALL,
+		[AT_CALL] = IBUDGET_EVENT_SYSCALL, [SUBSTITUTED] = IBUDGET_EVENT_SYSCALL,
 		[PARENT] = IBUDGET_EVENT_BORN,
 	};
 	unsigned int thread = sign[state] ? await_event(sign[state]) : 0;
@@ -107,8 +107,9 @@ static void await_state(int state, pid_t pid)
 		SYS(kill(pid, SIGSTOP));
 		expect_status(pid, W_STOPCODE(SIGSTOP));
 	}
-	if (state == UNTIMED) {
-		rearm(ENDLESS(.thread = thread, .flags = TURNS, .call = IBUDGET_CALL_UNTIMED));
+	if (state == SUBSTITUTED) {
+		rearm(ENDLESS(.thread = thread, .flags = TURNS, .call = IBUDGET_CALL_SUBSTITUTE,
+			      .substitute = endless_wait));
 		await_event(IBUDGET_EVENT_BLOCKED);
 	}
 }

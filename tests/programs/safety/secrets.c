@@ -285,33 +285,58 @@ static void nap_beside_a_sibling(void)
 	pthread_t sibling;
 
 	CHECK(!pthread_create(&sibling, NULL, hide_when_told, NULL));
-	CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = TURNS)), 1);
+	CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = TURNS | IBUDGET_F_MEMORY)), 1);
 	SYS(syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000 }, NULL));
 }
 
-static void take_turn(enum ibudget_call call, enum ibudget_event_type end)
-{
-	expect_event(IBUDGET_EVENT_QUIET);
-	rearm(REQUEST(.flags = TURNS, .thread = 1, .count = IBUDGET_UNLIMITED, .call = call));
-	expect_event(end);
-}
-
-CASE(an_untimed_wait_that_a_sibling_hides_ends_at_a_request)
+static pid_t hold_in_front_of_a_nap(void)
 {
 	struct ibudget_intercept naps = { .size = sizeof(naps) };
-	struct ibudget_event status = IBUDGET_EVENT_INIT;
+	static unsigned long unused;
 	pid_t pid;
 
-	head_when_hidden = &(unsigned long){ 0 };
+	head_when_hidden = &unused;
 	log_in(USER);
 	naps.rules[SYS_nanosleep] = IBUDGET_RULE_ALWAYS;
 	CHECK_EQ(ibudget_intercept(handle, &naps), 0);
 	pid = spawn(nap_beside_a_sibling);
 	expect_event(IBUDGET_EVENT_EXPIRED);
-	take_turn(IBUDGET_CALL_ASK, IBUDGET_EVENT_SYSCALL);
-	take_turn(IBUDGET_CALL_UNTIMED, IBUDGET_EVENT_BLOCKED);
+	expect_event(IBUDGET_EVENT_QUIET);
+	rearm(ENDLESS(.flags = TURNS, .thread = 1));
+	expect_event(IBUDGET_EVENT_SYSCALL);
+	expect_event(IBUDGET_EVENT_QUIET);
+	return pid;
+}
+
+static void substitute(struct ibudget_substitute call)
+{
+	rearm(ENDLESS(.flags = TURNS, .thread = 1, .call = IBUDGET_CALL_SUBSTITUTE,
+		      .substitute = call));
+}
+
+CASE(a_substituted_wait_that_a_sibling_hides_ends_at_a_request)
+{
+	struct ibudget_event status = IBUDGET_EVENT_INIT;
+	pid_t pid = hold_in_front_of_a_nap();
+
+	substitute(endless_wait);
+	expect_event(IBUDGET_EVENT_BLOCKED);
 	have_the_sibling_hide();
 	CHECK_EQ(ibudget_cancel(handle, 1, &status), -EPERM);
+	expect_status(pid, 0);
+}
+
+CASE(a_substitute_does_not_run_once_a_sibling_has_hidden_the_thread)
+{
+	pid_t pid = hold_in_front_of_a_nap();
+
+	/* The last moment is a tracer's stop on the way into the call. */
+	stop_as_tracer(pid);
+	substitute((struct ibudget_substitute){ SYS_exit_group, { 42 } });
+	SYS(ptrace(PTRACE_SYSCALL, pid, NULL, NULL));
+	expect_status(pid, W_STOPCODE(SIGTRAP));
+	have_the_sibling_hide();
+	SYS(ptrace(PTRACE_DETACH, pid, NULL, NULL));
 	expect_status(pid, 0);
 }
 

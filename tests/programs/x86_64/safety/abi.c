@@ -13,12 +13,12 @@ static unsigned char *code;
 
 static void make_the_call(void)
 {
-	CHECK_EQ(ibudget_arm(handle, ENDLESS(.flags = TURNS)), 1);
+	CHECK_EQ(ibudget_arm(handle, ENDLESS(.flags = TURNS | IBUDGET_F_MEMORY)), 1);
 	/* That number is ftime's there, which Linux never had. ppoll's would be utimes. */
 	CHECK_EQ(((int (*)(void))code)(), -ENOSYS);
 }
 
-CASE(an_untimed_call_is_not_rewritten_in_another_abi)
+CASE(a_substitute_is_not_made_in_another_abi)
 {
 	/* mov $SYS_nanosleep, %eax; syscall; ret */
 	static const unsigned char original[] = { 0xb8, SYS_nanosleep, 0, 0, 0, 0x0f, 0x05, 0xc3 };
@@ -36,6 +36,7 @@ CASE(an_untimed_call_is_not_rewritten_in_another_abi)
 	pid = spawn(make_the_call);
 	CHECK_EQ(expect_event(IBUDGET_EVENT_SYSCALL).pc, (unsigned long)code + CALL_OFFSET);
 	memcpy(code + CALL_OFFSET, int_0x80, sizeof(int_0x80));
-	rearm(ENDLESS(.thread = 1, .flags = TURNS, .call = IBUDGET_CALL_UNTIMED));
+	rearm(ENDLESS(.thread = 1, .flags = TURNS, .call = IBUDGET_CALL_SUBSTITUTE,
+		      .substitute = endless_wait));
 	expect_status(pid, 0);
 }
