@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/syscall.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -209,8 +210,14 @@ static void resume(struct walk *walk, const struct ibudget_event *event)
 		else if (walk->range.thread)
 			tree_stop(&walk->tree);
 	}
-	if (walk->wants_symbols)
-		request.flags |= IBUDGET_F_HOLD_AT_MAP;
+	if (walk->wants_symbols && event->thread == 1 && !event->instructions) {
+		struct ibudget_intercept rules = { .size = sizeof(rules) };
+
+		rules.behind[SYS_mmap] = IBUDGET_RULE_IF_BIT(2, 2);
+		rules.behind[SYS_mprotect] = IBUDGET_RULE_IF_BIT(2, 2);
+		rules.behind[SYS_pkey_mprotect] = IBUDGET_RULE_IF_BIT(2, 2);
+		ibudget_intercept(walk->tree.session.handle, &rules);
+	}
 	tree_resume(&walk->tree, event->thread, request);
 }
 

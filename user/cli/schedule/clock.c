@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/futex.h>
+#include <string.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -152,7 +154,15 @@ static void begin_wait(struct scheduler *s, struct thread *thread, struct ibudge
 		.call = thread->event.instructions + 1,
 		.deadline = MIN(origin ? time - MIN(time, origin) : clock_now(s) + time, NEVER),
 	};
-	request->call = IBUDGET_CALL_UNTIMED;
+	request->call = IBUDGET_CALL_SUBSTITUTE;
+	request->substitute = (struct ibudget_substitute){ .nr = SYS_ppoll };
+	request->result = 0;
+	if (thread->event.detail == SYS_futex) {
+		request->substitute.nr = SYS_futex;
+		memcpy(request->substitute.args, thread->event.args, sizeof(thread->event.args));
+		request->substitute.args[3] = 0;
+		request->result = -ETIMEDOUT;
+	}
 }
 
 void clock_sleep(struct scheduler *s, struct thread *thread, struct ibudget_request *request)
