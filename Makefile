@@ -14,4 +14,4 @@ all:
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard */rules.mk tests/*/rules.mk user/*/rules.mk))
+include user/rules.mk $(filter-out user/rules.mk,$(sort $(wildcard */rules.mk */*/rules.mk)))

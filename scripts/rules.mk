@@ -23,7 +23,7 @@ $(LINT)/%.ok: % scripts/lint .clang-format .clang-tidy setup.cfg
 		$(if $(filter tests/programs/%,$<),,$(USER_CPPFLAGS)) $(LINT_CPPFLAGS)
 	mkdir -p $(@D) && touch $@
 
-ARM64_FILES := $(filter user/cli/arch/aarch64% user/lib/arch/aarch64% \
+ARM64_FILES := $(filter user/arch/aarch64/% user/lib/arch/aarch64% \
 	tests/programs/aarch64/% tests/unit/a64.c, \
 	$(LINT_FILES))
 $(ARM64_FILES:%=$(LINT)/%.ok): LINT_CPPFLAGS = $(subst x86_64,aarch64,$(PROGRAM_CPPFLAGS)) \

@@ -8,6 +8,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LIB_PACKAGES := libnl-genl-3.0 jansson
 TOOL_PACKAGES := libdw libelf jansson libsodium
+# To load GLib's shared library would add a tenth to the start-up.
+GLIB_LIBS := -Wl,--gc-sections -l:libglib-2.0.a
 # Each architecture's decoder. Zydis has no pkg-config file.
 TOOL_LIBS_x86_64 := -lZydis
 # Nor has LLVM. Its shared library has every target and is slow to load, so one is linked in.
@@ -22,19 +24,20 @@ TOOL_LIBS_aarch64 := -Wl,--gc-sections,--as-needed \
 	-l:libstdc++.a -l:libtinfo.a -lz -static-libgcc
 
 USER_ARCH = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -liberty -lm
 USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude \
-	-iquote user/cli -iquote user/lib $(patsubst -I%,-isystem %, \
-		$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(LIB_PACKAGES)))
+	-iquote user $(patsubst -I%,-isystem %, \
+		$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(LIB_PACKAGES) glib-2.0))
 USER_CFLAGS = -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes $(CFLAGS)
 
 LIB_SONAME := libibudget.so.0
 # The library exports none of these, so the tool links them too.
-CALIBRATION_OBJECTS := $(patsubst %.c,$(BUILD)/%.o, \
-	$(wildcard user/lib/calibration/*.c) user/lib/arch/$(USER_ARCH)_workloads.c)
+SHARED_OBJECTS := $(patsubst %.c,$(BUILD)/%.o, \
+	$(wildcard user/os/*.c user/lib/calibration/*.c) user/lib/arch/$(USER_ARCH)_workloads.c)
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/lib/*.c) \
-	user/lib/arch/$(USER_ARCH)_restart.c) $(CALIBRATION_OBJECTS)
-TOOL_SOURCES := $(filter-out user/cli/arch/%,$(wildcard user/cli/*.c user/cli/*/*.c)) \
-	$(wildcard user/cli/arch/$(USER_ARCH)*.c)
+	user/lib/arch/$(USER_ARCH)_restart.c) $(SHARED_OBJECTS)
+TOOL_SOURCES := $(filter-out user/os/% user/lib/%, \
+	$(wildcard user/*/*.c user/cli/*/*.c user/arch/$(USER_ARCH)/*.c))
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: tool module
@@ -58,10 +61,9 @@ $(BUILD)/lib/$(LIB_SONAME): $(LIB_OBJECTS) user/lib/libibudget.map
 $(BUILD)/lib/libibudget.so: $(BUILD)/lib/$(LIB_SONAME)
 	ln -sf $(LIB_SONAME) $@
 
-$(BUILD)/bin/ibudget: $(TOOL_OBJECTS) $(CALIBRATION_OBJECTS) $(BUILD)/lib/$(LIB_SONAME)
+$(BUILD)/bin/ibudget: $(TOOL_OBJECTS) $(SHARED_OBJECTS) $(BUILD)/lib/$(LIB_SONAME)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(RPATH:%=-Wl,-rpath,'%') -o $@ $^ \
-		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -liberty -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) $(RPATH:%=-Wl,-rpath,'%') -o $@ $^ $(GLIB_LIBS) $(TOOL_LIBS)
 
 # For tests, which take from it only the parts that they need.
 $(BUILD)/user/parts.a: $(filter-out %/main.o,$(sort $(TOOL_OBJECTS) $(LIB_OBJECTS)))

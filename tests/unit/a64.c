@@ -13,11 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "calibration/workload.h"
-#include "decode.h"
-#include "explore/access.h"
-#include "schedule/hazard.h"
-#include "symbols.h"
+#include "arch/access.h"
+#include "arch/arch.h"
+#include "arch/decode.h"
+#include "lib/calibration/workload.h"
+#include "symbols/symbols.h"
 
 /* The low half is negative, so that each way to extend it gives another address. */
 #define REGISTER(number) (((uint64_t)(number) + 1) << 32 | (0xfff00000 + 0x1000 * (number)))
@@ -29,9 +29,9 @@ static void print_behaviour(const struct ibudget_record *record)
 
 	for (unsigned int i = 0; i < IBUDGET_NR_REGS; i++)
 		regs[i] = REGISTER(i);
-	printf("\"flow\": %d, \"target\": %" PRIu64 ", \"anchor\": %" PRIu64
+	printf("\"flow\": %d, \"target\": %" PRIu64 ", \"static_base\": %" PRIu64
 	       ", \"atomic\": %d, \"locks\": %d, \"accesses\": [",
-	       behaviour.flow, behaviour.target, behaviour.anchor, behaviour.is_atomic,
+	       behaviour.flow, behaviour.target, behaviour.static_base, behaviour.is_atomic,
 	       behaviour.may_lock);
 	for (size_t i = 0; i < behaviour.nr_accesses; i++) {
 		const struct access *access = &behaviour.accesses[i];
@@ -63,7 +63,7 @@ static void decode(void)
 
 static void print_hazard(const char *path)
 {
-	const struct hazard *hazard = arch_hazard(path);
+	const struct nondeterministic_code *hazard = arch_nondeterministic_code(path);
 
 	if (hazard)
 		printf("%s (%s)\n", hazard->what, hazard->advice);
@@ -81,15 +81,13 @@ asm(".pushsection .text\n"
 
 static void print_labels(void)
 {
-	struct symbols symbols;
-
-	symbols_open(&symbols, getpid());
+	struct symbols *symbols = symbols_open(&(struct memory){ .tid = getpid() });
 	for (size_t i = 0; i < LABELLED_WORDS; i++) {
-		struct place place = symbols_place(&symbols, (uintptr_t)&first_label[i]);
+		struct place place = symbols_place(symbols, (uintptr_t)&first_label[i]);
 
 		printf("%s+%" PRIu64 "\n", place.symbol ?: "", place.offset);
 	}
-	symbols_close(&symbols);
+	symbols_close(symbols);
 }
 
 static void run_workloads(uint64_t laps)

@@ -5,23 +5,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "schedule/schedule.h"
+#include "format/schedule.h"
 
 static char *reprint(const void *data, size_t size)
 {
 	FILE *file = fmemopen((void *)data, size, "r");
-	struct schedule schedule = { 0 };
-	char *problem = schedule_parse(&schedule, "f", file), *text = NULL;
+	struct schedule schedule = schedule_new();
+	GError *error = NULL;
+	bool is_read = schedule_parse(&schedule, "f", file, &error);
+	char *text = NULL;
 
 	fclose(file);
-	if (problem) {
+	if (!is_read) {
+		const char *problem = error->message;
 		assert(!strncmp(problem, "f:", 2) && isdigit(problem[2]) && strchr(problem, ';'));
 	} else {
 		file = open_memstream(&text, &size);
 		schedule_print(&schedule, file);
 		fclose(file);
 	}
-	free(problem);
+	g_clear_error(&error);
 	schedule_free(&schedule);
 	return text;
 }

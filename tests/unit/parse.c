@@ -5,17 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../user/cli/demangle.h"
-#include "../../user/cli/location.h"
-#include "../../user/cli/number.h"
-#include "../../user/cli/text.h"
+#include "base/location.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "symbols/demangle.h"
 
 static char *number(const char *text)
 {
 	uint64_t value;
 	const char *problem = number_parse(text, &value);
 
-	return problem ? text_format("%s", problem) : text_format("%s", GROUPED(value));
+	return g_strdup(problem ?: GROUPED(value));
 }
 
 static char *location(const char *text)
@@ -23,9 +23,9 @@ static char *location(const char *text)
 	static const char *const kinds[] = { "symbol", "line", "address" };
 	struct location parsed;
 	const char *problem = location_parse(text, &parsed);
-	char *answer = problem ? text_format("refused: %s", problem) :
-				 text_format("%s|%s|%" PRIu64, kinds[parsed.kind],
-					     parsed.name ?: "", parsed.number);
+	char *answer = problem ? g_strdup_printf("refused: %s", problem) :
+				 g_strdup_printf("%s|%s|%" PRIu64, kinds[parsed.kind],
+						 parsed.name ?: "", parsed.number);
 
 	free(parsed.name);
 	return answer;
@@ -47,7 +47,7 @@ static void apply_to_stdin(char *(*apply)(const char *text))
 
 	while (getdelim(&line, &size, '\0', stdin) > 0) {
 		/* A copy of the exact size, so that the sanitizer sees a read past its end. */
-		char *text = text_format("%s", line);
+		char *text = g_strdup(line);
 		char *answer = apply(text);
 
 		printf("%s%c", answer, '\0');

@@ -12,20 +12,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lookup.h"
-#include "schedule/unwind.h"
+#include "symbols/lookup.h"
+#include "symbols/unwind.h"
 
-static void print_lines(const struct symbols *symbols, uint64_t pc)
+static void print_lines(struct symbols *symbols, uint64_t pc)
 {
-	struct ibudget_event event = { .tid = symbols->tid, .pid = symbols->tid, .pc = pc };
-	struct place own = symbols_place(symbols, pc), outer = unwind_from_header(symbols, &event);
+	pid_t tid = symbols->memory.tid;
+	struct thread thread = { .event = { .tid = tid, .pid = tid, .pc = pc },
+				 .memory = symbols->memory };
+	struct place own = symbols_place(symbols, pc), outer = unwind_from_header(symbols, &thread);
 
 	symbols_add_line(symbols, &own);
 	printf("%s:%d %s:%d", basename(own.file ?: "??"), own.line, basename(outer.file ?: "??"),
 	       outer.line);
 }
 
-static void answer(const struct symbols *symbols, const char *question)
+static void answer(struct symbols *symbols, const char *question)
 {
 	const struct mapped *program = symbols_file(symbols->program);
 	struct location location;
@@ -37,16 +39,21 @@ static void answer(const struct symbols *symbols, const char *question)
 	} else {
 		const struct answer *found = lookup(program->binary, &location, ROLE_PROGRAM);
 
-		for (size_t i = 0; i < found->code.count; i++)
-			printf("%" PRIx64 " ", found->code.at[i]);
+		array_for_each(const uint64_t, address, found->code)
+			printf("%" PRIx64 " ", *address);
 	}
 	putchar('\n');
 	free(location.name);
 }
 
+static void ignore(const char *domain __always_unused, GLogLevelFlags level __always_unused,
+		   const char *text __always_unused, void *data __always_unused)
+{
+}
+
 int main(int argc, char **argv)
 {
-	struct symbols symbols;
+	struct symbols *symbols;
 	pid_t child = fork();
 
 	if (!child) {
@@ -55,8 +62,9 @@ int main(int argc, char **argv)
 	}
 	waitpid(child, NULL, 0);
 	ptrace(PTRACE_SETOPTIONS, child, NULL, PTRACE_O_EXITKILL);
-	symbols_open(&symbols, child);
+	g_log_set_default_handler(ignore, NULL);
+	symbols = symbols_open(&(struct memory){ .tid = child });
 	for (int i = 2; i < argc; i++)
-		answer(&symbols, argv[i]);
+		answer(symbols, argv[i]);
 	return 0;
 }

@@ -2,20 +2,20 @@
 /* Reads each schedule that is named, and prints it or its error, followed by a NUL. */
 #include <stdlib.h>
 
-#include "schedule/schedule.h"
+#include "format/schedule.h"
 
 int main(int argc, char **argv)
 {
 	for (int i = 1; i < argc; i++) {
-		struct schedule schedule = { 0 };
-		char *problem = schedule_load(&schedule, argv[i]);
+		struct schedule schedule = schedule_new();
+		GError *error = NULL;
 
-		if (problem)
-			fputs(problem, stdout);
-		else
+		if (schedule_load(&schedule, argv[i], &error))
 			schedule_print(&schedule, stdout);
+		else
+			fputs(error->message, stdout);
 		putchar('\0');
-		free(problem);
+		g_clear_error(&error);
 		schedule_free(&schedule);
 	}
 	return 0;

@@ -1,44 +1,39 @@
 # SPDX-License-Identifier: GPL-2.0
 # Parts of the tool, for the host-side tests.
 
-unit-programs: $(BUILD)/unit/parse
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) $(GLIB_LIBS) $(TOOL_LIBS)
 
-$(BUILD)/unit/parse: tests/unit/parse.c $(wildcard user/cli/*.h) \
-		$(addprefix user/cli/,demangle.c location.c message.c number.c text.c)
+# The tool's objects once more, with the sanitizers.
+SANITIZED_OBJECTS := $(patsubst $(BUILD)/%,$(BUILD)/sanitized/%, \
+	$(filter-out %/main.o,$(TOOL_OBJECTS) $(SHARED_OBJECTS)))
+
+$(BUILD)/sanitized/%.o: %.c user/rules.mk
 	@mkdir -p $(@D)
-	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=address,undefined \
-		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson) \
-		-liberty
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -Og $(SANITIZE) -MMD -MP -c -o $@ $<
 
-unit-programs: $(BUILD)/unit/intervals
+$(BUILD)/sanitized/parts.a: $(SANITIZED_OBJECTS)
+	rm -f $@
+	ar qcs $@ $^
 
-$(BUILD)/unit/intervals: tests/unit/intervals.c $(addprefix user/cli/count/,sampler.c sampler.h)
+-include $(SANITIZED_OBJECTS:.o=.d)
+
+unit-programs: $(addprefix $(BUILD)/unit/,parse reprint intervals places fuzz_schedule)
+
+$(addprefix $(BUILD)/unit/,parse reprint intervals): $(BUILD)/unit/%: tests/unit/%.c \
+		$(BUILD)/sanitized/parts.a
 	@mkdir -p $(@D)
-	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -o $@ $(filter %.c,$^) -lm
-
-unit-programs: $(BUILD)/unit/places
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(SANITIZE) -o $@ $^ $(UNIT_LIBS)
 
 $(BUILD)/unit/places: tests/unit/places.c $(BUILD)/user/parts.a
 	@mkdir -p $(@D)
-	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -o $@ $^ \
-		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES) $(LIB_PACKAGES)) \
-		$(TOOL_LIBS_$(USER_ARCH)) -liberty -lm
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -o $@ $^ $(UNIT_LIBS)
 
-SCHEDULE_SOURCES := $(addprefix user/cli/,location.c message.c number.c text.c) \
-	$(addprefix user/cli/schedule/,parse.c print.c schedule.c words.c)
-SCHEDULE_HEADERS := $(wildcard user/cli/*.h user/cli/schedule/*.h)
-
-unit-programs: $(BUILD)/unit/reprint $(BUILD)/unit/fuzz_schedule
-
-$(BUILD)/unit/reprint: tests/unit/reprint.c $(SCHEDULE_SOURCES) $(SCHEDULE_HEADERS)
+$(BUILD)/unit/fuzz_schedule: tests/unit/fuzz_schedule.c $(wildcard user/base/*.h user/format/*.h) \
+		$(addprefix user/base/,error.c location.c number.c text.c) \
+		$(addprefix user/format/,parse.c print.c schedule.c words.c)
 	@mkdir -p $(@D)
-	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=address,undefined \
-		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)
-
-$(BUILD)/unit/fuzz_schedule: tests/unit/fuzz_schedule.c $(SCHEDULE_SOURCES) $(SCHEDULE_HEADERS)
-	@mkdir -p $(@D)
-	clang $(USER_CPPFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all -o $@ $(filter %.c,$^) $(shell $(PKG_CONFIG) --libs jansson)
+	clang $(USER_CPPFLAGS) -O1 -g $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(UNIT_LIBS)
 
 # For a cross compiler, since these run under qemu-aarch64. Its log is filtered by address.
 .PHONY: cross-unit-programs
@@ -46,6 +41,4 @@ cross-unit-programs: $(BUILD)/unit/a64
 
 $(BUILD)/unit/a64: tests/unit/a64.c $(BUILD)/user/parts.a
 	@mkdir -p $(@D)
-	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -no-pie -o $@ $^ \
-		$(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES) $(LIB_PACKAGES)) \
-		$(TOOL_LIBS_aarch64) -liberty -lm
+	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -no-pie -o $@ $^ $(UNIT_LIBS)

@@ -44,7 +44,7 @@ def a64(*arguments, stdin="", cpu=ANY_CPU, options=()):
 
 
 def names_in(header, prefix):
-    text = (ROOT / "user/cli" / header).read_text()
+    text = (ROOT / "user/arch" / header).read_text()
     names = re.findall(rf"^\t{prefix}(\w+),", text, re.M)
     return [name.lower().replace("_", "-") for name in names]
 
@@ -60,7 +60,7 @@ def decode(listing):
     lines = "".join(f"{pc:x} {word}\n" for pc, word, _ in listing)
     answers = [json.loads(line) for line in a64("decode", stdin=lines).splitlines()]
     assert len(answers) == len(listing) > 0
-    categories, flows = names_in("decode.h", "CATEGORY_"), names_in("explore/access.h", "FLOW_")
+    categories, flows = names_in("decode.h", "CATEGORY_"), names_in("access.h", "FLOW_")
     return [{**answer, "category": categories[answer["category"]], "flow": flows[answer["flow"]]}
             for answer in answers]
 
@@ -225,18 +225,18 @@ def test_accesses(understand):
 
 def test_flow(understand):
     flows = {"cbz x0, .+16": "fork", "adrp x1, .+0x3000": "on", "b .": "jump", "br x17": "jump",
-             "bl .": "call", "blr x0": "call", "ret": "return", "svc #0": "system-call",
+             "bl .": "call", "blr x0": "call", "ret": "return", "svc #0": "syscall",
              "ldrb w16, [x16, #95]": "helper", "ldr x17, [x0]": "on"}
     answers = understand(flows)
     assert {line: answer["flow"] for line, answer in answers.items()} == flows
     assert answers["cbz x0, .+16"]["target"] == BASE + 16
-    assert answers["adrp x1, .+0x3000"]["anchor"] == BASE + 0x3000
+    assert answers["adrp x1, .+0x3000"]["static_base"] == BASE + 0x3000
 
 
-def test_glibcs_stubs_are_glue_up_to_their_jump():
+def test_glibcs_stubs_are_known_up_to_their_jump():
     listing = objdump(sysroot() / "usr/lib" / MACHINE.triplet / "libc.so.6", "-j", ".plt")
     assert {(answer["mnemonic"], answer["flow"]) for answer in decode(listing)} == {
-        ("stp", "glue"), ("adrp", "glue"), ("ldr", "glue"), ("add", "glue"), ("br", "jump"),
+        ("stp", "plt-stub"), ("adrp", "plt-stub"), ("ldr", "plt-stub"), ("add", "plt-stub"), ("br", "jump"),
         ("nop", "on")}
 
 

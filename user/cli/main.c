@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "command.h"
-#include "message.h"
+#include "cli/cmd/commands.h"
+#include "cli/exit.h"
 
 static const struct command *const commands[] = {
 	&after_command,	 &stat_command,	   &trace_command,   &mix_command,
@@ -19,7 +18,7 @@ static void occupy_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
-			fail_errno("open /dev/null");
+			quit("cannot open /dev/null: %s; check /dev", strerror(errno));
 	}
 }
 
@@ -40,9 +39,10 @@ static void print_help(void)
 
 int main(int argc, char **argv)
 {
+	exit_prepare();
 	occupy_standard_descriptors();
 	if (argc < 2)
-		fail("nothing to do; try ibudget --after 50000 -- ./app, or ibudget --help");
+		quit("nothing to do; try ibudget --after 50000 -- ./app, or ibudget --help");
 	if (!strcmp(argv[1], "--version")) {
 		puts("ibudget " IBUDGET_VERSION);
 		return EXIT_SUCCESS;
@@ -52,10 +52,10 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (argv[1][0] == '-')
-		return after_command.run(argc, argv);
+		exit_with(after_command.run(argc, argv));
 	for (size_t i = 0; commands[i]; i++) {
 		if (commands[i]->name && !strcmp(argv[1], commands[i]->name))
-			return commands[i]->run(argc - 1, argv + 1);
+			exit_with(commands[i]->run(argc - 1, argv + 1));
 	}
-	fail("unknown command '%s'; see ibudget --help", argv[1]);
+	quit("unknown command '%s'; see ibudget --help", argv[1]);
 }

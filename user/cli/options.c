@@ -1,29 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
+#include <unistd.h>
 
-#include "command.h"
-#include "location.h"
-#include "message.h"
-#include "number.h"
-#include "options.h"
-#include "text.h"
+#include "base/location.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "cli/exit.h"
+#include "cli/options.h"
 
 #define MAX_OPTIONS 64
 /* In nanoseconds: as good as for ever, and ten times as long still fits. */
 #define LONGEST_DURATION 1e18
 /* getopt_long() returns this plus the row for an option that has no letter. */
 #define FIRST_ROW_CODE 256
-
-const char *const engine_names[] = {
-	[IBUDGET_ENGINE_AUTO] = "auto",
-	[IBUDGET_ENGINE_PMU] = "pmu",
-	[IBUDGET_ENGINE_STEP] = "step",
-	[IBUDGET_ENGINE_NONE] = NULL,
-};
 
 /* The command's options and the common ones, in the forms that getopt_long() takes. */
 struct parser {
@@ -122,8 +111,8 @@ static const char *parse_margin(const char *value, void *field)
 {
 	struct options *options = field;
 
-	options->has_margin = true;
-	return number_parse(value, &options->margin);
+	options->spec.has_margin = true;
+	return number_parse(value, &options->spec.margin);
 }
 
 static const char *parse_env(const char *value, void *field)
@@ -132,29 +121,49 @@ static const char *parse_env(const char *value, void *field)
 
 	if (!strcspn(value, "="))
 		return "names no variable; write NAME or NAME=VALUE";
-	options->env = must(reallocarray(options->env, options->nr_env + 1, sizeof(*options->env)));
-	options->env[options->nr_env++] = value;
+	spec_add_variable(&options->spec, value);
 	return NULL;
 }
+
+static const char *parse_then(const char *value, void *field)
+{
+	static const char *const names[] = { "continue", "kill", NULL };
+	int action = option_choice(value, names);
+
+	*(bool *)field = action == 1;
+	return action < 0 ? "is not an action; choose continue or kill" : NULL;
+}
+
+const struct option_spec range_options[] = {
+	{ "skip", 0, "N", "let each thread run N instructions first, at full speed", option_count,
+	  offsetof(struct range, skip) },
+	{ "count", 0, "N", "take at most N instructions of each thread", option_count,
+	  offsetof(struct range, count) },
+	{ "thread", 0, "Tn", "take only the nth thread or process created", option_thread,
+	  offsetof(struct range, thread) },
+	{ "then", 0, "ACTION", "after --count: continue (default) or kill", parse_then,
+	  offsetof(struct range, then_kill) },
+	{ 0 },
+};
 
 #define FIELD(name) offsetof(struct options, name)
 #define ALL_FIELDS 0
 
 static const struct option_spec attach_options[] = {
-	{ "pid", 'p', "TID", "attach to a running thread or process", parse_tid, FIELD(tid) },
+	{ "pid", 'p', "TID", "attach to a running thread or process", parse_tid, FIELD(spec.tid) },
 	{ 0 },
 };
 
 static const struct option_spec program_options[] = {
 	{ "engine", 0, "ENGINE", "auto (default), pmu (counter, then steps) or step", parse_engine,
-	  FIELD(engine) },
+	  FIELD(spec.engine) },
 	{ "margin", 0, "N", "step the last N instructions of a budget", parse_margin, ALL_FIELDS },
 	{ "strict", 0, NULL, "exit with 125 if the result is not exact", option_flag,
 	  FIELD(strict) },
 	{ "no-pin", 0, NULL, "leave address randomisation, AT_RANDOM and the vDSO alone",
-	  option_flag, FIELD(no_pin) },
+	  option_flag, FIELD(spec.no_pin) },
 	{ "clean-env", 0, NULL, "pass on only PATH, HOME, LANG and LD_LIBRARY_PATH", option_flag,
-	  FIELD(clean_env) },
+	  FIELD(spec.clean_env) },
 	{ "env", 0, "NAME[=VALUE]", "pass on or set one more variable", parse_env, ALL_FIELDS },
 	{ 0 },
 };
@@ -199,24 +208,24 @@ static _Noreturn void refuse_option(const struct parser *parser, const char *wor
 	int row = find_row(parser, optopt);
 
 	if (row >= 0 && parser->specs[row]->value_name)
-		fail("%s needs a value; write %s %s", word, word, parser->specs[row]->value_name);
+		quit("%s needs a value; write %s %s", word, word, parser->specs[row]->value_name);
 	if (row >= 0)
-		fail("--%s takes no value; leave it out", parser->specs[row]->name);
+		quit("--%s takes no value; leave it out", parser->specs[row]->name);
 	if (optopt)
-		fail("unknown option '-%c'; see ibudget --help", optopt);
-	fail("unknown or ambiguous option '%s'; see ibudget --help", word);
+		quit("unknown option '-%c'; see ibudget --help", optopt);
+	quit("unknown or ambiguous option '%s'; see ibudget --help", word);
 }
 
 static void print_options(const struct option_spec *spec)
 {
 	for (; spec && spec->name; spec++) {
-		char *name = text_format("%s %s", spec->name, spec->value_name ?: "");
+		g_autofree char *name =
+			g_strdup_printf("%s %s", spec->name, spec->value_name ?: "");
 
 		if (spec->letter)
 			printf("  -%c, --%-17s %s\n", spec->letter, name, spec->help);
 		else
 			printf("      --%-17s %s\n", name, spec->help);
-		free(name);
 	}
 }
 
@@ -261,11 +270,30 @@ void options_parse(const struct command *command, int argc, char **argv, struct 
 		}
 		problem = parser.specs[row]->parse(optarg, parser.fields[row]);
 		if (problem)
-			fail("--%s '%s' %s", parser.specs[row]->name, optarg, problem);
+			quit("--%s '%s' %s", parser.specs[row]->name, optarg, problem);
 	}
 	if (optind < argc && command->runs_no_program)
-		fail("'%s' is one word too many; write ibudget %s", argv[optind], command->usage);
+		quit("'%s' is one word too many; write ibudget %s", argv[optind], command->usage);
 	if (optind < argc)
-		options->program = argv + optind;
-	message_set_quiet(options->quiet);
+		options->spec.program = argv + optind;
+	if (options->quiet)
+		log_mute();
+}
+
+void options_check_target(const struct options *options)
+{
+	const struct target_spec *spec = &options->spec;
+
+	if (!spec->program && !spec->tid)
+		quit("no program to run; end the line with -- CMD, or attach with -p TID");
+	if (spec->program && spec->tid)
+		quit("both -p and the program '%s' were given; choose one", spec->program[0]);
+	if (spec->tid && (spec->clean_env || spec->variables))
+		quit("a running program has its environment already; drop --clean-env and --env");
+}
+
+void options_check_range(const struct range *range)
+{
+	if (range->then_kill && range->count == IBUDGET_UNLIMITED)
+		quit("--then kill has no end to wait for; add --count N");
 }

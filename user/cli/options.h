@@ -3,29 +3,15 @@
 #ifndef IBUDGET_CLI_OPTIONS_H
 #define IBUDGET_CLI_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-#include <ibudget.h>
+#include "base/error.h"
+#include "count/walk.h"
 
 struct options {
-	char **program; /* its argv, or NULL */
-	pid_t tid; /* -p, or 0 */
-	enum ibudget_engine engine;
-	bool has_margin;
-	uint64_t margin;
+	struct target_spec spec;
 	bool strict;
 	bool json;
 	bool quiet;
 	const char *output;
-	bool no_pin;
-	bool clean_env;
-	const char **env; /* NAME or NAME=VALUE */
-	size_t nr_env;
-	char **environment; /* set by a command, to stand in for the tool's own; or NULL */
-	bool will_debug; /* set by a command that is going to run gdb on the program */
 };
 
 /* Tables of these end with an empty row. */
@@ -50,14 +36,34 @@ const char *option_location(const char *value, void *field); /* struct location 
 /* Returns the index of @value in @names, which ends with NULL, or -1. */
 int option_choice(const char *value, const char *const *names);
 
-/* Indexed by enum ibudget_engine. */
-extern const char *const engine_names[];
+struct command {
+	const char *name; /* NULL for the one that is run when no command is named */
+	const char *usage;
+	const char *summary;
+	const char *examples;
+	const struct option_spec *options;
+	const struct option_spec *shared_options; /* more, for the same settings, or NULL */
+	bool can_attach; /* with -p */
+	bool runs_no_program; /* and so takes only the common options that are about the report */
+	/* argv[0] is the command's name. Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
 
-struct command;
+/* For a command whose settings begin with a struct range. */
+extern const struct option_spec range_options[];
 
 /* Fills in @options, and @settings from the command's own table. Handles --help. */
 void options_parse(const struct command *command, int argc, char **argv, struct options *options,
 		   void *settings);
 void options_print_help(const struct command *command);
+/* For a command that launches a program or attaches to one: it must do just one of the two. */
+void options_check_target(const struct options *options);
+void options_check_range(const struct range *range);
+
+/* The exit status of a command that has made its report. */
+static inline int options_status(const struct options *options, bool is_exact, int status)
+{
+	return options->strict && !is_exact ? ERROR_FAILED : status;
+}
 
 #endif

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "message.h"
-#include "outputs.h"
-#include "process.h"
-#include "search_path.h"
-#include "text.h"
+#include "base/file.h"
+#include "cli/exit.h"
+#include "cli/outputs.h"
 
 /* The kernel's limits: on links in a path, on scripts that run scripts, and on a #! line. */
 #define MAX_LINKS 40
@@ -24,58 +17,31 @@ struct output {
 	char *name; /* of a file that does not exist yet */
 };
 
-static bool is_same(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* What is written to a descriptor that the tool was given replaces nothing. */
-static bool names_descriptor(const char *path)
-{
-	static const char *const starts[] = { "/dev/stdout", "/dev/stderr", "/dev/fd/",
-					      "/proc/self/fd/" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (!strncmp(path, starts[i], strlen(starts[i])))
-			return strcmp(basename(path), "0") != 0;
-	}
-	return false;
-}
-
-static char *beside(const char *path, const char *name)
-{
-	return text_format("%.*s%s", *name == '/' ? 0 : (int)(basename(path) - path), path, name);
-}
-
 /* A link that leads nowhere yet stands for the file that writing to it would create. */
 static bool identify_new(struct output *output)
 {
-	char *path = text_format("%s", output->path), *directory;
-	char link[PATH_MAX];
+	g_autofree char *path = g_strdup(output->path);
+	g_autofree char *directory = NULL;
 
 	for (int i = 0; i < MAX_LINKS; i++) {
-		ssize_t length = readlink(path, link, sizeof(link) - 1);
-		char *next;
+		g_autofree char *link = file_read_link(path);
+		g_autofree char *earlier = link ? path : NULL;
 
-		if (length < 0)
+		if (!link)
 			break;
-		link[length] = '\0';
-		next = beside(path, link);
-		free(path);
-		path = next;
+		path = file_beside(earlier, link);
 	}
-	directory = beside(path, ".");
+	directory = file_beside(path, ".");
 	if (!stat(directory, &output->file))
-		output->name = text_format("%s", basename(path));
-	free(directory);
-	free(path);
+		output->name = g_strdup(basename(path));
 	return output->name;
 }
 
 /* Returns false for a stream, and for a path whose error comes when it is opened. */
 static bool identify(struct output *output)
 {
-	if (!output->path || names_descriptor(output->path))
+	/* What is written to a descriptor that the tool was given replaces nothing. */
+	if (!output->path || file_named_descriptor(output->path) > STDIN_FILENO)
 		return false;
 	if (stat(output->path, &output->file))
 		return identify_new(output);
@@ -84,35 +50,27 @@ static bool identify(struct output *output)
 
 static _Noreturn void refuse(const struct output *output, const char *what)
 {
-	fail("%s '%s' would replace %s; choose another file", output->option, output->path, what);
+	quit("%s '%s' would replace %s; choose another file", output->option, output->path, what);
 }
 
 static void protect(const struct output *output, const char *path, const char *role)
 {
-	struct stat file;
-
-	if (path && !stat(path, &file) && is_same(&file, &output->file))
-		refuse(output, text_format("%s, '%s'", role, path));
+	if (file_is_at(&output->file, path))
+		refuse(output, g_strdup_printf("%s, '%s'", role, path));
 }
 
 static void protect_descriptor(const struct output *output, int fd, const char *role)
 {
-	struct stat file;
-
-	if (!fstat(fd, &file) && is_same(&file, &output->file))
+	if (file_is_open_as(&output->file, fd))
 		refuse(output, role);
 }
 
 /* What follows #! in @path, or NULL. */
 static char *read_first_line(const char *path, char line[FIRST_LINE_SIZE])
 {
-	struct stat file;
+	int fd = file_open_regular(path);
 	ssize_t length;
-	int fd;
 
-	if (!path || stat(path, &file) || !S_ISREG(file.st_mode))
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
 	length = read(fd, line, FIRST_LINE_SIZE - 1);
@@ -129,11 +87,11 @@ static char *protect_interpreter(const struct output *output, const char *script
 	char line[FIRST_LINE_SIZE], *rest = read_first_line(script, line), *first = NULL;
 
 	for (char *word; (word = strsep(&rest, " \t"));) {
-		char *path = *word ? search_path_find(options, word) : NULL;
+		char *path = *word ? spec_find(&options->spec, word) : NULL;
 
 		protect(output, path, "the program's interpreter");
 		if (first)
-			free(path);
+			g_free(path);
 		else
 			first = path;
 	}
@@ -142,17 +100,17 @@ static char *protect_interpreter(const struct output *output, const char *script
 
 static void protect_program(const struct output *output, const struct options *options)
 {
-	char *path = search_path_find(options, options->program[0]);
+	char *path = spec_find(&options->spec, options->spec.program[0]);
 
 	protect(output, path, "the program");
 	for (int i = 0; path && i < MAX_INTERPRETERS; i++) {
 		char *script = path;
 
 		path = protect_interpreter(output, script, options);
-		free(script);
+		g_free(script);
 	}
-	free(path);
-	for (char **word = options->program + 1; *word; word++) {
+	g_free(path);
+	for (char **word = options->spec.program + 1; *word; word++) {
 		const char *equals = strchr(*word, '=');
 
 		protect(output, *word, "a file that the program is given");
@@ -163,19 +121,16 @@ static void protect_program(const struct output *output, const struct options *o
 
 static void protect_attached(const struct output *output, pid_t tid)
 {
-	char **words = process_strings(tid, "cmdline");
-	char *path = text_format("/proc/%d/exe", tid);
+	g_auto(GStrv) words = process_strings(tid, "cmdline");
 
-	protect(output, path, "the program");
-	free(path);
+	protect(output, PROC_PATH(tid, "exe"), "the program");
 	/* One of these is the script, if the program is an interpreter. */
 	for (char **word = words; *word; word++) {
-		path = text_format("/proc/%d/%s%s", tid, **word == '/' ? "root" : "cwd/", *word);
+		g_autofree char *path =
+			g_strconcat(PROC_PATH(tid, **word == '/' ? "root" : "cwd/"), *word, NULL);
+
 		protect(output, path, "a file that the program was given");
-		free(path);
-		free(*word);
 	}
-	free(words);
 }
 
 static void protect_inputs(const struct output *output, const struct options *options,
@@ -184,10 +139,10 @@ static void protect_inputs(const struct output *output, const struct options *op
 	if (output->name)
 		return;
 	protect(output, schedule_in, "the schedule that is replayed");
-	if (options->program)
+	if (options->spec.program)
 		protect_program(output, options);
-	if (options->tid)
-		protect_attached(output, options->tid);
+	if (options->spec.tid)
+		protect_attached(output, options->spec.tid);
 }
 
 void outputs_check(const struct options *options, const char *schedule_out, const char *schedule_in)
@@ -200,12 +155,12 @@ void outputs_check(const struct options *options, const char *schedule_out, cons
 		protect_inputs(&report, options, schedule_in);
 	if (identify(&schedule)) {
 		protect_inputs(&schedule, options, schedule_in);
-		if (has_report && is_same(&report.file, &schedule.file) &&
+		if (has_report && file_is_same(&report.file, &schedule.file) &&
 		    !strcmp(report.name ?: "", schedule.name ?: ""))
-			refuse(&report, text_format("the schedule, '%s'", schedule.path));
+			refuse(&report, g_strdup_printf("the schedule, '%s'", schedule.path));
 		protect_descriptor(&schedule, STDOUT_FILENO, "the file on stdout");
 		protect_descriptor(&schedule, STDERR_FILENO, "the file on stderr");
 	}
-	free(report.name);
-	free(schedule.name);
+	g_free(report.name);
+	g_free(schedule.name);
 }

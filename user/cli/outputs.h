@@ -3,7 +3,7 @@
 #ifndef IBUDGET_CLI_OUTPUTS_H
 #define IBUDGET_CLI_OUTPUTS_H
 
-#include "options.h"
+#include "cli/options.h"
 
 /*
  * Fails if the file of -o, or @schedule_out, is one that the run needs, or if the two are one.

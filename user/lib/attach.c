@@ -16,10 +16,13 @@
 
 #include <ibudget.h>
 
-#include "restart.h"
-#include "status.h"
+#include "lib/restart.h"
+#include "os/procfs.h"
+#include "os/syscalls.h"
 
 #define NAP_US 20
+#define IGNORED_BY_DEFAULT                                                                         \
+	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
 struct attachment {
 	struct ibudget *handle;
@@ -28,44 +31,11 @@ struct attachment {
 	int result;
 };
 
-/*
- * These fail with EINTR at a mere stop, most only on a socket with a timeout, and have done nothing.
- * A connect has begun, and the second one waits for that, as it does where the kernel restarts it.
- */
-static bool can_be_made_again(long nr)
+/* Would nothing come of @signal? */
+static bool ignores(pid_t tid, int signal)
 {
-	switch (nr) {
-#ifdef SYS_epoll_wait
-	case SYS_epoll_wait:
-#endif
-	case SYS_epoll_pwait:
-	case SYS_epoll_pwait2:
-	case SYS_rt_sigtimedwait:
-	case SYS_semop:
-	case SYS_semtimedop:
-	case SYS_io_getevents:
-	case SYS_io_uring_enter:
-	case SYS_accept:
-	case SYS_accept4:
-	case SYS_connect:
-	case SYS_read:
-	case SYS_readv:
-	case SYS_preadv2:
-	case SYS_recvfrom:
-	case SYS_recvmsg:
-	case SYS_recvmmsg:
-	case SYS_write:
-	case SYS_writev:
-	case SYS_pwritev2:
-	case SYS_sendto:
-	case SYS_sendmsg:
-	case SYS_sendmmsg:
-	case SYS_sendfile:
-	case SYS_splice:
-		return true;
-	default:
-		return false;
-	}
+	return SIGNAL_BIT(signal) & (procfs_signals(tid, "SigIgn:") |
+				     (IGNORED_BY_DEFAULT & ~procfs_signals(tid, "SigCgt:")));
 }
 
 /* A timeout then starts over, which is still better than an error that the program did not cause. */
@@ -75,7 +45,7 @@ static void hide_stop(pid_t tid, const struct blocked_call *call)
 	struct iovec set = { &regs, sizeof(regs) };
 
 	if (!ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &set) && set.iov_len == sizeof(regs) &&
-	    can_be_made_again(restart_rewind(tid, &regs, call)))
+	    (syscall_of(restart_rewind(tid, &regs, call))->flags & SYSCALL_FAILS_AT_STOP))
 		ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &set);
 }
 
@@ -120,7 +90,7 @@ static int arm_undisturbed(struct ibudget *handle, const struct ibudget_request 
 
 	/* Only under a tracer does a signal that is ignored end a system call. */
 	if (!ptrace(PTRACE_GETSIGINFO, request->tid, NULL, &info) &&
-	    status_ignores(request->tid, info.si_signo))
+	    ignores(request->tid, info.si_signo))
 		hide_stop(request->tid, &call);
 	return thread;
 }
@@ -162,7 +132,7 @@ static int run_tracer(struct attachment *attachment)
 		return error;
 	pthread_join(tracer, NULL);
 	/* A thread can be joined before it has let go of its tracee. */
-	while (status_tracer(attachment->request->tid) == attachment->tracer)
+	while ((pid_t)procfs_status(attachment->request->tid, "TracerPid:") == attachment->tracer)
 		usleep(NAP_US);
 	return attachment->result;
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "calibration/cache.h"
-#include "counter.h"
+#include "lib/calibration/cache.h"
+#include "lib/counter.h"
 
 /* The module takes a calibration that is all zero for none at all. */
 const struct counter raw_counter = { .calibration.min_period = METER_MIN_PERIOD };

@@ -12,7 +12,7 @@
 
 #include <ibudget.h>
 
-#include "counter.h"
+#include "lib/counter.h"
 
 /* The module takes no others. */
 #define MIN_REQUEST_SIZE offsetof(struct ibudget_request, calibration)

@@ -116,7 +116,8 @@ class Run:
         threads = sorted(inferior.threads(), key=lambda thread: int(thread.num))
         try:
             for thread in threads:
-                scheduler.device.arm(bytes(scheduler.ask("request", tid=thread.ptid[1])["bytes"]))
+                request = scheduler.ask("request", tid=thread.ptid[1])
+                scheduler.device.arm(bytes.fromhex(request["bytes"]))
             scheduler.ask("start", pid=inferior.pid, threads=len(threads), late=late)
         except gdb.GdbError:
             scheduler.close()

@@ -3,36 +3,34 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "restart.h"
-#include "status.h"
+#include "lib/restart.h"
+#include "os/procfs.h"
 
 #define CALL_NUMBER 8 /* the register */
 #define INSTRUCTION_SIZE 4
 
 static unsigned long count_sleeps(pid_t tid)
 {
-	return status_number(tid, "voluntary_ctxt_switches:", 10);
+	return procfs_status(tid, "voluntary_ctxt_switches:");
 }
 
 static bool has_signal_to_handle(pid_t tid)
 {
-	return (status_number(tid, "SigPnd:", 16) | status_number(tid, "ShdPnd:", 16)) &
-	       status_number(tid, "SigCgt:", 16) & ~status_number(tid, "SigBlk:", 16);
+	return (procfs_signals(tid, "SigPnd:") | procfs_signals(tid, "ShdPnd:")) &
+	       procfs_signals(tid, "SigCgt:") & ~procfs_signals(tid, "SigBlk:");
 }
 
 /* The result takes the place of the first argument, which ptrace cannot then get back. */
 struct blocked_call restart_prepare(pid_t tid)
 {
 	struct blocked_call call = { .sleeps = count_sleeps(tid) };
-	FILE *file = status_open(tid, "syscall");
+	struct proc_file file = procfs_open(PROC_PATH(tid, "syscall"));
 
-	if (!file)
-		return call;
 	/* NOLINTNEXTLINE(cert-err34-c): the kernel writes the number, six arguments, sp and pc */
-	if (fscanf(file, "%*d %lx %*x %*x %*x %*x %*x %*x %lx", &call.first_argument, &call.pc) !=
-	    2)
+	if (sscanf(procfs_next(&file, '\n') ?: "", "%*d %lx %*x %*x %*x %*x %*x %*x %lx",
+		   &call.first_argument, &call.pc) != 2)
 		call.pc = 0;
-	fclose(file);
+	procfs_close(&file);
 	return call;
 }
 

@@ -8,7 +8,7 @@
 #include <sys/ucontext.h>
 #include <unistd.h>
 
-#include "calibration/workload.h"
+#include "lib/calibration/workload.h"
 
 #define SA_RESTORER 0x04000000
 #define STRING(text) #text

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <errno.h>
 
-#include "restart.h"
+#include "lib/restart.h"
 
 /* The kernel makes the call again, unless a handler runs first: then the result is EINTR. */
 #define ERESTARTNOHAND 514

@@ -9,7 +9,7 @@
 
 #include <linux/ibudget_models.h>
 
-#include "calibration/workload.h"
+#include "lib/calibration/workload.h"
 
 #define SA_RESTORER 0x04000000
 #define STRING(text) #text

@@ -13,14 +13,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "apart.h"
-#include "cores.h"
-#include "workload.h"
+#include "lib/calibration/apart.h"
+#include "lib/calibration/cores.h"
+#include "lib/calibration/workload.h"
+#include "os/procfs.h"
 
 #define STACK_SIZE (256UL << 10)
 #define AREA_SIZE (STACK_SIZE + LARGEST_PAGE + WORKLOAD_MEMORY)
-/* The one limit on a core file at which the kernel starts no crash handler either. */
-#define NO_CRASH_HANDLER 1
 
 struct errand {
 	void (*job)(void *context, char *memory);
@@ -50,21 +49,6 @@ static int run_errand(void *argument)
 	return 0;
 }
 
-/* Which kinds of memory go into a core. Returns the old value, or 0 if it stays. */
-static unsigned long swap_core_filter(unsigned long filter)
-{
-	int fd = open("/proc/self/coredump_filter", O_RDWR | O_CLOEXEC);
-	char old[16] = "", text[16];
-	int length = snprintf(text, sizeof(text), "%#lx", filter);
-	bool is_set;
-
-	if (fd < 0)
-		return 0;
-	is_set = read(fd, old, sizeof(old) - 1) > 0 && write(fd, text, length) == length;
-	close(fd);
-	return is_set ? strtoul(old, NULL, 16) : 0;
-}
-
 /* The child cannot raise a hard limit of 0, and a crash handler on a socket heeds no limit. */
 static bool would_reach_crash_handler(void)
 {
@@ -91,7 +75,7 @@ static void start_and_await(struct errand *errand, char *stack)
 	pthread_sigmask(SIG_SETMASK, &all, &mask);
 	/* The caller shares the filter, so it changes only where it must. */
 	if (would_reach_crash_handler())
-		filter = swap_core_filter(0);
+		filter = procfs_swap_core_filter(0);
 	child = clone(run_errand, stack, CLONE_VM | CLONE_VFORK | CLONE_UNTRACED, errand);
 	/* A seccomp filter may have killed its first thread alone, while another is held. */
 	if (child > 0 && !errand->is_done)
@@ -99,7 +83,7 @@ static void start_and_await(struct errand *errand, char *stack)
 	if (child > 0)
 		waitpid(child, NULL, __WCLONE);
 	if (filter)
-		swap_core_filter(filter);
+		procfs_swap_core_filter(filter);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 

@@ -4,8 +4,8 @@
  * touch in its caller. So it is done in a process apart, of which the caller gets no signal and
  * which its wait() does not see.
  */
-#ifndef IBUDGET_LIB_APART_H
-#define IBUDGET_LIB_APART_H
+#ifndef IBUDGET_LIB_CALIBRATION_APART_H
+#define IBUDGET_LIB_CALIBRATION_APART_H
 
 /*
  * Runs @job on the big cores, with the @memory of a frame. It shares the caller's memory, as after

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "bound.h"
+#include "lib/calibration/bound.h"
 
 /* A bound is this many times the error that was measured. */
 #define SAFETY 2
@@ -31,26 +31,26 @@ static uint64_t per_million_of(const struct workload *workload, const struct run
 	return error > 0 ? MIN(bound, ANY_OVERCOUNT) : bound;
 }
 
-static bool is_dead(const struct trial *trial)
+static bool is_dead(const struct model_errors *errors)
 {
 	const struct workload *plain = &workloads[WORKLOAD_PLAIN];
 
-	return trial->of[WORKLOAD_PLAIN].best < -(int64_t)plain->laps * plain->instructions / 2;
+	return errors->of[WORKLOAD_PLAIN].best < -(int64_t)plain->laps * plain->instructions / 2;
 }
 
-bool set_bound(struct ibudget_calibration *counter, const struct trial *trial)
+bool set_bound(struct ibudget_calibration *counter, const struct model_errors *errors)
 {
-	const struct runs *interrupts = &trial->of[WORKLOAD_INTERRUPTS];
+	const struct runs *interrupts = &errors->of[WORKLOAD_INTERRUPTS];
 	uint64_t per_entry = SAFETY, per_million = 0;
 
 	for (unsigned int kind = 0; kind < nr_workloads; kind++) {
 		const struct workload *workload = &workloads[kind];
-		const struct runs *runs = &trial->of[kind];
+		const struct runs *runs = &errors->of[kind];
 
 		per_entry = MAX(per_entry, per_entry_of(workload, runs));
 		per_million = MAX(per_million, per_million_of(workload, runs, interrupts->worst));
 	}
 	counter->error_per_entry = per_entry;
 	counter->error_per_million = per_million;
-	return !is_dead(trial) && MAX(per_entry, per_million) <= IBUDGET_MAX_ERROR;
+	return !is_dead(errors) && MAX(per_entry, per_million) <= IBUDGET_MAX_ERROR;
 }

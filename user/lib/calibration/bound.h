@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* From the errors of a trial to the most that a program's count can be off by. */
-#ifndef IBUDGET_LIB_BOUND_H
-#define IBUDGET_LIB_BOUND_H
+#ifndef IBUDGET_LIB_CALIBRATION_BOUND_H
+#define IBUDGET_LIB_CALIBRATION_BOUND_H
 
-#include "trial.h"
+#include "lib/calibration/model_errors.h"
 
 #define MILLION 1000000
 /* An error_per_million that holds for any overcount, which is a part of the reading. */
 #define ANY_OVERCOUNT MILLION
 
 /* Returns false for a counter that is too far out to be of use. */
-bool set_bound(struct ibudget_calibration *counter, const struct trial *trial);
+bool set_bound(struct ibudget_calibration *counter, const struct model_errors *errors);
 
 #endif

@@ -10,8 +10,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "cache.h"
-#include "cores.h"
+#include "lib/calibration/cache.h"
+#include "lib/calibration/cores.h"
 
 #define NR_PLACES 3
 #define KEY_SIZE 512
@@ -29,7 +29,7 @@ static void make_key(bool speclockmap, char key[KEY_SIZE])
 		 "ibudget %s; %s %#x stepping %s microcode %s%s; Linux %s %s; boot %.36s",
 		 IBUDGET_VERSION, cpu->vendor, cpu->number, cpu->stepping, cpu->microcode,
 		 speclockmap ? " with SpecLockMap" : "", kernel.release, kernel.version,
-		 setting("/proc/sys/kernel/random/boot_id"));
+		 sysfs("/proc/sys/kernel/random/boot_id"));
 	/* JSON takes only UTF-8. */
 	for (; *key; key++)
 		*key &= 0x7f;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* A user's last calibration, kept for as long as the CPU, its microcode and the boot are the same. */
-#ifndef IBUDGET_LIB_CACHE_H
-#define IBUDGET_LIB_CACHE_H
+#ifndef IBUDGET_LIB_CALIBRATION_CACHE_H
+#define IBUDGET_LIB_CALIBRATION_CACHE_H
 
 #include <limits.h>
 #include <stdbool.h>
 
-#include "calibrate.h"
+#include "lib/calibration/calibrate.h"
 
 #define CACHE_FILE "calibration.json"
 

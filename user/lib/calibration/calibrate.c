@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "apart.h"
-#include "bound.h"
-#include "calibrate.h"
-#include "cores.h"
-#include "stops.h"
+#include "lib/calibration/apart.h"
+#include "lib/calibration/bound.h"
+#include "lib/calibration/calibrate.h"
+#include "lib/calibration/cores.h"
+#include "lib/calibration/stops.h"
 
 #define ROUNDS 3
 /* A single error is a stray only if its workload then passes this many runs, and all ROUNDS more. */
@@ -42,60 +42,61 @@ static struct meter meter_of(const struct bench *bench, enum ibudget_model model
 }
 
 /* Returns whether the trial's one error has not come again. */
-static bool is_stray(struct trial *trial, const struct meter *meter)
+static bool is_stray(struct model_errors *errors, const struct meter *meter)
 {
 	unsigned int kind = 0;
 
-	while (!trial->of[kind].failures)
+	while (!errors->of[kind].failures)
 		kind++;
-	for (int run = 0; run < RUNS_TO_CLEAR && trial->failures == 1; run++)
-		trial_repeat(trial, meter, kind, 1);
-	return trial->finished && trial->failures == 1 && trial_run_rounds(trial, meter, ROUNDS) &&
-	       trial->failures == 1;
+	for (int run = 0; run < RUNS_TO_CLEAR && errors->failures == 1; run++)
+		model_errors_repeat(errors, meter, kind, 1);
+	return errors->finished && errors->failures == 1 &&
+	       model_errors_run_rounds(errors, meter, ROUNDS) && errors->failures == 1;
 }
 
 /* Returns whether the model is exact. One that plainly is not gets a single round. */
 static bool try_model(const struct bench *bench, enum ibudget_model model)
 {
 	struct experiment *experiment = bench->experiment;
-	struct trial *trial = &experiment->trials[model];
+	struct model_errors *errors = &experiment->models[model];
 	struct meter meter = meter_of(bench, model);
 
 	if (!(this_cpu()->family->models & possible_models & 1U << model))
 		return false;
-	while (trial->rounds < ROUNDS && trial->failures <= 1 && trial_run_rounds(trial, &meter, 1))
+	while (errors->rounds < ROUNDS && errors->failures <= 1 &&
+	       model_errors_run_rounds(errors, &meter, 1))
 		;
-	experiment->strayed = trial->finished && trial->failures == 1 && is_stray(trial, &meter);
+	experiment->strayed = errors->finished && errors->failures == 1 && is_stray(errors, &meter);
 	/* perf may also refuse the event altogether. */
-	experiment->interrupted |= !trial->finished && meter_open(&meter);
+	experiment->interrupted |= !errors->finished && meter_open(&meter);
 	meter_close(&meter);
-	return trial->finished && (!trial->failures || experiment->strayed);
+	return errors->finished && (!errors->failures || experiment->strayed);
 }
 
 /* An event that does not follow the interrupts counts something else, of which nothing is known. */
-static bool corrects(const struct trial *trial, const struct trial *plain)
+static bool corrects(const struct model_errors *errors, const struct model_errors *plain)
 {
-	int64_t left = llabs(trial->of[WORKLOAD_INTERRUPTS].worst);
+	int64_t left = llabs(errors->of[WORKLOAD_INTERRUPTS].worst);
 
-	return trial->finished && 4 * left < llabs(plain->of[WORKLOAD_INTERRUPTS].worst);
+	return errors->finished && 4 * left < llabs(plain->of[WORKLOAD_INTERRUPTS].worst);
 }
 
-static uint64_t total_error(const struct trial *trial)
+static uint64_t total_error(const struct model_errors *errors)
 {
 	uint64_t total = 0;
 
 	for (unsigned int kind = 0; kind < nr_workloads; kind++)
-		total += llabs(trial->of[kind].best);
+		total += llabs(errors->of[kind].best);
 	return total;
 }
 
-static enum ibudget_model best_so_far(const struct trial *trials)
+static enum ibudget_model best_so_far(const struct model_errors *models)
 {
 	enum ibudget_model best = IBUDGET_MODEL_PLAIN;
 
 	for (int model = best + 1; model < IBUDGET_NR_MODELS; model++) {
-		if (corrects(&trials[model], &trials[IBUDGET_MODEL_PLAIN]) &&
-		    total_error(&trials[model]) < total_error(&trials[best]))
+		if (corrects(&models[model], &models[IBUDGET_MODEL_PLAIN]) &&
+		    total_error(&models[model]) < total_error(&models[best]))
 			best = model;
 	}
 	return best;
@@ -113,31 +114,31 @@ static void adopt(const struct bench *bench, enum ibudget_model model)
 static bool settle_for_best(const struct bench *bench)
 {
 	struct calibration *result = &bench->experiment->result;
-	struct trial *trials = bench->experiment->trials, *trial;
+	struct model_errors *models = bench->experiment->models, *errors;
 	enum ibudget_model model;
 	struct meter meter;
 
 	do {
-		model = best_so_far(trials);
+		model = best_so_far(models);
 		meter = meter_of(bench, model);
-		trial = &trials[model];
-	} while (trial->rounds < ROUNDS && trial_run_rounds(trial, &meter, 1));
+		errors = &models[model];
+	} while (errors->rounds < ROUNDS && model_errors_run_rounds(errors, &meter, 1));
 	for (unsigned int kind = 0; kind < nr_workloads; kind++) {
-		if (workloads[kind].suspects && trial->of[kind].best)
-			trial_repeat(trial, &meter, kind, RUNS_TO_SETTLE);
-		result->miscounted |= (trial->of[kind].best != 0) << kind;
+		if (workloads[kind].suspects && errors->of[kind].best)
+			model_errors_repeat(errors, &meter, kind, RUNS_TO_SETTLE);
+		result->miscounted |= (errors->of[kind].best != 0) << kind;
 	}
 	adopt(bench, model);
-	return trial->finished && set_bound(&result->counter, trial);
+	return errors->finished && set_bound(&result->counter, errors);
 }
 
 static bool measure_weight(struct bench *bench)
 {
-	struct trial *plain = &bench->experiment->trials[IBUDGET_MODEL_PLAIN];
+	struct model_errors *plain = &bench->experiment->models[IBUDGET_MODEL_PLAIN];
 	struct meter meter = meter_of(bench, IBUDGET_MODEL_PLAIN);
 	const struct runs *faults = &plain->of[WORKLOAD_FAULTS];
 
-	if (!trial_repeat(plain, &meter, WORKLOAD_FAULTS, ROUNDS - 1))
+	if (!model_errors_repeat(plain, &meter, WORKLOAD_FAULTS, ROUNDS - 1))
 		return false;
 	bench->weight =
 		MIN(MAX(faults->best / workloads[WORKLOAD_FAULTS].laps, 1), IBUDGET_MAX_WEIGHT);

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Finds by experiment how to count exactly on this machine, and how late its overflows come. */
-#ifndef IBUDGET_LIB_CALIBRATE_H
-#define IBUDGET_LIB_CALIBRATE_H
+#ifndef IBUDGET_LIB_CALIBRATION_CALIBRATE_H
+#define IBUDGET_LIB_CALIBRATION_CALIBRATE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include <linux/ibudget_models.h>
 
-#include "trial.h"
+#include "lib/calibration/model_errors.h"
 
 struct calibration {
 	struct ibudget_calibration counter;
@@ -23,7 +23,7 @@ struct experiment {
 	bool interrupted; /* some model found no counter to spare, so it may be better than this */
 	bool strayed; /* the model made one error, which no repeat has shown again */
 	struct calibration result;
-	struct trial trials[IBUDGET_NR_MODELS];
+	struct model_errors models[IBUDGET_NR_MODELS];
 };
 
 /*

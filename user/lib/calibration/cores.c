@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cores.h"
+#include "lib/calibration/cores.h"
 
 #define PMUS "/sys/bus/event_source/devices/"
 #define CPUS "/sys/devices/system/cpu/"
@@ -44,7 +44,7 @@ static unsigned long capacity_of(const struct cores *cores)
 	char path[PATH_SIZE];
 
 	snprintf(path, sizeof(path), CPUS "cpu%lu/cpu_capacity", strtoul(cores->list, NULL, 10));
-	return strtoul(setting(path), NULL, 10);
+	return strtoul(sysfs(path), NULL, 10);
 }
 
 /* A counter that can be believed comes before a fast core. */
@@ -67,12 +67,12 @@ static bool choose_arm_pmu(void)
 		struct cores cores;
 
 		snprintf(path, sizeof(path), "%s/cpus", pmus.gl_pathv[i]);
-		cores = cores_of(setting(path));
+		cores = cores_of(sysfs(path));
 		/* Its cores are all offline. */
 		if (!*cores.list)
 			continue;
 		snprintf(path, sizeof(path), "%s/type", pmus.gl_pathv[i]);
-		cores.pmu = pmus.gl_pathc > 1 ? strtoul(setting(path), NULL, 10) : 0;
+		cores.pmu = pmus.gl_pathc > 1 ? strtoul(sysfs(path), NULL, 10) : 0;
 		if (!big.cpu.family || is_better(&cores, &big))
 			big = cores;
 	}
@@ -83,16 +83,16 @@ static bool choose_arm_pmu(void)
 static void find_big_cores(void)
 {
 	/* An event that names no PMU goes to cpu_core, or else to cpu. */
-	struct setting x86 = setting_read(PMUS "cpu_core/cpus");
+	struct sysfs_line x86 = sysfs_read(PMUS "cpu_core/cpus");
 	cpu_set_t online, counting;
 
 	if (!*x86.line)
-		x86 = setting_read(PMUS "cpu/cpus");
+		x86 = sysfs_read(PMUS "cpu/cpus");
 	if (*x86.line || !choose_arm_pmu())
 		big = cores_of(x86.line);
 	if (!*big.list)
 		return;
-	online = parse_list(setting(CPUS "online"));
+	online = parse_list(sysfs(CPUS "online"));
 	counting = parse_list(big.list);
 	CPU_AND(&counting, &counting, &online);
 	if (CPU_EQUAL(&counting, &online))

@@ -5,7 +5,7 @@
 
 #include <linux/ibudget_models.h>
 
-#include "family.h"
+#include "lib/calibration/family.h"
 
 #define MODEL(name) (1U << IBUDGET_MODEL_##name)
 #define MEMBERS(...) ((const uint16_t[]){ __VA_ARGS__, 0 })

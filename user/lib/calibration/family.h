@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Which CPU this is, and what is published about the counters of its family. */
-#ifndef IBUDGET_LIB_FAMILY_H
-#define IBUDGET_LIB_FAMILY_H
+#ifndef IBUDGET_LIB_CALIBRATION_FAMILY_H
+#define IBUDGET_LIB_CALIBRATION_FAMILY_H
 
 #include <sched.h>
 #include <stdbool.h>
@@ -40,7 +40,5 @@ struct cpu {
 
 /* One of @cpus, or of all if that is NULL. If they differ, the one with the most doubt. */
 struct cpu cpu_identify(const cpu_set_t *cpus);
-/* That of the cores that have the counter. */
-const struct cpu *this_cpu(void);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include <linux/ibudget_models.h>
 
-#include "meter.h"
+#include "lib/calibration/meter.h"
 
 enum {
 	INSTRUCTIONS,

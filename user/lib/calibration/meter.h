@@ -4,15 +4,15 @@
  * needs no module but a right that many users lack. All but the last two functions are for
  * run_apart().
  */
-#ifndef IBUDGET_LIB_METER_H
-#define IBUDGET_LIB_METER_H
+#ifndef IBUDGET_LIB_CALIBRATION_METER_H
+#define IBUDGET_LIB_CALIBRATION_METER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include <ibudget.h>
 
-#include "workload.h"
+#include "lib/calibration/workload.h"
 
 #define METER_EVENTS 3
 /* An overflow that has not come after this many instructions is given up. */

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "stops.h"
+#include "lib/calibration/stops.h"
 
 #define THREAD_FLAGS                                                                               \
 	(CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_PARENT_SETTID |             \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Code whose length in instructions is known. A file of arch/ provides it. */
-#ifndef IBUDGET_LIB_WORKLOAD_H
-#define IBUDGET_LIB_WORKLOAD_H
+#ifndef IBUDGET_LIB_CALIBRATION_WORKLOAD_H
+#define IBUDGET_LIB_CALIBRATION_WORKLOAD_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ibudget doctor: can this machine stop a thread exactly, and if not, what would help? */
+#include <sys/utsname.h>
+
+#include "base/json.h"
+#include "cli/cmd/commands.h"
+#include "cli/report/report.h"
+#include "doctor/checks.h"
+#include "lib/calibration/cores.h"
+
+#define NAME_WIDTH 14
+#define VERDICT_WIDTH 8
+
+static const char *const verdict_names[] = {
+	[CHECK_OK] = "ok",
+	[CHECK_SKIPPED] = "skipped",
+	[CHECK_WARNING] = "warning",
+	[CHECK_FAILED] = "failed",
+};
+
+static bool is_ok(const struct examination *exam)
+{
+	for (size_t i = 0; i < exam->count; i++) {
+		if (exam->checks[i].status == CHECK_FAILED)
+			return false;
+	}
+	return true;
+}
+
+static void print_errors(const struct model_errors *errors, enum ibudget_model model)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (unsigned int kind = 0; kind < nr_workloads; kind++) {
+		if (errors->of[kind].worst)
+			g_string_append_printf(list, "%s %+lld on %s", list->len ? "," : "",
+					       (long long)errors->of[kind].worst,
+					       workloads[kind].name);
+	}
+	if (errors->finished && list->len)
+		report_plain("model %s errs by%s", ibudget_model_spec(model)->name, list->str);
+}
+
+static void report_as_text(const struct examination *exam, const char *kernel)
+{
+	const struct cpu *cpu = this_cpu();
+
+	report_plain("ibudget %s on Linux %s", IBUDGET_VERSION, kernel);
+	report_plain("%s (%s %#x, microcode %s), family: %s", cpu->name, cpu->vendor, cpu->number,
+		     *cpu->microcode ? cpu->microcode : "unknown", cpu->family->name);
+	for (size_t i = 0; i < exam->count; i++) {
+		const struct check *check = &exam->checks[i];
+
+		report_plain("%-*s %-*s %s", VERDICT_WIDTH, verdict_names[check->status],
+			     NAME_WIDTH, check->name, check->detail);
+		if (check->remedy)
+			report_plain("%-*s -> %s", VERDICT_WIDTH + 1 + NAME_WIDTH, "",
+				     check->remedy);
+	}
+	for (int model = 0; model < IBUDGET_NR_MODELS; model++)
+		print_errors(&exam->experiment.models[model], model);
+}
+
+static json_t *json_check(const struct check *check)
+{
+	return JSON_FIELDS({ "name", json_text(check->name) },
+			   { "ok", json_boolean(check->status == CHECK_OK) },
+			   { "status", json_text(verdict_names[check->status]) },
+			   { "detail", json_text(check->detail) },
+			   { "remedy", json_text(check->remedy) });
+}
+
+static json_t *json_checks(const struct examination *exam)
+{
+	json_t *checks = json_array();
+
+	for (size_t i = 0; i < exam->count; i++)
+		json_array_append_new(checks, json_check(&exam->checks[i]));
+	return checks;
+}
+
+static json_t *json_errors(const struct experiment *experiment)
+{
+	json_t *models = json_object();
+
+	for (int model = 0; model < IBUDGET_NR_MODELS; model++) {
+		const struct model_errors *errors = &experiment->models[model];
+		struct json_field fields[MAX_WORKLOADS + 1] = { 0 };
+
+		if (!errors->finished)
+			continue;
+		for (unsigned int kind = 0; kind < nr_workloads; kind++)
+			fields[kind] = (struct json_field){ workloads[kind].name,
+							    json_integer(errors->of[kind].worst) };
+		json_object_set_new(models, ibudget_model_spec(model)->name, json_fields(fields));
+	}
+	return models;
+}
+
+static json_t *json_calibration(const struct ibudget_calibration *counter)
+{
+	return JSON_FIELDS({ "model", json_count(counter->model) },
+			   { "weight", json_count(counter->weight) },
+			   { "min_period", json_count(counter->min_period) },
+			   { "error_per_entry", json_count(counter->error_per_entry) },
+			   { "error_per_million", json_count(counter->error_per_million) },
+			   { "pmu", json_count(counter->pmu) });
+}
+
+static json_t *json_cpu(const struct cpu *cpu)
+{
+	return JSON_FIELDS({ "name", json_text(cpu->name) }, { "vendor", json_text(cpu->vendor) },
+			   { "number", json_address(cpu->number) },
+			   { "stepping", json_text(cpu->stepping) },
+			   { "microcode", json_text(cpu->microcode) },
+			   { "family", json_text(cpu->family->name) },
+			   { "source", json_text(cpu->family->source) });
+}
+
+static void report_as_json(const struct examination *exam, const char *kernel)
+{
+	const struct calibration *result = &exam->experiment.result;
+	bool known = exam->experiment.succeeded;
+
+	report_json(JSON_FIELDS(
+		{ "ok", json_boolean(is_ok(exam)) }, { "exact", json_boolean(exam->exact) },
+		{ "model",
+		  json_text(known ? ibudget_model_spec(result->counter.model)->name : NULL) },
+		{ "margin", known ? json_count(result->margin) : json_null() },
+		{ "skid", known ? json_count(result->skid) : json_null() },
+		{ "calibration", known ? json_calibration(&result->counter) : json_null() },
+		{ "checks", json_checks(exam) }, { "errors", json_errors(&exam->experiment) },
+		{ "cpu", json_cpu(this_cpu()) }, { "kernel", json_text(kernel) },
+		{ "version", json_text(IBUDGET_VERSION) }));
+}
+
+static int run(int argc, char **argv)
+{
+	static struct examination exam;
+	struct options options;
+	struct utsname kernel;
+
+	options_parse(&doctor_command, argc, argv, &options, NULL);
+	report_open_on_stdout(&options);
+	examine(&exam);
+	uname(&kernel);
+	if (options.json)
+		report_as_json(&exam, kernel.release);
+	else
+		report_as_text(&exam, kernel.release);
+	return is_ok(&exam) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.usage = "doctor [--json] [-o FILE]",
+	.summary = "Check the module and the counter, calibrate anew, and make one real stop.",
+	.examples = "  ibudget doctor\n"
+		    "  ibudget doctor --json -o report.json\n",
+	.runs_no_program = true,
+	.run = run,
+};

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ibudget replay: run a program under the schedule in a file. */
+#include <unistd.h>
+
+#include "base/log.h"
+#include "cli/cmd/commands.h"
+#include "cli/exit.h"
+#include "cli/outputs.h"
+#include "cli/report/run.h"
+#include "debug/start.h"
+#include "format/words.h"
+#include "sched/header.h"
+
+struct settings {
+	bool gdb;
+	bool check;
+	uint64_t hang;
+};
+
+static int replay(const struct schedule *schedule, const char *path, const struct options *options,
+		  const struct settings *settings)
+{
+	g_autofree char *command = words_join(options->spec.program);
+	struct player player;
+	GError *error = NULL;
+
+	run_open(&player, options, &error);
+	if (!options->json || options->output)
+		log_info("running %s", command);
+	if (player_start(&player, schedule, path)) {
+		player.policy.patience.idle = settings->hang ?: player.policy.patience.idle;
+		player_play(&player);
+	}
+	return run_finish(&player, options, "replayed", settings->check);
+}
+
+/* Options may stand on either side of the file. The parser stops at the first word that is none. */
+static const char *take_file(int argc, char **argv, struct options *options,
+			     struct settings *settings)
+{
+	const char *path;
+	char **file;
+
+	options_parse(&replay_command, argc, argv, options, settings);
+	file = options->spec.program;
+	if (!file)
+		quit("no schedule was given; name its file, or see ibudget replay --help");
+	path = *file;
+	if (!strcmp(file[-1], "--")) {
+		file += 1 + (file[1] && !strcmp(file[1], "--"));
+		options->spec.program = *file ? file : NULL;
+		return path;
+	}
+	memmove(file, file + 1, (argv + argc - file) * sizeof(*argv));
+	optind = 0;
+	options_parse(&replay_command, argc - 1, argv, options, settings);
+	if (options->spec.program && strcmp(options->spec.program[-1], "--") != 0)
+		quit("'%s' follows the schedule; put -- in front of a command",
+		     options->spec.program[0]);
+	return path;
+}
+
+static int run(int argc, char **argv)
+{
+	struct schedule schedule = schedule_new();
+	struct settings settings = { 0 };
+	struct options options;
+	const char *path = take_file(argc, argv, &options, &settings);
+	GError *error = NULL;
+
+	schedule_load(&schedule, path, &error);
+	quit_if(error);
+	if (settings.check && settings.gdb)
+		quit("--check and --gdb do not go together; choose one");
+	if (settings.check && !schedule.expect.kind)
+		quit("%s:1: the schedule has no expect line for --check to check; add one, such as expect exit 0",
+		     path);
+	if (settings.hang && (settings.gdb || schedule.expect.kind != ENDING_HANG))
+		quit("--hang is for a schedule that says expect hang, with no --gdb; drop it");
+	header_to_spec(&schedule, path, &options.spec, &error);
+	quit_if(error);
+	outputs_check(&options, NULL, path);
+	if (!settings.gdb)
+		return replay(&schedule, path, &options, &settings);
+	if (options.spec.tid || options.json || options.output || options.strict)
+		quit("-p, --json, -o and --strict do not go with --gdb; drop them");
+	debug_start(path, &options.spec, &error);
+	quit_if(error);
+	return ERROR_FAILED;
+}
+
+static const struct option_spec replay_options[] = {
+	{ "gdb", 0, NULL, "open gdb with the schedule in force", option_flag,
+	  offsetof(struct settings, gdb) },
+	{ "check", 0, NULL, "exit with 0 if the run ends as the schedule expects", option_flag,
+	  offsetof(struct settings, check) },
+	{ "hang", 0, "T", "with expect hang: wait this long behind the last line (default 5s)",
+	  option_duration, offsetof(struct settings, hang) },
+	{ 0 },
+};
+
+const struct command replay_command = {
+	.name = "replay",
+	.usage = "replay [--gdb] [--check] FILE [-- CMD...]",
+	.summary = "Run a program one thread at a time, in the turns that FILE lists.",
+	.examples = "  ibudget replay bug.sched\n"
+		    "  ibudget replay --gdb bug.sched\n"
+		    "  ibudget replay --check bug.sched -- build/app\n",
+	.options = replay_options,
+	.run = run,
+};

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/json.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/exit.h"
+#include "cli/report/report.h"
+#include "cli/report/run.h"
+
+void run_open(struct player *player, const struct options *options, GError **error)
+{
+	if (options->spec.tid)
+		quit("a schedule begins with its program's first instruction; drop -p");
+	player_open(player, &options->spec, &tool_signals, error);
+	quit_if(*error);
+	exit_guard(&player->target);
+	report_open(options);
+}
+
+static void report_as_json(struct player *player, const GError *divergence)
+{
+	const struct risks *risks = &player->scheduler.model.risks;
+	const struct runner *r = &player->runner;
+	json_t *report = json_ending(player_ending(player)), *warnings = json_array();
+
+	for (size_t i = 0; i < NR_RISKS; i++) {
+		if (risks->of[i])
+			json_array_append_new(warnings, json_text(risks->of[i]));
+	}
+	json_object_update_new(
+		report,
+		JSON_FIELDS(
+			{ "outcome", divergence ? json_string("diverged") : NULL },
+			{ "turns", json_count(r->turns) },
+			{ "instructions", json_count(player->target.tree.instructions) },
+			{ "threads", json_count(player->target.tree.nr_threads) },
+			{ "exact", json_boolean(player_is_exact(player)) },
+			{ "landmarks", json_count(r->landmarks) },
+			{ "other_registers", json_count(r->other_registers) },
+			{ "divergence", json_text(divergence ? divergence->message : NULL) },
+			{ "risks", warnings },
+			{ "uncertain_from", json_count_if(risks->first, risks->uncertain_from) },
+			{ "waits", player->is_over ? player_waits(player) : json_array() }));
+	report_json(report);
+}
+
+static void report_as_text(struct player *player, const char *verb)
+{
+	g_autofree char *end = ending_describe(player_ending(player));
+	json_auto_t *waits = player->is_over ? player_waits(player) : NULL;
+	uint64_t turns = player->runner.turns;
+
+	if (!*player->target.error)
+		report_line("%s %s turn%s and %s instructions; the run ended with %s", verb,
+			    GROUPED(turns), PLURAL(turns),
+			    GROUPED(player->target.tree.instructions), end);
+	report_waits(waits, "ibudget: ");
+}
+
+int run_finish(struct player *player, const struct options *options, const char *verb,
+	       bool is_checked)
+{
+	bool has_ended = tree_first_has_ended(&player->target.tree);
+	bool is_certain = player_is_exact(player) && !player->scheduler.model.risks.first;
+	GError **error = player->target.error;
+	bool has_diverged = *error;
+	int status;
+
+	if (has_diverged && !error_is_fatal(*error))
+		log_warn("%s", (*error)->message);
+	else if (!*error && player->target.tree.is_inexact)
+		log_warn(
+			"warning: this machine's counter is not exact, so neither are these turns; use --engine step");
+	if (!error_is_fatal(*error) && options->json)
+		report_as_json(player, *error);
+	else if (!error_is_fatal(*error) && report_is_wanted())
+		report_as_text(player, verb);
+	exit_guard(NULL);
+	status = player_close(player, false);
+	if (error_is_fatal(*error))
+		quit_if(*error);
+	if (has_diverged)
+		return tool_signals.interruption ? ERROR_SIGNALLED + tool_signals.interruption :
+						   ERROR_FAILED;
+	if (is_checked)
+		status = EXIT_SUCCESS;
+	return options_status(options, is_certain,
+			      has_ended || is_checked ? status : EXIT_DEADLOCK);
+}

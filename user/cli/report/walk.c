@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/exit.h"
+#include "cli/report/walk.h"
+
+int walk_command(struct walk *walk, const struct options *options)
+{
+	static GError *error;
+	int status = ERROR_FAILED;
+
+	options_check_range(&walk->range);
+	options_check_target(options);
+	exit_guard(&walk->census.target);
+	if (census_open(&walk->census, &options->spec, &tool_signals, &error))
+		status = walk_run(walk);
+	quit_if(error);
+	exit_at_broken_pipe();
+	if (walk->abandoned)
+		return ERROR_SIGNALLED + SIGPIPE;
+	return walk->census.killing ? EXIT_KILLED : status;
+}

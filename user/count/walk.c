@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Half of it is the most threads that can be logged at once. */
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/monotonic.h"
+#include "base/number.h"
+#include "count/walk.h"
+#include "os/syscalls.h"
+
+#define LOG_CAPACITY 16384
+#define PROGRESS_SECONDS 1.0
+
+struct walker {
+	uint64_t start; /* of its stretch */
+	uint64_t end;
+	struct burst burst; /* without sampling, of weight 1 */
+	struct sampler sampler;
+	const struct symbols *symbols; /* of its process */
+	bool has_stretch;
+	bool inside;
+};
+
+static uint64_t range_end(const struct range *range)
+{
+	return plus(range->skip, range->count);
+}
+
+static bool is_chosen(const struct walk *walk, const struct thread *thread)
+{
+	return !walk->range.thread || thread->event.thread == walk->range.thread;
+}
+
+static void refill(struct walk *walk)
+{
+	int result = ibudget_log_refill(walk->log);
+
+	errno = -result;
+	if (result < 0)
+		fail_errno(walk->census.target.error, "read the module's log");
+}
+
+/* All that was logged before the latest event, which has changed no stretch and no symbols yet. */
+static void read_log(struct walk *walk)
+{
+	const struct ibudget_record *record;
+	uint64_t before = walk->visits;
+
+	refill(walk);
+	while ((record = ibudget_log_take(walk->log))) {
+		const struct walker *walker =
+			array_at(walk->walkers, struct walker, record->thread);
+
+		walk->visits++;
+		if (!walk->abandoned)
+			walk->visit(walk->notes.context, record,
+				    insn_cache_note(&walk->cache, record, walker->symbols),
+				    &walker->burst);
+	}
+	if (walk->visits == before)
+		return;
+	refill(walk);
+	if (walk->flush && !walk->abandoned)
+		walk->flush(walk->notes.context);
+}
+
+/* A late or lost stop hides that of a mapping at the same moment. */
+static void update_symbols(struct walk *walk, const struct thread *thread, struct walker *walker)
+{
+	struct symbol_cache *cache = &walk->census.target.symbols;
+	struct symbols *symbols = symbol_cache_find(cache, thread);
+
+	if (symbols && thread->event.type != IBUDGET_EVENT_EXPIRED &&
+	    thread->event.type != IBUDGET_EVENT_BORN)
+		symbols_refresh(symbols);
+	if (is_chosen(walk, thread))
+		walker->symbols = symbol_cache_get(cache, thread);
+}
+
+static void next_stretch(struct walk *walk, struct walker *walker, unsigned int thread)
+{
+	uint64_t end = range_end(&walk->range);
+	struct burst burst = { .weight = 1 };
+
+	if (walk->sampling && !walker->has_stretch)
+		walker->sampler = sampler_start(walk->sampling, thread);
+	if (walk->sampling)
+		burst = sampler_next(&walker->sampler);
+	walker->start = MIN(plus(walk->range.skip, burst.start), end);
+	walker->end = walk->sampling ? MIN(plus(walker->start, SAMPLE_BURST), end) : end;
+	walker->burst = burst;
+	walker->has_stretch = true;
+	walker->inside = false;
+}
+
+/* The stretch keeps its length, as far as the range allows. */
+static void enter_late(struct walk *walk, struct walker *walker, const struct ibudget_event *event)
+{
+	if (!walk->late && !walk->sampling)
+		log_warn(
+			"warning: T%u ran %s instructions too far unseen, as the counter's interrupt came late; raise --margin, or use --engine step",
+			event->thread, GROUPED(event->instructions - walker->start));
+	walk->late = !walk->sampling;
+	walker->burst.late = true;
+	walker->end = MIN(plus(walker->end, event->instructions - walker->start),
+			  range_end(&walk->range));
+	walker->start = event->instructions;
+}
+
+/* Returns false, with @request untouched, once the thread is through the range. */
+static bool plan(struct walk *walk, const struct ibudget_event *event, struct walker *walker,
+		 struct ibudget_request *request)
+{
+	uint64_t at = event->instructions, end = range_end(&walk->range);
+	const struct target *target = &walk->census.target;
+
+	if (!walker->has_stretch || (walker->inside && at >= walker->end && at < end))
+		next_stretch(walk, walker, event->thread);
+	if (!walker->inside && at > walker->start && walker->start < end)
+		enter_late(walk, walker, event);
+	if (at >= end)
+		return false;
+	walker->inside = at >= walker->start;
+	*request = target_count_request(target, walker->inside ? walker->end : walker->start);
+	if (walker->inside) {
+		request->flags |= IBUDGET_F_LOG;
+		request->engine = IBUDGET_ENGINE_STEP;
+	} else if (walk->sampling && walker->start < end && !target->spec->has_margin) {
+		walk->sample_margin = sample_margin(walk->sample_margin, event->skid);
+		request->margin = walk->sample_margin;
+	}
+	return true;
+}
+
+static void resume(struct walk *walk, const struct thread *thread)
+{
+	struct walker *walker = array_at(walk->walkers, struct walker, thread->event.thread);
+	struct ibudget_request request = target_follow_request();
+
+	if (walk->wants_symbols)
+		update_symbols(walk, thread, walker);
+	/* A thread that is through is still followed, for the sake of those that it creates. */
+	if (is_chosen(walk, thread) && !plan(walk, &thread->event, walker, &request)) {
+		if (walk->range.then_kill && thread->event.thread == (walk->range.thread ?: 1))
+			census_kill(&walk->census);
+		else if (walk->range.thread)
+			walk->census.stopping = true;
+	}
+	census_resume(&walk->census, thread, request);
+}
+
+static void take_event(struct walk *walk, const struct ibudget_event *event)
+{
+	const struct thread *thread = census_apply(&walk->census, event);
+
+	if (thread && (event->flags & IBUDGET_E_HELD))
+		resume(walk, thread);
+	if ((event->flags & IBUDGET_E_RELEASED) && event->thread == walk->range.thread &&
+	    !walk->census.killing)
+		walk->census.stopping = true;
+}
+
+static void show_progress(struct walk *walk)
+{
+	double now = monotonic_seconds();
+
+	if (!walk->shows_progress || now - walk->progress_at < PROGRESS_SECONDS)
+		return;
+	walk->progress_at = now;
+	log_progress("%s instructions %s", GROUPED(walk->visits),
+		     walk->sampling ? "sampled" : "stepped");
+}
+
+static void follow(struct walk *walk)
+{
+	struct ibudget_event event;
+	enum census_news news;
+
+	walk->progress_at = monotonic_seconds();
+	do {
+		uint64_t before = walk->visits;
+
+		news = census_wait(&walk->census, &event);
+		read_log(walk);
+		if (news == CENSUS_EVENT)
+			take_event(walk, &event);
+		if (walk->visits > before)
+			show_progress(walk);
+	} while (news != CENSUS_OVER);
+	log_progress_clear();
+}
+
+static void explain_if_empty(const struct walk *walk)
+{
+	const struct target *target = &walk->census.target;
+	unsigned int number = walk->range.thread ?: 1;
+	const struct thread *thread = tree_thread(&target->tree, number);
+
+	if (!thread)
+		fail(target->error, "the program ended without a thread T%u; its last was T%u",
+		     number, target->tree.nr_threads);
+	else if (!walk->visits && walk->range.skip && walk->range.count)
+		log_info("T%u ended after %s instructions, with %s to skip", number,
+			 GROUPED(thread->event.instructions), GROUPED(walk->range.skip));
+}
+
+/* Symbols are read before any of the new code runs. */
+static bool hold_behind_new_code(const struct target *target)
+{
+	struct ibudget_intercept rules = { .size = sizeof(rules) };
+
+	for (long nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++) {
+		if (syscall_of(nr)->flags & SYSCALL_MAPS_CODE)
+			rules.behind[nr] =
+				IBUDGET_RULE_IF_BIT(SYSCALL_PROT_ARG, __builtin_ctz(PROT_EXEC));
+	}
+	return target_intercept(target, &rules);
+}
+
+int walk_run(struct walk *walk)
+{
+	const struct target *target = &walk->census.target;
+	int status;
+
+	walk->log = target_open_log(target, LOG_CAPACITY, 0);
+	if (!walk->log)
+		return ERROR_FAILED;
+	walk->walkers = array_new(struct walker);
+	insn_cache_open(&walk->cache, walk->notes);
+	if ((!walk->wants_symbols || hold_behind_new_code(target)) && census_start(&walk->census))
+		follow(walk);
+	g_array_unref(walk->walkers);
+	insn_cache_close(&walk->cache);
+	ibudget_log_close(walk->log);
+	status = census_finish(&walk->census);
+	if (!walk->abandoned && !walk->census.interrupted)
+		explain_if_empty(walk);
+	return status;
+}
+
+void walk_abandon(struct walk *walk)
+{
+	walk->abandoned = true;
+	if (walk->census.target.child)
+		census_kill(&walk->census);
+	else
+		walk->census.stopping = true;
+}
+
+uint64_t walk_extent(const struct walk *walk, const struct thread *thread)
+{
+	return MIN(less(thread->event.instructions, walk->range.skip), walk->range.count);
+}
+
+bool walk_is_exact(const struct walk *walk)
+{
+	return walk->census.exact && !walk->late;
+}

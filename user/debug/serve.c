@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A birth wakes no reader before all is quiet, which under gdb it is not. */
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "debug/channel.h"
+#include "debug/requests.h"
+#include "debug/serve.h"
+#include "sched/header.h"
+
+#define BIRTH_MS 20
+
+/*
+ * gdb steps a child once before it detaches from it, and does nothing else until that is done. So
+ * the child takes its first instruction early, which only tests the result of fork(). Returns
+ * whether @event is the end of that.
+ */
+static bool step_child(struct server *server, const struct ibudget_event *event)
+{
+	struct ibudget_request request = server->player.scheduler.request;
+	struct target *target = &server->player.target;
+
+	if (event->thread && event->thread == server->early_child) {
+		server->early_child = 0;
+		return event->type == IBUDGET_EVENT_EXPIRED;
+	}
+	if (event->type == IBUDGET_EVENT_BORN && event->pid != server->pid &&
+	    tree_thread(&target->tree, event->detail)->event.pid == server->pid) {
+		request.count = 1;
+		server->early_child = event->thread;
+		target_resume(target, event->thread, &request);
+	}
+	return false;
+}
+
+/* Events come first, so that a request finds the player up to date. */
+static bool next_event(void *context, struct ibudget_event *event, int timeout_ms)
+{
+	struct server *server = context;
+	struct target *target = &server->player.target;
+	bool looks_for_births = server->going && server->player.scheduler.running;
+
+	for (;;) {
+		enum arrival arrival = target_wait(target, event, CHANNEL_FD,
+						   looks_for_births ? BIRTH_MS : timeout_ms);
+
+		if (arrival == ARRIVAL_EVENT && !step_child(server, event))
+			return true;
+		if (arrival == ARRIVAL_OTHER && requests_answer(server))
+			return false;
+		if (arrival == ARRIVAL_NOTHING &&
+		    (!looks_for_births || error_is_fatal(*target->error)))
+			return false;
+	}
+}
+
+static void start(struct server *server, const char *path)
+{
+	struct schedule *history = &server->history;
+	struct player *player = &server->player;
+
+	*history = schedule_like(&server->plan);
+	history->no_pin |= player->target.spec->no_pin;
+	g_strfreev(history->command.words);
+	g_strfreev(history->environment.words);
+	history->command.words = process_strings(server->pid, "cmdline");
+	history->environment.words = process_strings(server->pid, "environ");
+	player->runner.history = history;
+	player_join(player, &server->plan, path,
+		    server->is_attached ? MODEL_ATTACHED : MODEL_DEBUGGED, server->nr_armed,
+		    (struct scheduler_host){ next_event, server });
+	header_add_machine(history, &player->target);
+}
+
+static void serve(struct server *server, const char *path)
+{
+	while (!server->nr_armed && !server->is_deserted)
+		requests_answer(server);
+	if (!server->is_deserted)
+		start(server, path);
+	while (!server->is_deserted && !error_is_fatal(*server->player.target.error)) {
+		if (server->going) {
+			server_go_on(server);
+			continue;
+		}
+		if (server->owes_farewell) {
+			server_release(server);
+			channel_reply(server_take_news(server));
+		}
+		server->owes_farewell = false;
+		scheduler_listen(&server->player.scheduler, -1);
+	}
+}
+
+bool debug_serve(const char *path, const struct target_spec *spec, GError **error)
+{
+	struct server server = { .plan = schedule_new(), .forced = schedule_new() };
+	struct signals untouched = { 0 };
+	struct stat file;
+
+	if (player_open(&server.player, spec, &untouched, error) &&
+	    ((!stat(path, &file) && !file.st_size) || schedule_load(&server.plan, path, error)) &&
+	    channel_send_descriptor(ibudget_fd(server.player.target.device), error))
+		serve(&server, path);
+	player_close(&server.player, false);
+	schedule_free(&server.plan);
+	schedule_free(&server.history);
+	schedule_free(&server.forced);
+	g_free(server.news);
+	return !error_is_fatal(*error);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "debug/gdb_attach.h"
+#include "debug/start.h"
+#include "format/words.h"
+#include "sched/header.h"
+#include "target/launch.h"
+
+#define SCRIPT_FROM_TOOL "../share/ibudget/ibudget.py"
+
+char *debug_script(GError **error)
+{
+	g_autofree char *tool = must(realpath(PROC_PATH(0, "exe"), NULL));
+	g_autofree char *path = file_beside(tool, SCRIPT_FROM_TOOL);
+	char *script = realpath(path, NULL);
+
+	if (!script)
+		fail(error, "the gdb extension is not at '%s'; install ibudget again", path);
+	return script;
+}
+
+/* Takes @value over. */
+static void export(const char *name, char *value)
+{
+	setenv(name, value, true);
+	g_free(value);
+}
+
+static bool can_run(const struct target_spec *spec, GError **error)
+{
+	struct signals untouched = { 0 };
+	struct target target;
+
+	target_open(&target, spec, &untouched, error);
+	target_close(&target);
+	return !*error;
+}
+
+/* Names go to the extension in variables, where no shell or command parser reads them. */
+bool debug_start(const char *path, const struct target_spec *spec, GError **error)
+{
+	struct schedule setup __cleanup(schedule_free) = header_from_spec(spec);
+	g_autofree char *margin = g_strdup_printf("--margin=%" PRIu64, spec->margin);
+	g_autofree char *command = words_join(spec->program);
+	char *script;
+	int start;
+
+	if (!gdb_check(error) || !can_run(spec, error))
+		return false;
+	start = memfd_create("ibudget-start", 0);
+	if (start < 0)
+		return fail_errno(error, "hand the schedule to gdb");
+	script = schedule_save(&setup, PROC_PATH(0, "fd/%d", start), error) ? debug_script(error) :
+									      NULL;
+	if (!script)
+		return false;
+	log_info("running %s", command);
+	export("IBUDGET_GDB_SCRIPT", script);
+	export("IBUDGET_GDB_SCHEDULE", g_strdup(path));
+	export("IBUDGET_GDB_START", g_strdup_printf("%d", start));
+	export("IBUDGET_GDB_OPTIONS",
+	       g_strdup_printf("--engine=%s %s %s", engine_names[spec->engine],
+			       spec->no_pin ? "--no-pin" : "", spec->has_margin ? margin : ""));
+	return gdb_become("-q -ix \"$IBUDGET_GDB_SCRIPT\" -iex 'ibudget load'", error);
+}
+
+char *debug_program_of(const char *path, GError **error)
+{
+	struct schedule schedule __cleanup(schedule_free) = schedule_new();
+	struct target_spec spec = { 0 };
+
+	return schedule_load(&schedule, path, error) &&
+			       header_to_spec(&schedule, path, &spec, error) ?
+		       launch_find(&spec, error) :
+		       NULL;
+}
+
+/* Passes on what `set environment` has changed, but not what gdb and the shell add. */
+static void keep_users_variables(struct target_spec *spec)
+{
+	static const char *const added[] = {
+		"LINES", "COLUMNS", "PWD", "OLDPWD", "SHLVL", "_", NULL
+	};
+	g_auto(GStrv) gdbs = process_strings(getppid(), "environ");
+
+	for (char **variable = environ; *variable; variable++) {
+		g_autofree char *name = g_strndup(*variable, strcspn(*variable, "="));
+
+		if (!g_strv_contains((const char **)gdbs, *variable) &&
+		    !g_strv_contains(added, name))
+			spec_add_variable(spec, *variable);
+	}
+}
+
+bool debug_become_program(const char *path, struct target_spec *spec, GError **error)
+{
+	struct schedule schedule __cleanup(schedule_free) = schedule_new();
+	struct stat file;
+
+	if (!stat(path, &file) && file.st_size) {
+		spec->program = NULL;
+		if (!schedule_load(&schedule, path, error) ||
+		    !header_to_spec(&schedule, path, spec, error))
+			return false;
+	} else if (!spec->program) {
+		return fail(error, "no program to run; end the line with -- CMD");
+	}
+	if (!spec->environment) {
+		spec->clean_env = true;
+		keep_users_variables(spec);
+	}
+	return launch_in_place(spec, error);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The doctor's examination. */
+#ifndef IBUDGET_DOCTOR_CHECKS_H
+#define IBUDGET_DOCTOR_CHECKS_H
+
+#include "base/util.h"
+#include "lib/calibration/calibrate.h"
+
+#define MAX_CHECKS 16
+
+enum check_status {
+	CHECK_OK,
+	CHECK_SKIPPED,
+	CHECK_WARNING, /* budgets work, but slowly or inexactly */
+	CHECK_FAILED,
+};
+
+struct check {
+	const char *name;
+	enum check_status status;
+	char *detail;
+	const char *remedy; /* or NULL */
+};
+
+struct examination {
+	struct check checks[MAX_CHECKS];
+	size_t count;
+	struct ibudget *handle; /* NULL if the device cannot be opened */
+	unsigned int info_flags; /* IBUDGET_I_*, if it can */
+	bool has_counter;
+	struct experiment experiment;
+	bool exact;
+};
+
+void examine(struct examination *exam);
+
+#endif

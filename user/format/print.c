@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a schedule to text. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "format/schedule.h"
+#include "format/words.h"
+
+static void print_setting(const char *keyword, const struct word_list *setting, FILE *file)
+{
+	if (!setting->words)
+		return;
+	fputs(keyword, file);
+	for (char **word = setting->words; *word; word++)
+		words_print(*word, file);
+	fputc('\n', file);
+}
+
+static void print_landmark(const struct landmark *landmark, FILE *file)
+{
+	if (landmark->place) {
+		fputs(" at", file);
+		words_print(landmark->place, file);
+	}
+	if (landmark->hash)
+		fprintf(file, " hash %08" PRIx32, landmark->hash);
+	if (landmark->hash && landmark->left_out)
+		fprintf(file, "/%" PRIx32, landmark->left_out);
+	if (landmark->error)
+		fprintf(file, " error %" PRIu64, landmark->error);
+	if (landmark->finish)
+		fputs(landmark->finish == FINISH_BLOCKED ? " blocked" : " exited", file);
+}
+
+static void print_turn(const struct turn *turn, FILE *file)
+{
+	fprintf(file, "%s T%u", turn->kind == TURN_TIMEOUT ? "timeout" : "run", turn->thread);
+	if (turn->kind == TURN_COUNT) {
+		fprintf(file, " %" PRIu64, turn->count);
+		print_landmark(&turn->landmark, file);
+	} else if (turn->kind == TURN_UNTIL_LOCATION) {
+		fputs(" until", file);
+		words_print(turn->location, file);
+		if (turn->count > 1)
+			fprintf(file, " hit %" PRIu64, turn->count);
+	} else if (turn->kind != TURN_TIMEOUT) {
+		fputs(turn->kind == TURN_UNTIL_BLOCK ? " until block" : " until exit", file);
+	}
+	fputc('\n', file);
+}
+
+void schedule_print(const struct schedule *schedule, FILE *file)
+{
+	g_autofree char *key = text_as_hex(schedule->key, sizeof(schedule->key));
+	g_autofree char *end = ending_describe(schedule->expect);
+
+	fprintf(file, "%s %d\n", SCHEDULE_MAGIC, SCHEDULE_VERSION);
+	print_setting("command", &schedule->command, file);
+	print_setting("environment", &schedule->environment, file);
+	print_setting("build-id", &schedule->build_id, file);
+	print_setting("machine", &schedule->machine, file);
+	if (schedule->no_pin)
+		fputs("no-pin\n", file);
+	if (schedule->seed)
+		fprintf(file, "seed %" PRIu64 "\n", schedule->seed);
+	if (schedule->has_key)
+		fprintf(file, "key %s\n", key);
+	if (schedule->cpus)
+		fprintf(file, "cpus %" PRIu64 "\n", schedule->cpus);
+	array_for_each(const struct turn, turn, schedule->turns)
+		print_turn(turn, file);
+	if (schedule->expect.kind)
+		fprintf(file, "expect %s\n", end);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A schedule in memory and as text. docs/schedules.md defines the format. */
+#ifndef IBUDGET_FORMAT_SCHEDULE_H
+#define IBUDGET_FORMAT_SCHEDULE_H
+
+#include <stdio.h>
+
+#include "base/generator.h"
+
+#define SCHEDULE_MAGIC "ibudget-schedule"
+#define SCHEDULE_VERSION 1
+#define SCHEDULE_MAX_BYTES (1UL << 30)
+#define SCHEDULE_MAX_LINE (32UL << 20)
+#define SCHEDULE_MAX_TURNS 5000000
+
+enum turn_kind {
+	TURN_COUNT,
+	TURN_UNTIL_LOCATION,
+	TURN_UNTIL_BLOCK,
+	TURN_UNTIL_EXIT,
+	TURN_TIMEOUT,
+	TURN_AT_MOST, /* for policies, never in a file: a count that may end early */
+};
+
+/* Where a TURN_AT_MOST ends although its thread could go on. */
+enum {
+	END_AFTER_WAKE = 1 << 0, /* or after creating a thread */
+	END_AFTER_YIELD = 1 << 1,
+	END_WHEN_DUE = 1 << 2, /* at a call, once a deadline has passed */
+	END_BEFORE_EXIT_GROUP = 1 << 3, /* unless the turn begins there */
+	END_AT_POINT = 1 << 4, /* of an observer's */
+};
+
+/* The state that a turn leaves its thread in. */
+enum turn_finish {
+	FINISH_UNSTATED,
+	FINISH_BLOCKED,
+	FINISH_EXITED,
+};
+
+struct landmark {
+	const char *place; /* NULL if the turn has none */
+	uint64_t error; /* the turn's count may be this much too high */
+	uint32_t hash; /* of the registers; 0 if there is none */
+	uint32_t left_out; /* a bit for each register that the hash does not cover */
+	enum turn_finish finish;
+};
+
+/* A run or timeout line. */
+struct turn {
+	enum turn_kind kind;
+	unsigned int thread;
+	unsigned int line; /* in its file, or 0 */
+	unsigned int early_ends; /* TURN_AT_MOST: END_* */
+	uint64_t count; /* instructions, or which hit of @location */
+	const char *location;
+	struct landmark landmark;
+};
+
+/* How a run ends. */
+struct ending {
+	enum {
+		ENDING_NONE,
+		ENDING_EXIT,
+		ENDING_SIGNAL,
+		ENDING_DEADLOCK,
+		ENDING_HANG
+	} kind;
+	int number; /* the exit status or signal */
+};
+
+/* A line that holds a list of words. */
+struct word_list {
+	unsigned int line; /* in its file, or 0 */
+	GStrv words; /* NULL if there is no such line */
+};
+
+/* It owns every string that it points to. */
+struct schedule {
+	struct word_list command;
+	struct word_list environment; /* NAME=VALUE; if present, the program gets nothing else */
+	struct word_list build_id;
+	struct word_list machine; /* NAME=VALUE; only for explaining a divergence */
+	bool no_pin;
+	uint64_t seed; /* of getrandom(), if there is no key */
+	bool has_key;
+	uint8_t key[GENERATOR_KEY_SIZE]; /* of getrandom() and AT_RANDOM; a secret */
+	uint64_t cpus; /* that sched_getaffinity() shows, or 0 for as many as there are */
+	GArray *turns;
+	struct ending expect;
+	unsigned int expect_line;
+	GStringChunk *strings; /* of its turns */
+};
+
+struct schedule schedule_new(void);
+/* A new one whose program starts as that of @other does. */
+struct schedule schedule_like(const struct schedule *other);
+void schedule_free(struct schedule *schedule);
+/* Copies @words, which end with NULL. */
+void word_list_set(struct word_list *list, char *const *words);
+/* Copies the turn and its strings. */
+void schedule_add_turn(struct schedule *schedule, const struct turn *turn);
+
+/* NULL past the last. */
+static inline struct turn *schedule_turn(const struct schedule *schedule, size_t index)
+{
+	return index < schedule->turns->len ? &g_array_index(schedule->turns, struct turn, index) :
+					      NULL;
+}
+
+/* These fill in a new schedule. An error is "NAME:LINE: cause; next step". */
+bool schedule_parse(struct schedule *schedule, const char *name, FILE *file, GError **error);
+bool schedule_load(struct schedule *schedule, const char *path, GError **error);
+/* Adds the turn of one line. An error has no name or line number. */
+bool schedule_parse_turn(struct schedule *schedule, const char *line, GError **error);
+void schedule_print(const struct schedule *schedule, FILE *file);
+
+/* A regular file is replaced atomically. One that gets a key is closed to all but its owner first. */
+bool schedule_save(const struct schedule *schedule, const char *path, GError **error);
+/* Would it work? Changes nothing. */
+bool schedule_try_saving(const char *path, GError **error);
+/* Could @path keep a key? If it is a stream, this closes it to others at once. */
+bool schedule_try_hiding(const char *path, GError **error);
+/* Whether @path is a pipe or the like, which each save adds to. */
+bool schedule_is_stream(const char *path);
+
+/* "exit 1", "signal SIGABRT", "deadlock" or "hang". The caller frees it. */
+char *ending_describe(struct ending ending);
+
+static inline bool ending_is(struct ending a, struct ending b)
+{
+	return a.kind == b.kind && a.number == b.number;
+}
+
+#endif

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "lib/calibration/stops.h"
+#include "lib/calibration/model_errors.h"
+
+#define FIRST_DELAY_NS 120000
+#define DELAY_STEP_NS 30000
+#define FIRST_COPY 4096
+#define MAX_DOUBLINGS 12
+
+/* Runs @workload at 2 to the @doublings times its least length. */
+static bool count_doubled(struct meter *meter, const struct workload *workload,
+			  unsigned int doublings, int64_t *error)
+{
+	if (!workload->copies)
+		return meter_count(meter, workload, (uint64_t)workload->laps << doublings, error);
+	meter->copy = MIN((size_t)FIRST_COPY << doublings, WORKLOAD_MAX_COPY);
+	/* Faults are another workload's subject. */
+	if (meter->copy > meter->populated) {
+		madvise(meter->memory, 2 * meter->copy, MADV_POPULATE_WRITE);
+		meter->populated = meter->copy;
+	}
+	return meter_count(meter, workload, workload->laps, error);
+}
+
+/*
+ * A timer is an interrupt with no signal. Runs double in length until it has come, so that on a CPU
+ * of any speed it is likely to find the thread in the workload.
+ */
+bool count_under_timers(struct meter *meter, const struct workload *workload, int timers,
+			int64_t *error)
+{
+	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK);
+	unsigned int doublings = 0;
+	bool counted = timer >= 0;
+
+	*error = 0;
+	for (long i = 0; i < timers && counted; i++) {
+		struct itimerspec delay = { .it_value.tv_nsec =
+						    FIRST_DELAY_NS + i * DELAY_STEP_NS };
+		uint64_t expiries;
+
+		counted = !timerfd_settime(timer, 0, &delay, NULL);
+		while (counted) {
+			int64_t part = 0;
+
+			counted = count_doubled(meter, workload, doublings, &part);
+			*error += part;
+			if (read(timer, &expiries, sizeof(expiries)) > 0)
+				break;
+			doublings += doublings < MAX_DOUBLINGS;
+		}
+		doublings -= MIN(doublings, 2);
+	}
+	close(timer);
+	return counted;
+}
+
+static bool count_once(struct meter *meter, unsigned int kind, int64_t *error)
+{
+	const struct workload *workload = &workloads[kind];
+
+	if (kind == WORKLOAD_STOPS)
+		return count_through_stops(meter, error);
+	if (!meter_is_open(meter) && !meter_open(meter))
+		return false;
+	if (workload->timed)
+		return count_under_timers(meter, workload, TRIAL_TIMERS, error);
+	return meter_count(meter, workload, workload->laps, error);
+}
+
+static bool run_once(struct model_errors *errors, struct meter *meter, unsigned int kind)
+{
+	struct runs *runs = &errors->of[kind];
+	int64_t error;
+
+	if (!count_once(meter, kind, &error))
+		return false;
+	if (!runs->count++ || llabs(error) < llabs(runs->best))
+		runs->best = error;
+	if (llabs(error) > llabs(runs->worst))
+		runs->worst = error;
+	runs->failures += error != 0;
+	errors->failures += error != 0;
+	return true;
+}
+
+bool model_errors_run_rounds(struct model_errors *errors, const struct meter *meter,
+			     unsigned int rounds)
+{
+	struct meter own = *meter;
+
+	errors->finished = true;
+	for (unsigned int run = 0; run < rounds * nr_workloads && errors->finished; run++)
+		errors->finished = run_once(errors, &own, run % nr_workloads);
+	errors->rounds += rounds;
+	meter_close(&own);
+	return errors->finished;
+}
+
+bool model_errors_repeat(struct model_errors *errors, const struct meter *meter, unsigned int kind,
+			 unsigned int runs)
+{
+	struct meter own = *meter;
+
+	while (runs-- && errors->finished &&
+	       (errors->of[kind].best || errors->of[kind].failures < 2))
+		errors->finished = run_once(errors, &own, kind);
+	meter_close(&own);
+	return errors->finished;
+}

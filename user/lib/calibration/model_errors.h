@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Runs the workloads under one model, and keeps their errors. For run_apart(). */
+#ifndef IBUDGET_LIB_CALIBRATION_MODEL_ERRORS_H
+#define IBUDGET_LIB_CALIBRATION_MODEL_ERRORS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/calibration/meter.h"
+
+/* So many go off in each run of a timed workload. */
+#define TRIAL_TIMERS 16
+
+/* One workload's runs, and its errors of the least and the greatest size. */
+struct runs {
+	unsigned int count;
+	unsigned int failures;
+	int64_t best;
+	int64_t worst;
+};
+
+struct model_errors {
+	bool finished; /* it has had a counter for every run */
+	unsigned int rounds;
+	unsigned int failures; /* runs with an error */
+	struct runs of[MAX_WORKLOADS];
+};
+
+/*
+ * These take a meter that is not open, and return @errors->finished. A round is one run of each
+ * workload.
+ */
+bool model_errors_run_rounds(struct model_errors *errors, const struct meter *meter,
+			     unsigned int rounds);
+/* Runs one workload up to @runs times, or until it has passed once and failed twice. */
+bool model_errors_repeat(struct model_errors *errors, const struct meter *meter, unsigned int kind,
+			 unsigned int runs);
+
+/* As meter_count(), for a timed workload. */
+bool count_under_timers(struct meter *meter, const struct workload *workload, int timers,
+			int64_t *error);
+
+#endif

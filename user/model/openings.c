@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "model/openings.h"
+#include "proc/descriptor.h"
+
+/* The type of the ioctls for terminals, and of those that any descriptor takes. */
+#define TERMINAL_IOCTLS 'T'
+/* Of those that have the kernel write to a pipe. */
+#define WATCH_QUEUE_IOCTLS 'W'
+
+/* What an opening may set. An ioctl may order signals instead. */
+static bool *flag_of(const struct border *constant, enum opening opening)
+{
+	struct border *border = (struct border *)constant;
+
+	switch (opening) {
+	case OPENING_SOCKET:
+		return &border->opened_socket;
+	case OPENING_RING:
+		return &border->has_ring;
+	case OPENING_FCNTL:
+	case OPENING_NOTIFY:
+		return &border->ordered_signals;
+	case OPENING_TRACE:
+		return &border->traces;
+	default:
+		return &border->lends_descriptors;
+	}
+}
+
+bool openings_need(const struct border *border, const struct syscall *syscall)
+{
+	return syscall->opening &&
+	       (!*flag_of(border, syscall->opening) ||
+		(syscall->opening == OPENING_IOCTL && !border->ordered_signals));
+}
+
+static bool has_control_data(const struct call *call)
+{
+	unsigned int count = call->syscall->opening == OPENING_MESSAGES ?
+				     MIN((unsigned int)call->args[2], UIO_MAXIOV) :
+				     1;
+	struct msghdr message;
+
+	for (unsigned int i = 0; i < count; i++) {
+		if (!memory_read(&call->thread->memory, call->args[1] + i * sizeof(struct mmsghdr),
+				 &message, sizeof(message)) ||
+		    message.msg_controllen)
+			return true;
+	}
+	return false;
+}
+
+static bool may_be_local(const struct ibudget_event *event, int fd)
+{
+	int socket = descriptor_borrow_socket(event, fd), domain = AF_UNIX;
+	socklen_t size = sizeof(domain);
+
+	if (socket >= 0) {
+		getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
+		close(socket);
+	}
+	return domain == AF_UNIX;
+}
+
+/* KVM, VFIO and vhost signal eventfds, and binder and seccomp hand descriptors over. */
+static bool talks_to_a_driver(const struct call *call)
+{
+	unsigned int type = _IOC_TYPE(call->args[1]);
+	struct descriptor descriptor;
+
+	if (type == TERMINAL_IOCTLS)
+		return false;
+	descriptor_look(&descriptor, call->thread->event.tid, (int)call->args[0]);
+	return descriptor.kind == DESCRIPTOR_DEVICE || descriptor.kind == DESCRIPTOR_ANONYMOUS ||
+	       (descriptor.kind == DESCRIPTOR_PIPE && type == WATCH_QUEUE_IOCTLS);
+}
+
+/* With these arguments. */
+static enum opening opening_of(const struct border *border, const struct call *call)
+{
+	unsigned int command = call->args[1];
+	int fd = (int)call->args[0];
+
+	switch (call->syscall->opening) {
+	case OPENING_IOCTL:
+		if (command == FIOASYNC || command == FIOSETOWN || command == SIOCSPGRP)
+			return OPENING_NOTIFY;
+		return talks_to_a_driver(call) ? OPENING_LOAN : OPENING_NONE;
+	case OPENING_FCNTL:
+		return command == F_SETOWN || command == F_SETOWN_EX || command == F_SETLEASE ||
+				       command == F_NOTIFY ||
+				       (command == F_SETFL && (call->args[2] & O_ASYNC)) ?
+			       OPENING_NOTIFY :
+			       OPENING_NONE;
+	case OPENING_NOTIFY:
+		return call->args[1] ? OPENING_NOTIFY : OPENING_NONE;
+	case OPENING_MESSAGE:
+	case OPENING_MESSAGES:
+		/* What it receives cannot be seen beforehand, nor told from the tree's own afterwards. */
+		return has_control_data(call) &&
+				       reach_of_descriptor(border, call->thread, fd) !=
+					       REACH_INSIDE &&
+				       may_be_local(&call->thread->event, fd) ?
+			       OPENING_LOAN :
+			       OPENING_NONE;
+	default:
+		return call->syscall->opening;
+	}
+}
+
+bool openings_note(struct border *border, const struct call *call)
+{
+	enum opening opening =
+		openings_need(border, call->syscall) ? opening_of(border, call) : OPENING_NONE;
+
+	if (!opening || *flag_of(border, opening))
+		return false;
+	*flag_of(border, opening) = true;
+	return true;
+}

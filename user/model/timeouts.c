@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <linux/io_uring.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+
+#include "base/monotonic.h"
+#include "model/sleeps.h"
+#include "model/timeouts.h"
+#include "proc/descriptor.h"
+
+#define MOST_SECONDS (INT64_MAX / NS_PER_SECOND)
+/* For a timeout that is there, but is used up or cannot be read. */
+#define SHORTEST 1
+/* IORING_ENTER_ABS_TIMER and IORING_ENTER_EXT_ARG_REG, of Linux 6.12 and 6.13. */
+#define RING_ABSOLUTE (1U << 5)
+#define RING_REGISTERED (1U << 6)
+
+struct socket_timeout {
+	ino_t socket;
+	int option;
+	uint64_t length;
+};
+
+/* Of the arguments of a call. */
+struct reading {
+	const struct timeouts *timeouts;
+	const struct call *call;
+	bool has_faulted;
+};
+
+void timeouts_open(struct timeouts *timeouts, const struct vtime *vtime)
+{
+	*timeouts =
+		(struct timeouts){ .vtime = vtime, .of_sockets = array_new(struct socket_timeout) };
+}
+
+void timeouts_close(struct timeouts *timeouts)
+{
+	g_array_unref(timeouts->of_sockets);
+}
+
+bool timeouts_need(const struct timeouts *timeouts, const struct syscall *syscall)
+{
+	return timeouts->has_hidden_memory ? syscall->timeout.kind >= TIMEOUT_TIMESPEC :
+					     syscall->flags & SYSCALL_HIDES_MEMORY;
+}
+
+static bool fetch(struct reading *r, uint64_t address, void *data, size_t size)
+{
+	if (r->call->request)
+		return call_take(r->call, address, data, size);
+	if (memory_read(&r->call->thread->memory, address, data, size))
+		return true;
+	r->has_faulted |= errno == EFAULT;
+	return false;
+}
+
+static uint64_t join(uint64_t seconds, uint64_t nanoseconds)
+{
+	return MIN(seconds, MOST_SECONDS) * NS_PER_SECOND + MIN(nanoseconds, NS_PER_SECOND);
+}
+
+/* A struct timeval is a struct timespec with another @unit. */
+static uint64_t length_at(struct reading *r, uint64_t address, uint64_t unit)
+{
+	struct timespec time;
+
+	if (!address)
+		return 0;
+	if (!fetch(r, address, &time, sizeof(time)))
+		return SHORTEST;
+	return join(time.tv_sec, time.tv_nsec * unit) ?: SHORTEST;
+}
+
+static uint64_t deadline_at(struct reading *r, uint64_t address, clockid_t clock)
+{
+	uint64_t deadline = length_at(r, address, 1);
+
+	return less(deadline, vtime_reading(r->timeouts->vtime, clock)) ?: MIN(deadline, SHORTEST);
+}
+
+void timeouts_note_option(struct timeouts *timeouts, const struct call *call)
+{
+	struct socket_timeout timeout = { .option = (int)call->args[2] };
+	struct descriptor socket;
+	struct timeval time;
+
+	if (timeout.option == SO_RCVTIMEO_NEW || timeout.option == SO_SNDTIMEO_NEW)
+		timeout.option = timeout.option == SO_RCVTIMEO_NEW ? SO_RCVTIMEO : SO_SNDTIMEO;
+	if ((int)call->args[1] != SOL_SOCKET ||
+	    (timeout.option != SO_RCVTIMEO && timeout.option != SO_SNDTIMEO) ||
+	    !call_take(call, call->args[3], &time, sizeof(time)))
+		return;
+	descriptor_look(&socket, call->thread->event.tid, (int)call->args[0]);
+	timeout.socket = socket.id.inode;
+	timeout.length = join(time.tv_sec, time.tv_usec * NS_PER_US);
+	g_array_append_val(timeouts->of_sockets, timeout);
+}
+
+static uint64_t as_noted(const GArray *noted, ino_t socket, int option)
+{
+	for (size_t i = noted->len; i--;) {
+		const struct socket_timeout *timeout =
+			&g_array_index(noted, struct socket_timeout, i);
+
+		if (timeout->socket == socket && timeout->option == option)
+			return timeout->length;
+	}
+	return 0;
+}
+
+/* Only the socket knows of a timeout that others have set, but Yama may forbid asking it. */
+static uint64_t of_socket(const struct reading *r, uint64_t fd, int option)
+{
+	const struct ibudget_event *event = &r->call->thread->event;
+	struct descriptor socket;
+	struct timeval time = { 0 };
+	socklen_t size = sizeof(time);
+	int copy;
+
+	descriptor_look(&socket, event->tid, (int)fd);
+	if (socket.kind != DESCRIPTOR_SOCKET)
+		return 0;
+	copy = descriptor_borrow_socket(event, (int)fd);
+	if (copy < 0)
+		return as_noted(r->timeouts->of_sockets, socket.id.inode, option);
+	getsockopt(copy, SOL_SOCKET, option, &time, &size);
+	close(copy);
+	return join(time.tv_sec, time.tv_usec * NS_PER_US);
+}
+
+static uint64_t of_ring(struct reading *r, uint64_t flags, uint64_t address)
+{
+	struct io_uring_getevents_arg extra;
+
+	if (!(flags & IORING_ENTER_EXT_ARG) || (flags & RING_REGISTERED) ||
+	    !fetch(r, address, &extra, sizeof(extra)))
+		return 0;
+	return flags & RING_ABSOLUTE ? deadline_at(r, extra.ts, CLOCK_MONOTONIC) :
+				       length_at(r, extra.ts, 1);
+}
+
+static uint64_t of_call(struct reading *r)
+{
+	const __u64 *arg = &r->call->args[r->call->syscall->timeout.arg];
+	clockid_t clock;
+
+	switch ((enum timeout_kind)r->call->syscall->timeout.kind) {
+	case TIMEOUT_NONE:
+		break;
+	case TIMEOUT_MILLISECONDS:
+		return (int)*arg < 0 ? 0 : MAX((int)*arg * NS_PER_MS, SHORTEST);
+	case TIMEOUT_RECEIVE:
+		return of_socket(r, *arg, SO_RCVTIMEO);
+	case TIMEOUT_SEND:
+		return of_socket(r, *arg, SO_SNDTIMEO);
+	case TIMEOUT_SPLICE:
+		return of_socket(r, *arg, SO_RCVTIMEO) ?: of_socket(r, arg[2], SO_SNDTIMEO);
+	case TIMEOUT_TIMESPEC:
+		return length_at(r, *arg, 1);
+	case TIMEOUT_TIMEVAL:
+		return length_at(r, *arg, NS_PER_US);
+	case TIMEOUT_REALTIME:
+		return deadline_at(r, *arg, CLOCK_REALTIME);
+	case TIMEOUT_DEADLINE:
+		return deadline_at(r, *arg, (clockid_t)arg[1]);
+	case TIMEOUT_FUTEX:
+	case TIMEOUT_CLOCK:
+		return timeout_is_deadline(r->call, &clock) ? deadline_at(r, *arg, clock) :
+							      length_at(r, *arg, 1);
+	case TIMEOUT_RING:
+		return of_ring(r, arg[-1], *arg);
+	}
+	return 0;
+}
+
+uint64_t timeouts_read(const struct timeouts *timeouts, const struct call *call)
+{
+	struct reading reading = { .timeouts = timeouts, .call = call };
+	uint64_t length = of_call(&reading);
+
+	return reading.has_faulted ? TIMEOUT_UNREADABLE : length;
+}

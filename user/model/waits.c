@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/waits.h"
+
+void waits_open(struct waits *waits, const struct tree *tree)
+{
+	*waits = (struct waits){ .tree = tree, .of = array_new(struct wait) };
+}
+
+void waits_close(struct waits *waits)
+{
+	g_array_unref(waits->of);
+	bitset_free(&waits->timed);
+	bitset_free(&waits->expired);
+	bitset_free(&waits->stopped);
+}
+
+const struct thread *waits_earliest(const struct waits *waits)
+{
+	const struct thread *earliest = NULL;
+
+	tree_for_each_in(thread, waits->tree, &waits->timed) {
+		if (!earliest || wait_of(waits, thread)->timed.deadline <
+					 wait_of(waits, earliest)->timed.deadline)
+			earliest = thread;
+	}
+	return earliest;
+}
+
+const struct thread *waits_vforker(const struct waits *waits)
+{
+	const struct thread *last = tree_thread(waits->tree, waits->last_vforker);
+
+	return last && last->state == THREAD_BLOCKED && thread_syscall(last)->wait == WAIT_VFORK ?
+		       last :
+		       NULL;
+}
+
+const struct thread *waits_next_in_line(const struct waits *waits, uint64_t ticket)
+{
+	const struct thread *next = NULL;
+
+	tree_for_each_in(thread, waits->tree, &waits->tree->blocked) {
+		uint64_t own = wait_of(waits, thread)->ticket;
+
+		if (own > ticket && (!next || own < wait_of(waits, next)->ticket) &&
+		    thread_syscall(thread)->wait == WAIT_FUTEX)
+			next = thread;
+	}
+	return next;
+}
+
+void waits_forget_timeout(struct waits *waits, const struct thread *thread)
+{
+	wait_of(waits, thread)->real_timeout.length = 0;
+	bitset_put(&waits->expired, thread->event.thread, false);
+}

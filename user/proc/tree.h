@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The threads and processes of one run, as the module's events have told of them. */
+#ifndef IBUDGET_PROC_TREE_H
+#define IBUDGET_PROC_TREE_H
+
+#include "base/bitset.h"
+#include "proc/memory.h"
+
+enum thread_state {
+	THREAD_UNBORN, /* it has a number, and has had no event */
+	THREAD_RUNNABLE, /* held or running */
+	THREAD_BLOCKED,
+	THREAD_EXITED, /* or released */
+};
+
+struct thread {
+	struct ibudget_event event; /* its latest: number, ids, count, registers, system call */
+	struct memory memory;
+	enum thread_state state;
+	enum thread_state earlier_state; /* in front of that event */
+	unsigned int creator;
+	uint64_t born, ended; /* by the tree's @sequence */
+};
+
+struct tree {
+	struct memory memory; /* but for the thread */
+	GPtrArray *threads; /* T1 first */
+	GHashTable *by_id; /* for each id that has been seen, the latest thread to have had it */
+	struct bitset runnable, blocked;
+	unsigned int nr_threads; /* created so far, though some may have yet to be heard of */
+	unsigned int nr_alive;
+	unsigned int nr_processes; /* ever */
+	uint64_t instructions; /* of all threads, up to their latest events */
+	uint64_t wake_ups; /* how often a thread has become runnable */
+	uint64_t sequence; /* births and exits so far */
+	int wait_status; /* of T1's process */
+	bool is_inexact; /* a count has been */
+};
+
+/* How an event may say that part of a run goes unseen. */
+enum gap {
+	GAP_NONE,
+	GAP_MISSED, /* a new thread is not followed */
+	GAP_DENIED,
+	GAP_32BIT,
+	GAP_LOST, /* instructions ran uncounted */
+};
+
+void tree_open(struct tree *tree, struct ibudget *device, GError **error);
+void tree_close(struct tree *tree);
+/* Makes it know of the threads up to the number @highest. */
+void tree_grow(struct tree *tree, unsigned int highest);
+/* Gives ids to a thread whose first event may be long in coming. */
+void tree_introduce(struct tree *tree, struct thread *thread, pid_t tid, pid_t pid);
+/* Returns the thread that now has @event as its latest, or NULL if it changes none. */
+struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event);
+/* For a thread that will have no last event. */
+void tree_end(struct tree *tree, struct thread *thread);
+
+/* NULL if there is no such thread yet. */
+static inline struct thread *tree_thread(const struct tree *tree, unsigned int number)
+{
+	return number - 1 < tree->nr_threads ? g_ptr_array_index(tree->threads, number - 1) : NULL;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): @item is declared here */
+#define tree_for_each(item, tree)                                                                  \
+	for (struct thread *item = tree_thread(tree, 1); item;                                     \
+	     item = tree_thread(tree, item->event.thread + 1))
+/* Those whose numbers are in a struct bitset. */
+#define tree_for_each_in(item, tree, set)                                                          \
+	for (struct thread *item = tree_thread(tree, bitset_next(set, 0)); item;                   \
+	     item = tree_thread(tree, bitset_next(set, item->event.thread)))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The latest thread with that kernel id, or NULL. */
+struct thread *tree_find(const struct tree *tree, pid_t tid);
+/* Has any of the threads ever had that id? */
+bool tree_knows_id(const struct tree *tree, uint64_t id);
+/* Is a thread of @pid alive, of those that have been heard of? */
+bool tree_has_process(const struct tree *tree, pid_t pid);
+/* Has T1's process ended? What it has started may live on. */
+bool tree_first_has_ended(const struct tree *tree);
+
+enum gap gap_of(const struct ibudget_event *event);
+/* What has happened, "so @consequence", and the next step. The caller frees it. */
+char *gap_describe(const struct ibudget_event *event, const char *consequence);
+/* Sets @error to that, with @code. A limit of the module's is always fatal. Returns false. */
+bool gap_fail(GError **error, int code, const struct ibudget_event *event, const char *consequence);
+
+#endif

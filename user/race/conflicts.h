@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finding accesses of two threads to the same bytes, of which one writes. Locks do not excuse
+ * them, since the order of two critical sections may be the bug. Creating and joining a thread do.
+ * The memory of past accesses has a fixed size.
+ */
+#ifndef IBUDGET_RACE_CONFLICTS_H
+#define IBUDGET_RACE_CONFLICTS_H
+
+#include "proc/tree.h"
+
+struct touch {
+	uint32_t time; /* by the tree's @sequence */
+	uint32_t thread;
+	uint16_t site; /* for the caller */
+	uint8_t bytes; /* a bit for each of the word's */
+	bool writes;
+};
+
+struct conflicts {
+	const struct tree *tree;
+	/* Gets both sites of each conflict, and the number of the word that it is over. */
+	void (*found)(void *context, uint16_t site, uint64_t word);
+	void *context;
+	struct cell *cells; /* NULL at first; the caller frees it */
+};
+
+/* @identity is that of the first byte, as layout_identity() gives it. */
+void conflicts_touch(struct conflicts *conflicts, uint64_t identity, unsigned int size,
+		     struct touch touch);
+
+#endif

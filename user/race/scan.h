@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Finding sites, from the step log of one run.
+ *
+ * A long run is stepped only in bursts. A burst lasts while its thread keeps coming to code that
+ * is new to it. Then the thread runs at full speed, until a breakpoint on its *frontier* fires (the
+ * ways that its branches have not yet gone), the call that it is in returns, or a gap of random
+ * length is over.
+ */
+#ifndef IBUDGET_RACE_SCAN_H
+#define IBUDGET_RACE_SCAN_H
+
+#include "race/sites.h"
+#include "target/target.h"
+
+struct race_scan;
+
+/* With @is_short, each instruction is stepped for as long as the run stays short. NULL on failure. */
+struct race_scan *race_scan_begin(const struct target *target, uint64_t seed, bool is_short);
+/* Before and after each advance of @thread. */
+void race_scan_prepare(struct race_scan *p, const struct thread *thread,
+		       struct ibudget_request *request);
+void race_scan_update(struct race_scan *p, const struct thread *thread);
+/* Adds what it has found to @sites, and frees it. */
+void race_scan_end(struct race_scan *p, struct race_sites *sites);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Landmarks: where a turn left its thread, so that a replay can tell that it is on track. */
+#ifndef IBUDGET_SCHED_LANDMARK_H
+#define IBUDGET_SCHED_LANDMARK_H
+
+#include "format/schedule.h"
+#include "model/waits.h"
+#include "symbols/cache.h"
+
+/* Its place lasts until the symbols are next used. */
+struct landmark landmark_of(const struct waits *waits, struct symbol_cache *symbols,
+			    const struct thread *thread);
+/* False only if both the landmark and the thread have registers to compare, and they differ. */
+bool landmark_has_registers_of(const struct landmark *landmark, const struct thread *thread);
+
+#endif

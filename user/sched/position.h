@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The position in a thread's run at which a turn ends, and the interface of the *seekers* that take
+ * the thread there. Each clock, which is a way to find a position again, has a seeker of its own.
+ */
+#ifndef IBUDGET_SCHED_POSITION_H
+#define IBUDGET_SCHED_POSITION_H
+
+#include "format/schedule.h"
+#include "sched/arrivals.h"
+
+/* What a seeker makes of where its thread is. From PROGRESS_LATE on, the turn cannot be met. */
+enum progress {
+	PROGRESS_ON_THE_WAY,
+	PROGRESS_ARRIVED,
+	PROGRESS_AT_LANDMARK, /* arrived, and that has been checked */
+	PROGRESS_SHORT, /* it has blocked or exited, and only the outside world could let it go on */
+	PROGRESS_LATE,
+	PROGRESS_ELSEWHERE, /* the count is right, and the place is not */
+	PROGRESS_NOWHERE, /* the location is not to be found */
+	PROGRESS_PAST_WINDOW,
+	PROGRESS_AMBIGUOUS,
+	PROGRESS_NOT_IN_WINDOW,
+};
+
+struct position {
+	struct turn turn;
+	const struct thread *thread;
+	struct symbol_cache *symbols;
+	bool is_rough; /* the run's counter has no exact model */
+	uint64_t first_count, first_error; /* the thread's, at the start of the turn */
+	/* For seekers: */
+	struct arrivals *arrivals; /* or NULL. The runner keeps it up to date, and ends it. */
+	bool in_window;
+};
+
+struct seeker {
+	/* Before the first advance, and after each. */
+	enum progress (*check)(struct position *position);
+	/* Says how far the next advance goes. It comes with no limit. May be NULL. */
+	void (*prepare)(struct position *position, struct ibudget_request *request);
+};
+
+static inline uint64_t position_ran(const struct position *position)
+{
+	return position->thread->event.instructions - position->first_count;
+}
+
+/* How far the count of this turn may be off. */
+static inline uint64_t position_error(const struct position *position)
+{
+	return position->thread->event.error - position->first_error;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Carries out turns, wherever they come from, and keeps their history. */
+#ifndef IBUDGET_SCHED_RUNNER_H
+#define IBUDGET_SCHED_RUNNER_H
+
+#include "sched/divergence.h"
+#include "sched/scheduler.h"
+
+enum turn_result {
+	TURN_DONE,
+	TURN_PAUSED, /* at @pause, or by scheduler_pause() */
+	TURN_FAILED, /* the run's error says how */
+	TURN_GOES_ON, /* never returned */
+};
+
+/* A count of one thread, or with @thread 0 of the whole run. */
+struct moment {
+	unsigned int thread;
+	uint64_t count;
+};
+
+#define MOMENT_NEVER ((struct moment){ 0, IBUDGET_UNLIMITED })
+
+/* Adds stop points or logging to each advance of a turn, and sees what comes of it. */
+struct observer {
+	void (*prepare)(void *context, const struct thread *thread,
+			struct ibudget_request *request);
+	void (*update)(void *context, const struct thread *thread);
+	void *context;
+};
+
+/* Start with the first three set, and the rest zeroed. */
+struct runner {
+	struct scheduler *scheduler;
+	struct divergence divergence;
+	struct moment pause;
+	struct schedule *history; /* may be set: gets each turn as it ran, with a landmark */
+	const struct observer *observer; /* may be set between turns that have no location */
+
+	uint64_t turns; /* run lines, or what would be if they were saved */
+	uint64_t landmarks; /* that were checked and found */
+	uint64_t other_registers; /* how many of those had another hash */
+	uint64_t last_run; /* the thread whose line the next turn may add to, or 0 */
+
+	/* The turn in progress, if this has a thread. The other two last until the next turn. */
+	struct position position;
+	uint64_t first_wake_ups;
+	bool has_yielded;
+};
+
+/* If not, this sets the error and changes nothing else. */
+bool runner_can_run(const struct runner *r, const struct turn *turn);
+/* Drops what is left of a paused turn. The turn's strings must last until it is over. */
+enum turn_result runner_run(struct runner *r, const struct turn *turn);
+/* After TURN_PAUSED: the rest of that turn. */
+enum turn_result runner_resume(struct runner *r);
+/* Ends a paused turn where it is. */
+void runner_drop(struct runner *r);
+bool runner_is_at_pause(const struct runner *r);
+/* Saves the history with the turn in progress, and if @signalled a line that lets that thread take its signal. */
+bool runner_save(struct runner *r, const char *path, bool signalled, GError **error);
+
+#endif

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Lets the threads of a run go on one at a time, and keeps the model up to date. runner.h carries
+ * out turns with it. Between calls every thread is held, blocked or dead.
+ */
+#ifndef IBUDGET_SCHED_SCHEDULER_H
+#define IBUDGET_SCHED_SCHEDULER_H
+
+#include "model/model.h"
+#include "target/target.h"
+
+/* Whoever has opened the run. */
+struct scheduler_host {
+	/*
+	 * All waiting happens here. Returns false after @timeout_ms (-1: never). It may read the
+	 * scheduler, and pause or abandon it.
+	 */
+	bool (*next_event)(void *context, struct ibudget_event *event, int timeout_ms);
+	void *context;
+};
+
+struct scheduler {
+	struct target *target;
+	struct scheduler_host host;
+	struct ibudget_request request; /* what each thread is armed with, but for its count */
+	struct model model;
+	bool has_started;
+	bool running; /* the model's current thread is */
+	bool has_more_news; /* the latest event was not that all is quiet */
+	bool pause_wanted;
+	bool is_abandoned; /* so threads may not be at rest */
+	bool told_of_waiting;
+};
+
+/* The engine, the margin, the calibration and the flags for turns. */
+struct ibudget_request scheduler_request(const struct target *target);
+/* The tree's threads are armed with @s->request, and their events are unread. Returns once they are held. */
+void scheduler_start(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
+void scheduler_close(struct scheduler *s);
+
+/* From next_event(): hold the running thread as soon as that is safe, and end any wait. */
+void scheduler_pause(struct scheduler *s);
+/* From next_event(), which must return false from then on: end the run, whatever its threads do. */
+void scheduler_abandon(struct scheduler *s);
+/* The count of all threads. Unlike the tree's, it is up to date while one runs. */
+uint64_t scheduler_total(const struct scheduler *s);
+
+/* Undoes what a debugger's stop has done to blocked threads. Due before each of the next two. */
+void scheduler_restore_wait_order(struct scheduler *s);
+/* Lets the thread go on as @request says, and returns when all is quiet again. */
+void scheduler_advance(struct scheduler *s, const struct thread *thread,
+		       struct ibudget_request *request, bool decides_call);
+void scheduler_time_out(struct scheduler *s, const struct thread *thread);
+/*
+ * With no thread running: takes in what the outside world does. False if that was nothing. The
+ * time counts as idle if no thread can run, but only up to @timeout_ms.
+ */
+bool scheduler_listen(struct scheduler *s, int timeout_ms);
+/* The same for @most nanoseconds or less. Once that has taken long, it says what @waiter waits for. */
+void scheduler_await_outside(struct scheduler *s, const struct thread *waiter, uint64_t most);
+/* Kills every process of the run, also while one runs. */
+void scheduler_kill(struct scheduler *s);
+
+#endif

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A turn that ends by blocking or exiting needs no stepped tail: its limit is only a backstop. */
+#include "sched/seek_count.h"
+#include "symbols/names.h"
+
+#define BACKSTOP 1000
+
+static enum progress check_landmark(const struct position *position)
+{
+	const char *place = position->turn.landmark.place;
+
+	if (!place)
+		return PROGRESS_ARRIVED;
+	if (position->thread->state == THREAD_EXITED ||
+	    !names_is_at(position->symbols, position->thread, place))
+		return PROGRESS_ELSEWHERE;
+	return PROGRESS_AT_LANDMARK;
+}
+
+static enum progress check(struct position *position)
+{
+	const struct landmark *landmark = &position->turn.landmark;
+	uint64_t ran = position_ran(position), error = position_error(position),
+		 count = position->turn.count;
+	enum thread_state state = position->thread->state;
+
+	if (ran > plus(count, error))
+		return PROGRESS_LATE;
+	if (state == THREAD_RUNNABLE)
+		return landmark->finish || ran < count ? PROGRESS_ON_THE_WAY :
+							 check_landmark(position);
+	if (plus(ran + error, landmark->error) < count ||
+	    (landmark->finish && (landmark->finish == FINISH_EXITED) != (state == THREAD_EXITED)))
+		return PROGRESS_SHORT;
+	return check_landmark(position);
+}
+
+static void prepare(struct position *position, struct ibudget_request *request)
+{
+	request->count = plus(position->first_count, position->turn.count);
+	if (position->turn.landmark.finish) {
+		request->count =
+			plus(MAX(request->count, position->thread->event.instructions), BACKSTOP);
+		request->margin = 0;
+	} else if (position->is_rough) {
+		request->engine = IBUDGET_ENGINE_STEP;
+	}
+}
+
+const struct seeker seek_count = { check, prepare };

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sched/seek_event.h"
+
+static enum progress on_the_way(const struct position *position)
+{
+	return position->thread->state == THREAD_RUNNABLE ? PROGRESS_ON_THE_WAY : PROGRESS_SHORT;
+}
+
+static enum progress check_location(struct position *position)
+{
+	if (!position->arrivals)
+		position->arrivals = arrivals_begin(position->symbols, position->thread,
+						    position->turn.location, position->turn.count);
+	if (position->arrivals->has_arrived)
+		return PROGRESS_ARRIVED;
+	return position->arrivals->run_to.is_hopeless ? PROGRESS_NOWHERE : on_the_way(position);
+}
+
+static enum progress check_exit(struct position *position)
+{
+	return position->thread->state == THREAD_EXITED ? PROGRESS_ARRIVED : on_the_way(position);
+}
+
+const struct seeker seek_location = { .check = check_location };
+const struct seeker seek_exit = { .check = check_exit };

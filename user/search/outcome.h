@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What one run of a search has come to. It is plain data, which processes can share. */
+#ifndef IBUDGET_SEARCH_OUTCOME_H
+#define IBUDGET_SEARCH_OUTCOME_H
+
+#include "race/sites.h"
+#include "search/decisions.h"
+#include "symbols/resolve.h"
+
+#define MAX_MEASURED 256
+/* A run of up to this many instructions may be stepped whole. */
+#define SHORT_RUN 400000
+
+/* The size of a run, from where threads begin to matter. */
+struct measure {
+	uint64_t instructions;
+	uint64_t cost; /* of the whole run, as its limit counts */
+	uint64_t time; /* virtual */
+	uint64_t idle; /* real, with no thread able to run */
+	uint64_t first[MAX_MEASURED], last[MAX_MEASURED]; /* each thread's count */
+};
+
+struct outcome {
+	volatile bool is_unwanted; /* the search's word to the run */
+	struct ending ending; /* ENDING_NONE at the limit */
+	bool has_started; /* false if --from was never reached */
+	unsigned int nr_threads;
+	struct measure measure;
+	/* How long threads that could have run were kept waiting, so that timeouts came early. */
+	uint64_t delay; /* by the plan's choice */
+	uint64_t real_delay; /* by ibudget's slowness, under a timeout that the kernel keeps */
+	/* Two ways to meet real time where the program expects the virtual. */
+	bool had_deadline, waits_for_clock;
+	bool got_signal; /* from outside the tree */
+	char risk[256];
+	struct watch watch;
+	int error_code; /* of the run's error, or 0 */
+	char error[2 * EXPLANATION_SIZE];
+	struct race_sites sites;
+	struct decisions decisions;
+};
+
+static inline bool measure_is_short(const struct measure *measure)
+{
+	return measure->instructions <= SHORT_RUN;
+}
+
+static inline bool outcome_is_failure(const struct outcome *outcome)
+{
+	return outcome->ending.kind != ENDING_EXIT || outcome->ending.number;
+}
+
+static inline uint64_t outcome_delay(const struct outcome *outcome)
+{
+	return outcome->delay + outcome->real_delay;
+}
+
+#endif

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Run 1 is the plain schedule. Each later one depends only on the seed, its number and the profiles
+ * of certain earlier runs, and results are taken in order. So the number of jobs changes nothing.
+ */
+#include <math.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/random.h"
+#include "race/scan.h"
+#include "search/policy_replay.h"
+#include "search/search.h"
+
+#define PROGRESS_SECONDS 0.25
+/* One run in so many tries this delay, whatever may count: a sleep(1) may stand in for a lock. */
+#define LONG_DELAY (3 * NS_PER_SECOND)
+#define LONG_DELAY_INTERVAL 3
+#define HANG_FACTOR 10
+/* The limit of the later runs, from the plain one. Spinning through a sleep takes its time. */
+#define LIMIT_FACTOR 10
+#define LIMIT_EXTRA 100000000ULL
+#define MAX_SPUN_TIME 3000000000ULL
+
+struct assignment {
+	const struct search *search;
+	uint64_t run;
+	unsigned int nr_sites;
+};
+
+struct repeat {
+	const struct search *search;
+	const struct outcome *model; /* NULL for the plain schedule */
+};
+
+static bool is_profiled(const struct search *search, uint64_t run)
+{
+	return search->method == METHOD_MIXED && (powerof2(run) || run % PROFILE_INTERVAL == 0);
+}
+
+/* The last run whose profile @run may use. Later on it lags, so that no job has to wait. */
+static uint64_t basis_of(uint64_t run)
+{
+	uint64_t basis = 1;
+
+	if (run > 2UL * PROFILE_INTERVAL)
+		return ((run - 1) / PROFILE_INTERVAL - 1) * PROFILE_INTERVAL;
+	while (2 * basis < run)
+		basis *= 2;
+	return MIN(basis, run - 1);
+}
+
+static void do_run(struct worker *worker, const void *context)
+{
+	const struct assignment *assignment = context;
+	const struct search *search = assignment->search;
+	uint64_t seed = random_mix(random_mix(search->seed) + assignment->run);
+	bool profiles = is_profiled(search, assignment->run);
+	struct race_sites *sites = (struct race_sites *)&search->sites;
+	struct outcome *outcome = worker->outcome;
+	struct search_policy *policy;
+	struct trial trial;
+
+	/* This process has a copy of its own. */
+	sites->count = assignment->nr_sites;
+	outcome->watch = (struct watch){ 0 };
+	policy = assignment->run == 1 ? policy_replay(array_new(struct slice)) :
+					policy_priority(search->method, seed, &search->plain, sites,
+							profiles, &outcome->watch);
+	if (trial_begin(&trial, &search->subject, NULL, worker) && profiles)
+		trial.switches.scan =
+			race_scan_begin(&trial.player.target, ~seed,
+					assignment->run > 1 && measure_is_short(&search->plain));
+	trial.hurries_spinners = !search->has_busy_spinners;
+	if (assignment->run % LONG_DELAY_INTERVAL == 0)
+		trial.now.allowance = MAX(trial.now.allowance, LONG_DELAY);
+	trial_play(&trial, policy);
+	trial_end(&trial);
+}
+
+/* More sites than there are breakpoints are watched by stepping, and counts need none of that. */
+static void name_points_by_counts(GArray *slices, unsigned int nr_threads)
+{
+	g_autofree uint64_t *counts = g_new0(uint64_t, nr_threads + 1);
+
+	array_for_each(struct slice, slice, slices) {
+		counts[slice->thread] += slice->instructions;
+		if (slice->end.kind == SWITCH_SITE || slice->end.kind == SWITCH_SPIN)
+			slice->end = (struct switch_point){ SWITCH_COUNT, slice->end.pc,
+							    counts[slice->thread] };
+	}
+}
+
+/* With no profile, and with no more delay than may count. */
+static void do_again(struct worker *worker, const void *context)
+{
+	const struct repeat *repeat = context;
+	const struct outcome *model = repeat->model;
+	GArray *slices = model ? decisions_copy(&model->decisions) : array_new(struct slice);
+	struct trial trial;
+
+	worker->outcome->watch = model ? model->watch : (struct watch){ 0 };
+	if (model && model->watch.count > FULL_SPEED_POINTS &&
+	    model->delay <= repeat->search->subject.max_delay) {
+		name_points_by_counts(slices, model->nr_threads);
+		worker->outcome->watch = (struct watch){ 0 };
+	}
+	trial_begin(&trial, &repeat->search->subject, NULL, worker);
+	trial.hurries_spinners = !model && !repeat->search->has_busy_spinners;
+	trial_play(&trial, policy_replay(slices));
+	trial_end(&trial);
+}
+
+const struct outcome *search_repeat_plain(struct search *search)
+{
+	return pool_run(&search->pool, search->spare, do_again, &(struct repeat){ search, NULL },
+			INFINITY) ?
+		       search->spare->outcome :
+		       NULL;
+}
+
+static void take_plain_run(struct search *search, const struct outcome *outcome)
+{
+	struct subject *subject = &search->subject;
+
+	if (subject->from && !outcome->has_started && !outcome_is_failure(outcome))
+		fail(search->pool.error,
+		     "the program never came to %s; choose another place for --from",
+		     subject->from);
+	search->plain = outcome->measure;
+	subject->outlook = outcome->got_signal ? SIGNALS_UNLIKELY : SIGNALS_NONE;
+	if (outcome_is_failure(outcome))
+		return;
+	subject->plain = &search->plain;
+	subject->patience.time =
+		MAX(HANG_TIME, HANG_FACTOR * MIN(search->plain.time, INT64_MAX / 8));
+	if (!search->has_hang)
+		subject->patience.idle = MAX(HANG_IDLE, HANG_FACTOR * search->plain.idle);
+	if (!search->has_limit)
+		subject->limit = LIMIT_FACTOR * search->plain.cost + LIMIT_EXTRA +
+				 MIN(search->plain.time, MAX_SPUN_TIME);
+}
+
+static void take(struct search *search, const struct outcome *outcome)
+{
+	if (++search->runs == 1)
+		take_plain_run(search, outcome);
+	search->instructions += outcome->measure.instructions;
+	search->nr_threads = MAX(search->nr_threads, outcome->nr_threads);
+	search->sites_after[search->runs % SITES_HISTORY] = search->sites.count;
+	if (*outcome->risk && !search->has_risk)
+		log_warn("warning: %s; runs may not repeat", outcome->risk);
+	search->has_risk |= *outcome->risk;
+}
+
+static bool is_out_of_time(const struct search *search)
+{
+	return search->max_seconds && monotonic_seconds() - search->start >= search->max_seconds;
+}
+
+static void show_progress(struct search *search)
+{
+	search->seconds = monotonic_seconds() - search->start;
+	log_progress("run %s, %u sites, %.0f s", GROUPED(search->runs + 1), search->sites.count,
+		     search->seconds);
+}
+
+static void start_runs(struct search *search)
+{
+	while (search->started < MIN(search->runs + search->jobs, search->max_runs) &&
+	       basis_of(search->started + 1) <= search->runs &&
+	       !(search->runs && (search->nr_threads == 1 || is_out_of_time(search)))) {
+		uint64_t run = ++search->started;
+		struct assignment assignment = {
+			search, run, search->sites_after[basis_of(run) % SITES_HISTORY]
+		};
+
+		pool_start(&search->pool, search->workers[(run - 1) % search->jobs], do_run,
+			   &assignment);
+	}
+}
+
+/* A run that has diverged leaves the search with no verdict. Any other error is the search's own. */
+static bool check_worker(struct search *search, const struct worker *worker)
+{
+	const struct outcome *outcome = worker->outcome;
+
+	if (!worker->wait_status)
+		return true;
+	if (outcome->error_code == ERROR_DIVERGED) {
+		search->problem = g_strdup(outcome->error);
+		return false;
+	}
+	search->broken = worker;
+	if (WIFSIGNALED(worker->wait_status))
+		return fail(
+			search->pool.error,
+			"a run was ended by signal %d, which was not the program's alone; check that it does not signal its group",
+			WTERMSIG(worker->wait_status));
+	if (outcome->error_code)
+		return error_set(search->pool.error, outcome->error_code, "%s", outcome->error);
+	return fail(search->pool.error, "ibudget failed in a run; see the output above");
+}
+
+/* Only run 1 is cut off by the time limit. Any other has the bounds that run 1 gives it. */
+static bool await_run(struct search *search, struct worker *worker)
+{
+	while (!pool_wait(&search->pool, worker, PROGRESS_SECONDS)) {
+		show_progress(search);
+		if ((is_out_of_time(search) && !search->runs) || pool_is_stopped(&search->pool))
+			return false;
+	}
+	show_progress(search);
+	return check_worker(search, worker);
+}
+
+/*
+ * A run that has failed after too long a delay is run again without. That takes its place if it
+ * fails too, or if the delay was not the plan's: then ibudget was slow, or took work for a spin.
+ * Going past the limit is no failure here, since that may be what a spin does without the delay.
+ */
+static bool reconsider(struct search *search, struct worker **slot)
+{
+	struct worker *first = *slot, *second = search->spare;
+	uint64_t most = search->subject.max_delay;
+
+	if (!outcome_is_failure(first->outcome) || outcome_delay(first->outcome) <= most)
+		return true;
+	pool_start(&search->pool, second, do_again, &(struct repeat){ search, first->outcome });
+	if (!await_run(search, second))
+		return false;
+	if (!search->runs)
+		search->has_busy_spinners = first->outcome->delay > most;
+	if (!search->runs || first->outcome->delay <= most ||
+	    ending_is(second->outcome->ending, first->outcome->ending) ||
+	    (outcome_is_failure(second->outcome) && second->outcome->ending.kind != ENDING_NONE)) {
+		*slot = second;
+		search->spare = first;
+	}
+	return true;
+}
+
+void search_begin(struct search *search)
+{
+	search->subject.outlook = SIGNALS_UNLIKELY;
+	search->start = monotonic_seconds();
+	search->spare = pool_add(&search->pool);
+	search->workers = g_new(struct worker *, search->jobs);
+	for (unsigned int i = 0; i < search->jobs; i++)
+		search->workers[i] = pool_add(&search->pool);
+}
+
+void search_free(struct search *search)
+{
+	pool_close(&search->pool);
+	schedule_free(&search->subject.schedule);
+	g_free(search->workers);
+	g_free(search->problem);
+}
+
+/* After a signal: a run that has failed while an earlier one was still under way. */
+static struct worker *salvage(struct search *search)
+{
+	for (uint64_t run = search->runs + 1; search->runs && run <= search->started; run++) {
+		struct worker *worker = search->workers[(run - 1) % search->jobs];
+
+		if (pool_wait(&search->pool, worker, 0) && !worker->wait_status &&
+		    outcome_is_failure(worker->outcome) &&
+		    outcome_delay(worker->outcome) <= search->subject.max_delay) {
+			search->runs = search->started = run;
+			return worker;
+		}
+	}
+	return NULL;
+}
+
+struct worker *search_next(struct search *search)
+{
+	while (!pool_is_stopped(&search->pool)) {
+		struct worker **oldest = &search->workers[search->runs % search->jobs];
+		const struct race_sites *sites = &(*oldest)->outcome->sites;
+
+		start_runs(search);
+		if (search->started == search->runs || !await_run(search, *oldest))
+			break;
+		for (unsigned int i = 0; i < sites->count; i++)
+			race_sites_add(&search->sites, sites->at[i]);
+		if (!reconsider(search, oldest))
+			break;
+		take(search, (*oldest)->outcome);
+		if (outcome_is_failure((*oldest)->outcome))
+			return *oldest;
+	}
+	return search->pool.signals->fatal && !*search->pool.error ? salvage(search) : NULL;
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Towards the limit, a wait or a yield counts as this many instructions, which take as long. */
+#include "race/scan.h"
+#include "search/trial.h"
+
+#define CHARGE 10000
+/* Waits of this length come to the bound of a hang soon enough, and need no other. */
+#define SHORTEST_FREE_WAIT NS_PER_MS
+/* Priorities can starve a thread for ever. A run that is this much longer takes turns in order. */
+#define FAIR_AFTER(plain) (3 * (plain) + 20000000)
+/* Of a hang's slices with no alternative, this many are kept, to show how it begins. */
+#define SLICES_OF_A_HANG 8
+
+static uint64_t cost_of(const struct trial *trial)
+{
+	return trial->now.model->tree->instructions + trial->charges;
+}
+
+static uint64_t cost_left(const struct trial *trial)
+{
+	return less(trial->subject->limit, cost_of(trial) - trial->waived);
+}
+
+bool trial_begin(struct trial *trial, const struct subject *subject, const struct schedule *plan,
+		 struct worker *worker)
+{
+	struct outcome *outcome = worker->outcome;
+	struct player *player = &trial->player;
+
+	*trial = (struct trial){
+		.subject = subject,
+		.outcome = outcome,
+		.switches = { &player->runner, &outcome->watch, subject->from, subject->plain,
+			      .first = outcome->measure.first },
+		.now = { &player->scheduler.model, &trial->switches,
+			 .max_delay = subject->max_delay, .allowance = subject->max_delay },
+	};
+	outcome->measure = (struct measure){ 0 };
+	outcome->decisions.count = 0;
+	outcome->sites.count = 0;
+	if (!player_open(player, subject->spec, worker->signals, worker->error) ||
+	    !player_start(player, plan ?: &subject->schedule, "the schedule"))
+		return false;
+	/* A plan that expects to be stuck has a policy of its own, as in a replay. */
+	if (player->plan->expect.kind == ENDING_HANG ||
+	    player->plan->expect.kind == ENDING_DEADLOCK) {
+		player->policy.patience.idle = MIN(HANG_IDLE, subject->patience.idle);
+	} else {
+		player->policy.outlook = subject->outlook;
+		player->policy.patience = subject->patience;
+	}
+	player->vigil =
+		(struct vigil){ .patience = subject->patience.idle, .bounds_afterlife = true };
+	worker_tend(worker, player);
+	return !*worker->error;
+}
+
+/* Ahead of a timeout. Polling costs nothing while it leads towards some thread's far deadline. */
+static void charge_timeout(struct trial *trial)
+{
+	const struct model *model = trial->now.model;
+	bool is_free = model->waits.expired.count;
+
+	tree_for_each_in(thread, model->tree, &model->waits.timed) {
+		uint64_t time = model_time_to(model, thread);
+
+		is_free |= !model->tree->runnable.count && time >= SHORTEST_FREE_WAIT &&
+			   time <= MAX(trial->player.policy.patience.time, HANG_TIME);
+	}
+	trial->charges += CHARGE;
+	trial->waived += is_free ? CHARGE : 0;
+}
+
+static void finish_turn(struct trial *trial, struct search_policy *policy,
+			const struct thread *thread, struct switch_point point,
+			uint64_t instructions)
+{
+	if (point.kind == SWITCH_SPIN || point.kind == SWITCH_YIELD)
+		spinners_add(&trial->spinners, trial->now.model, thread, point.kind == SWITCH_YIELD,
+			     trial->switches.came_round);
+	else if (point.kind != SWITCH_NONE && point.kind != SWITCH_SITE &&
+		 point.kind != SWITCH_COUNT)
+		spinners_clear(&trial->spinners);
+	decisions_add(&trial->outcome->decisions, thread->event.thread, point, instructions);
+	if (point.kind != SWITCH_NONE)
+		policy->stopped(policy, &trial->now, thread->event.thread, point);
+}
+
+static void time_out(struct trial *trial, struct search_policy *policy, const struct thread *thread)
+{
+	charge_timeout(trial);
+	runner_run(&trial->player.runner,
+		   &(struct turn){ .kind = TURN_TIMEOUT, .thread = thread->event.thread });
+	finish_turn(trial, policy, thread, (struct switch_point){ .kind = SWITCH_TIMEOUT }, 0);
+}
+
+static void run(struct trial *trial, struct search_policy *policy, const struct thread *thread)
+{
+	uint64_t count = thread->event.instructions,
+		 limit = policy->limit ? policy->limit(policy, thread) : IBUDGET_UNLIMITED;
+	struct switch_point point = switches_run(&trial->switches, thread, limit, cost_left(trial));
+
+	trial->now.gave_way = point.kind >= SWITCH_BLOCK && point.kind <= SWITCH_SPIN;
+	trial->charges += point.kind == SWITCH_YIELD ? CHARGE : 0;
+	finish_turn(trial, policy, thread, point, thread->event.instructions - count);
+}
+
+static void take_turn(struct trial *trial, struct search_policy *policy)
+{
+	const struct model *model = trial->now.model;
+	const struct thread *thread = waits_earliest(&model->waits);
+	bool has_alternative = model->tree->runnable.count > 1;
+
+	if (!thread || !spinners_are_idle(&trial->spinners, model)) {
+		if (!thread || !trial->hurries_spinners ||
+		    !spinners_seem_idle(&trial->spinners, model, model_time_to(model, thread)))
+			thread = tree_thread(model->tree, policy->pick(policy, &trial->now));
+		trial->now.delay +=
+			thread->state == THREAD_RUNNABLE ? 0 : model_time_to(model, thread);
+	}
+	has_alternative |= thread->state != THREAD_RUNNABLE;
+	(thread->state == THREAD_RUNNABLE ? run : time_out)(trial, policy, thread);
+	if (has_alternative)
+		trial->nr_chosen = trial->outcome->decisions.count;
+}
+
+static bool is_time_to_be_fair(const struct trial *trial)
+{
+	const struct measure *plain = trial->subject->plain;
+
+	return trial->outcome->decisions.count == MAX_SLICES || !cost_left(trial) ||
+	       (plain && cost_of(trial) > FAIR_AFTER(plain->cost));
+}
+
+/* The player's own policy is there for timeouts that are due, and for when no thread can run. */
+static void follow_policy(struct trial *trial, struct search_policy *policy)
+{
+	struct turn turn;
+
+	while (!is_time_to_be_fair(trial) && player_next(&trial->player, &turn)) {
+		if (turn.kind == TURN_TIMEOUT)
+			time_out(trial, policy, tree_thread(trial->now.model->tree, turn.thread));
+		else
+			take_turn(trial, policy);
+	}
+	policy->free(policy);
+	trial->player.policy.alone = 0;
+}
+
+/* Returns false at the limit, which a plan's lines are not held to. */
+static bool play_out(struct trial *trial)
+{
+	struct player *player = &trial->player;
+	struct turn turn;
+
+	while (player_has_lines(player) && player_next(player, &turn))
+		runner_run(&player->runner, &turn);
+	while (player_next(player, &turn)) {
+		if (!cost_left(trial))
+			return false;
+		player->runner.pause.count =
+			plus(player->target.tree.instructions, cost_left(trial));
+		if (turn.kind == TURN_TIMEOUT)
+			charge_timeout(trial);
+		runner_run(&player->runner, &turn);
+		trial->charges += player->runner.has_yielded ? CHARGE : 0;
+	}
+	return true;
+}
+
+/* It keeps looking at a clock that stands almost still while it waits for the outside world. */
+static bool waits_for_the_clock(const struct model *model)
+{
+	uint64_t half = model->realtime.idle / 2;
+
+	return vtime_now(&model->vtime) < half && model->realtime.idle_at_reading > half;
+}
+
+static void fill_in(struct trial *trial, bool is_over)
+{
+	const struct model *model = trial->now.model;
+	const struct tree *tree = model->tree;
+	struct outcome *outcome = trial->outcome;
+	struct measure *measure = &outcome->measure;
+
+	outcome->ending = is_over || tree_first_has_ended(tree) ? player_ending(&trial->player) :
+								  (struct ending){ 0 };
+	outcome->has_started = trial->switches.has_started;
+	outcome->nr_threads = tree->nr_threads;
+	outcome->got_signal = model->signal;
+	outcome->delay = trial->now.delay;
+	outcome->real_delay = model->realtime.earliest;
+	outcome->had_deadline = model->timers.had_deadline;
+	outcome->waits_for_clock = trial->player.has_hung && waits_for_the_clock(model);
+	measure->instructions =
+		outcome->has_started ? tree->instructions - trial->switches.start : 0;
+	measure->cost = cost_of(trial);
+	measure->time = vtime_now(&model->vtime);
+	measure->idle = model->realtime.idle;
+	for (unsigned int number = 1; number < MIN(tree->nr_threads + 1, MAX_MEASURED); number++)
+		measure->last[number] = tree_thread(tree, number)->event.instructions;
+	g_strlcpy(outcome->risk, model->risks.first ?: "", sizeof(outcome->risk));
+	if (outcome->ending.kind == ENDING_HANG)
+		outcome->decisions.count =
+			MIN(outcome->decisions.count, trial->nr_chosen + SLICES_OF_A_HANG);
+}
+
+void trial_play(struct trial *trial, struct search_policy *policy)
+{
+	bool has_failed = *trial->player.target.error;
+
+	if (policy && has_failed)
+		policy->free(policy);
+	else if (policy)
+		follow_policy(trial, policy);
+	if (trial->switches.scan)
+		race_scan_end(trial->switches.scan, &trial->outcome->sites);
+	if (!has_failed)
+		fill_in(trial, play_out(trial));
+}
+
+void trial_end(struct trial *trial)
+{
+	switches_free(&trial->switches);
+	spinners_clear(&trial->spinners);
+	player_close(&trial->player, true);
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "proc/refusal.h"
+#include "target/launch.h"
+
+#define QUERY_PERSONALITY 0xffffffff
+
+/* What the child sends back if it cannot become the program. */
+struct failure {
+	enum {
+		FAILED_TO_PIN,
+		FAILED_TO_ARM,
+		FAILED_TO_EXEC
+	} step;
+	int number;
+};
+
+/* Returns the errno. execvp() would hand a file of the wrong format to sh, and sh be counted. */
+static int execute(char **argv, char **paths, char **environment)
+{
+	int number = ENOENT;
+
+	for (; *paths && (number == ENOENT || number == EACCES); paths++) {
+		execve(*paths, argv, environment);
+		if (strchr(argv[0], '/') || (errno != ENOENT && errno != ENOTDIR))
+			number = errno;
+	}
+	return number;
+}
+
+/* With no @device, it gets no budget. */
+static struct failure become_program(struct ibudget *device, const struct target_spec *spec,
+				     struct signals *signals, struct ibudget_request request)
+{
+	g_auto(GStrv) environment = spec_environment(spec);
+	g_auto(GStrv) paths = spec_candidates(environment, spec->program[0]);
+	int thread;
+
+	/* Under Yama, gdb may not attach to its sibling unasked. Without Yama this just fails. */
+	if (spec->will_debug)
+		prctl(PR_SET_PTRACER, getppid());
+	if (!spec->no_pin && personality(personality(QUERY_PERSONALITY) | ADDR_NO_RANDOMIZE) < 0)
+		return (struct failure){ FAILED_TO_PIN, errno };
+	request.flags |= IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY;
+	thread = device ? ibudget_arm(device, &request) : 0;
+	if (thread < 0)
+		return (struct failure){ FAILED_TO_ARM, -thread };
+	signals_give_back(signals);
+	return (struct failure){ FAILED_TO_EXEC, execute(spec->program, paths, environment) };
+}
+
+static bool fail_to_exec(const char *name, int number, GError **error)
+{
+	bool is_path = strchr(name, '/');
+	struct stat file;
+	bool exists = !stat(name, &file);
+
+	if (number == ENOENT && exists && is_path)
+		return error_set(
+			error, ERROR_NOT_FOUND,
+			"the interpreter of '%s' was not found; check its #! line or its loader",
+			name);
+	if (number == ENOENT && exists)
+		return error_set(error, ERROR_NOT_FOUND, "'%s' was not found in PATH; write ./%s",
+				 name, name);
+	if (number == ENOENT)
+		return error_set(error, ERROR_NOT_FOUND, "'%s' was not found; check the name%s",
+				 name, is_path ? "" : " and PATH");
+	if (number == ENOEXEC)
+		return error_set(
+			error, ERROR_CANNOT_RUN,
+			"'%s' is not a program for this machine; rebuild it, or give a script a #! line",
+			name);
+	if (exists && is_path && S_ISDIR(file.st_mode))
+		return error_set(error, ERROR_CANNOT_RUN, "'%s' is a directory; name a program",
+				 name);
+	return error_set(error, ERROR_CANNOT_RUN,
+			 "cannot run '%s': %s; check that it is an executable program", name,
+			 strerror(number));
+}
+
+static bool explain(const struct target_spec *spec, struct failure failure, GError **error)
+{
+	if (failure.step == FAILED_TO_PIN)
+		return fail(error, "cannot turn address randomisation off: %s; use --no-pin",
+			    strerror(failure.number));
+	if (failure.step == FAILED_TO_ARM)
+		return fail_refused(error, -failure.number);
+	return fail_to_exec(spec->program[0], failure.number, error);
+}
+
+char *launch_find(const struct target_spec *spec, GError **error)
+{
+	g_autofree char *path = spec_find(spec, spec->program[0]);
+
+	if (path && !access(path, X_OK))
+		return g_steal_pointer(&path);
+	fail_to_exec(spec->program[0], path ? errno : ENOENT, error);
+	return NULL;
+}
+
+bool launch_in_place(const struct target_spec *spec, GError **error)
+{
+	return explain(
+		spec,
+		become_program(NULL, spec, &(struct signals){ 0 }, (struct ibudget_request){ 0 }),
+		error);
+}
+
+pid_t launch(struct ibudget *device, const struct target_spec *spec, struct signals *signals,
+	     const struct ibudget_request *request, GError **error)
+{
+	struct failure failure;
+	int channel[2];
+	pid_t child;
+
+	if (pipe2(channel, O_CLOEXEC))
+		return fail_errno(error, "make a pipe");
+	child = fork();
+	if (!child) {
+		failure = become_program(device, spec, signals, *request);
+		_exit(write(channel[1], &failure, sizeof(failure)) < 0 ? ERROR_FAILED : 0);
+	}
+	if (child < 0)
+		child = fail_errno(error, "start a process");
+	close(channel[1]);
+	if (read(channel[0], &failure, sizeof(failure)) == sizeof(failure)) {
+		waitpid(child, NULL, 0);
+		child = explain(spec, failure, error);
+	}
+	close(channel[0]);
+	return child;
+}
