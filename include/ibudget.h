@@ -48,7 +48,7 @@ int ibudget_open_fd(struct ibudget **handle, int fd);
 /* These two do not calibrate: an all-zero calibration takes the counter's reading as exact. */
 int ibudget_open_raw(struct ibudget **handle);
 int ibudget_open_fd_raw(struct ibudget **handle, int fd);
-/* In the process that opened it, this releases every thread of @handle unharmed. */
+/* In the process that opened it, this releases every thread, but for IBUDGET_F_EXITKILL unharmed. */
 void ibudget_close(struct ibudget *handle);
 /* Readable in poll() while an event is queued. */
 int ibudget_fd(const struct ibudget *handle);

@@ -12,10 +12,11 @@ lint:
 ifdef LINT_KERNEL_SOURCE
 LINT := $(BUILD)/lint
 LINT_FILES := $(wildcard $(shell git ls-files --cached --others --exclude-standard))
-TYPED_PYTHON := $(filter user/%.py tests/bench/%.py tests/vm/runner/%.py,$(LINT_FILES))
+TYPED_PYTHON := $(filter user/%.py tests/bench/%.py tests/vm/runner/%.py,$(LINT_FILES)) \
+	scripts/check-layers
 KERNEL_FILES := $(filter Kbuild kmod/% include/linux/% tests/kunit/% tests/vm/pmu/%,$(LINT_FILES))
 
-lint-changed: $(LINT)/sparse $(LINT)/mypy $(LINT_FILES:%=$(LINT)/%.ok)
+lint-changed: $(LINT)/sparse $(LINT)/layers $(LINT)/mypy $(LINT_FILES:%=$(LINT)/%.ok)
 
 LINT_CPPFLAGS = $(PROGRAM_CPPFLAGS)
 $(LINT)/%.ok: % scripts/lint .clang-format .clang-tidy setup.cfg
@@ -44,4 +45,12 @@ $(LINT)/sparse: $(KERNEL_FILES)
 	tests/vm/run --build-only --sparse
 	tests/vm/run --build-only --sparse --arch arm64
 	mkdir -p $(@D) && touch $@
+
+# Symbols are read from the objects of both architectures.
+$(LINT)/layers: $(LINT)/sparse $(filter user/% kmod/%,$(LINT_FILES)) scripts/check-layers
+	tests/vm/run --build-only
+	tests/vm/run --build-only --arch arm64
+	scripts/check-layers kmod $(BUILD)/kmod/6.12/kmod $(BUILD)/arm64/kmod/6.12/kmod
+	scripts/check-layers user $(BUILD)/user $(BUILD)/arm64/user
+	touch $@
 endif

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Test programs, and the check and stress targets. docs/testing.md describes them.
+# Test programs, and the check and stress targets. docs/develop/testing.md describes them.
 
 PROGRAM_ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 sources_under = $(wildcard $(foreach type,c cc S,$1/*.$(type) $1/*/*.$(type)))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# make bench [BENCH="NAME..."]. docs/performance.md describes it.
+# make bench [BENCH="NAME..."]. docs/develop/benchmarks.md describes it.
 
 BENCH_COMMAND := /usr/bin/python3 -B tests/bench/bench.py
 BUG_SOURCES := $(wildcard tests/programs/bugs/*.c tests/programs/bugs/*.cc)

@@ -47,7 +47,7 @@ def test_the_stepper_and_the_closed_form_agree():
 
 
 def test_the_docs_give_each_reason_for_a_skip():
-    page = (ROOT / "docs/testing.md").read_text()
+    page = (ROOT / "docs/develop/testing.md").read_text()
     assert [reason for reasons in SKIPS.values() for reason in reasons if reason not in page] == []
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The host-built parts of the test guest. docs/guest.md describes it.
+# The host-built parts of the test guest. docs/develop/guest.md describes it.
 
 GUEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g $(WARNINGS) -Wno-unused-parameter
 

@@ -8,7 +8,7 @@
 #define DISASSEMBLY_SIZE 128
 #define UNDECODED "undecoded"
 
-/* An instruction is in exactly one. docs/counting.md says which. */
+/* An instruction is in exactly one. docs/guide/count.md says which. */
 enum category {
 	CATEGORY_UNDECODED,
 	CATEGORY_INTEGER_ADD,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A schedule in memory and as text. docs/schedules.md defines the format. */
+/* A schedule in memory and as text. See docs/reference/schedule-format.md. */
 #ifndef IBUDGET_FORMAT_SCHEDULE_H
 #define IBUDGET_FORMAT_SCHEDULE_H
 

@@ -8,7 +8,7 @@
 
 #define MAX_THREADS 4
 #define MAX_MEMORY (256 * 1024)
-/* What docs/security.md says that each costs. */
+/* What docs/reference/limits.md says that each costs. */
 #define FILE_BYTES 4096
 #define THREAD_BYTES 4096
 #define LONGEST_LIST_BYTES (128 * 1024)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two corrections to QEMU's Arm PMU, under the kernel's own driver. docs/arm64.md describes them.
+ * Two corrections to QEMU's Arm PMU, under the kernel's own driver. See docs/design/arm64.md.
  *
  * QEMU looks for an overflow one event too early, and then not until the next exception. So each
  * counter of the driver's gets a shadow that raises no interrupt and is due a little later: QEMU's

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Schedules under gdb. docs/gdb.md describes the commands."""
+"""Schedules under gdb. docs/guide/debug.md describes the commands."""
 
 import pathlib
 
