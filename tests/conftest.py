@@ -9,11 +9,13 @@ from guest import CONFIGURATIONS
 def pytest_addoption(parser):
     parser.addoption("--guest", action="append", choices=list(CONFIGURATIONS),
                      help="run only the tests of this guest (may be repeated)")
+    parser.addoption("--without-guest", action="append", choices=list(CONFIGURATIONS), default=[],
+                     help="leave out the tests of this guest (may be repeated)")
     parser.addoption("--cpus", type=int, choices=[1, 2],
                      help="run only the tests that need this many of the host's cores")
     parser.addoption("--stress", action="store_true", help="use the large counts")
     parser.addoption("--tally", type=pathlib.Path, metavar="FILE",
-                     help="add to the counts of earlier runs that this file keeps")
+                     help="add a line of the counts to this file")
 
 
 def pytest_unconfigure(config):
@@ -26,11 +28,8 @@ def pytest_unconfigure(config):
 
     counts = [count("passed"), count("failed", "error"), count("skipped", "xfailed")]
     if tally := config.getoption("tally"):
-        # Two runs may end at once.
         with tally.open("a") as file:
             print(*counts, file=file)
-        rows = [map(int, line.split()) for line in tally.read_text().splitlines()]
-        counts = map(sum, zip(*rows))
     passed, failed, skipped = counts
     reporter.write_line(f"{passed} passed, {failed} failed"
                         + (f", {skipped} skipped" if skipped else ""))

@@ -47,24 +47,20 @@ $(BUILD)/programs/%: tests/programs/$(PROGRAM_ARCH)/%.image
 .PHONY: programs
 programs: $(call program_of,$(PROGRAM_SOURCES) $(wildcard tests/programs/$(PROGRAM_ARCH)/*.image))
 
-TALLY := $(BUILD)/tally
-PYTEST = /usr/bin/python3 -m pytest -q --tally=$(TALLY) $(if $(filter stress,$@),--stress) \
-	$(PYTEST_FLAGS)
-
 # The makefiles ask the compiler questions as they are read, so a second make does the building.
-.PHONY: check stress test-build unit-programs cross-unit-programs
+.PHONY: check check-host stress test-build unit-programs cross-unit-programs
 check stress:
 	scripts/install-deps build guest debug-kernel check arm64
 	$(MAKE) -s -j$$(nproc) test-build
 	tests/vm/run --kernel debug --build-only
 	tests/vm/run --arch arm64 --build-only --make programs --make cross-unit-programs
-	@rm -f $(TALLY); status=0; \
-		IBUDGET_ARCH=x86_64 $(PYTEST) --cpus 1 tests/system >$(BUILD)/beside.log 2>&1 & \
-		IBUDGET_ARCH=arm64 $(PYTEST) --cpus 1 tests/system || status=1; \
-		wait $$! || status=1; \
-		cat $(BUILD)/beside.log; \
-		IBUDGET_ARCH=arm64 $(PYTEST) --cpus 2 tests/system || status=1; \
-		IBUDGET_ARCH=x86_64 $(PYTEST) --cpus 2 || status=1; \
-		exit $$status
+	@tests/check $(BUILD)/check $(if $(filter stress,$@),--stress) $(PYTEST_FLAGS)
+
+check-host:
+	scripts/install-deps build guest check arm64
+	$(MAKE) -s -j$$(nproc) test-build
+	tests/vm/run --arch arm64 --build-only --no-module --no-pmu --make programs \
+		--make cross-unit-programs
+	/usr/bin/python3 -m pytest -q tests/unit tests/sim $(PYTEST_FLAGS)
 
 test-build: tool programs unit-programs guest-tools

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
@@ -19,6 +20,7 @@
 struct request {
 	uint32_t uid;
 	uint32_t timeout_ms;
+	uint32_t fixed_addresses;
 	uint32_t args_size;
 	uint32_t stdin_size;
 };
@@ -47,6 +49,8 @@ static void execute(const struct request *request, char *args, FILE *const strea
 	CHECK(argv[0]);
 	for (int fd = 0; fd < 3; fd++)
 		SYS(dup2(fileno(streams[fd]), fd));
+	if (request->fixed_addresses)
+		SYS(personality(ADDR_NO_RANDOMIZE));
 	SYS(setsid());
 	SYS(setgroups(0, NULL));
 	SYS(setgid(request->uid));

@@ -22,8 +22,9 @@ X86_64_GUESTS = {
     "6.1x2": ["--kernel", "6.1", "--cpus", "2"],
     "6.1x1": ["--kernel", "6.1", "--cpus", "1"],
     "debug": ["--kernel", "debug", "--cpus", "2"],
+    "debugx1": ["--kernel", "debug", "--cpus", "1"],
     "kcsan": ["--kernel", "kcsan", "--cpus", "2"],
-    "nopmu": ["--kernel", "6.12", "--cpus", "2", "--no-pmu"],
+    "nopmu": ["--kernel", "6.12", "--cpus", "1", "--no-pmu"],
     "precise": ["--kernel", "6.12", "--cpus", "1", "--precise"],
     "latest": ["--kernel", "latest", "--cpus", "2"],
     "trixie": ["--kernel", "6.12", "--cpus", "2", "--qemu", "trixie"],
@@ -52,7 +53,8 @@ else:
     raise ValueError(f"IBUDGET_ARCH is {ARCH!r}; set it to x86_64 or arm64")
 
 KNOBS = "/sys/module/vpmu/parameters"
-HEADER = struct.Struct("<4I")
+REQUEST = struct.Struct("<5I")
+REPLY = struct.Struct("<4I")
 LIFETIME = 4 * 3600
 # How long after a command's own timeout a silent guest is taken to have hung.
 GRACE = 20
@@ -82,6 +84,8 @@ class Guest:
     def __init__(self, name):
         self.name = name
         self.cpus = cpus_of(name)
+        # QEMU translates code afresh at each new address, which is most of a short command's time.
+        self.fixed_addresses = True
         self._log = tempfile.TemporaryFile()
         self._runner = subprocess.Popen(
             [ROOT / "tests/vm/run", "--arch", ARCH, *CONFIGURATIONS[name],
@@ -98,9 +102,10 @@ class Guest:
         argv = ["sh", "-c", command] if isinstance(command, str) else [str(a) for a in command]
         args = b"".join(os.fsencode(arg) + b"\0" for arg in argv)
         data = os.fsencode(stdin)
-        self._send(HEADER.pack(user, int(timeout * 1000), len(args), len(data)) + args + data)
+        self._send(REQUEST.pack(user, int(timeout * 1000), self.fixed_addresses, len(args),
+                                len(data)) + args + data)
         patience = SLOWDOWN * timeout + GRACE
-        wait_status, timed_out, *sizes = HEADER.unpack(self._receive(HEADER.size, patience))
+        wait_status, timed_out, *sizes = REPLY.unpack(self._receive(REPLY.size, patience))
         stdout, stderr = (os.fsdecode(self._receive(size, patience)) for size in sizes)
         if timed_out:
             raise GuestError(f"still running after {timeout} s: {shlex.join(argv)}\n"
@@ -131,7 +136,7 @@ class Guest:
 
     def shut_down(self):
         """Power off. Returns the runner's complaint, or None after a clean log and unload."""
-        self._send(HEADER.pack(0, 0, 0, 0))
+        self._send(bytes(REQUEST.size))
         try:
             self._runner.wait(120)
         except subprocess.TimeoutExpired:

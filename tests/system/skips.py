@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Every test that cannot run on one architecture, by its reason. docs/develop/testing.md lists them too.
+"""Every test that cannot run on one architecture, by its reason. The manual lists them too.
 
 An entry is `FILE`, `FILE::TEST` or `FILE::TEST[PARAMETER]`, less the `test_` and the `.py`, and may
 have `*` in it. A parameter matches if it is one of the test's.

@@ -182,6 +182,7 @@ def test_a_key_goes_to_no_file_that_cannot_be_closed(guest, home):
     assert guest.check(["cat", f"{home}/s"]) == ""
 
 
+@pytest.mark.random_addresses
 @pytest.mark.parametrize("wrapper", [["setarch", "linux64"], MARKED])
 def test_randomisation_that_comes_back_is_a_risk(guest, home, wrapper):
     with guest.settings(YAMA, ptrace_scope=1):
@@ -199,6 +200,7 @@ def test_memory_that_is_out_of_reach_is_the_tools_error(guest, home):
     assert result.stdout == ""
 
 
+@pytest.mark.random_addresses
 def test_randomisation_that_comes_back_is_told_with_no_schedule_too(guest):
     assert "random addresses" in after(guest, "1e15", "-q", "setarch", "linux64", "true").stderr
     assert "random addresses" not in after(guest, "1e15", "setarch", "linux64", "-R", "true").stderr

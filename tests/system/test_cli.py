@@ -13,7 +13,7 @@ from cli import (APP, APP_STATUS, NEVER, ONE_GUEST, after, line_of, report, sled
 from guest import program
 
 pytestmark = pytest.mark.guests(ONE_GUEST)
-on_debug_too = pytest.mark.guests(ONE_GUEST, "debug")
+on_debug_too = pytest.mark.guests(ONE_GUEST, "debugx1")
 STATIC = program("cli/static")
 
 
@@ -135,6 +135,13 @@ def test_odd_names_stay_text(guest, scratch):
 @on_debug_too
 def test_then_kill(guest):
     result = after(guest, 5, "--from", "sled", "--then", "kill", "--", APP, "handle")
+    assert (result.status, result.stdout) == (124, "before\n")
+
+
+def test_then_kill_lets_no_shell_go_on_to_its_next_command(guest):
+    """Under SCHED_FIFO the shell would run as soon as its child had died."""
+    result = after(guest, 5, "--thread", "T2", "--from", "sled", "--then", "kill", "--", "chrt",
+                   "-f", 1, "sh", "-c", f"{APP} plain; echo next")
     assert (result.status, result.stdout) == (124, "before\n")
 
 
@@ -274,6 +281,7 @@ def test_program_keeps_stdin_and_its_own_options(guest):
     assert after(guest, NEVER, "cat", "-n", stdin="text\n").stdout == "     1\ttext\n"
 
 
+@pytest.mark.random_addresses
 @pytest.mark.parametrize("wrapper", [[], ["env"]])
 def test_pinning(guest, wrapper):
     def two_runs(*options):

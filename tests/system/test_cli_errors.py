@@ -65,6 +65,21 @@ def test_program_that_hides_itself_runs_to_its_end(guest, device_mode):
 
 
 @in_one_guest
+def test_search_of_a_program_that_hides_itself_ends_at_once(guest, device_mode):
+    device_mode(666)
+    result = guest.run(["ibudget", "explore", "--only-find", program("hides")], user=NOBODY,
+                       timeout=20)
+    assert result.status == 125 and "hid itself" in result.stderr, result
+    assert guest.run(["pgrep", "-x", "hides"]).stdout == ""
+
+
+@in_one_guest
+@pytest.mark.parametrize("command", ["trace", "mix"])
+def test_window_of_a_program_that_is_not_found(guest, command):
+    assert_error(guest.run(["ibudget", command, "--skip", "100", "./no/such"]), 127, "not found")
+
+
+@in_one_guest
 def test_thread_that_is_never_created(guest):
     assert_error(after(guest, 1, "--thread", "T6", APP, "family"), 125, "T6", "last was T5")
 

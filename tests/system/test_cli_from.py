@@ -48,6 +48,7 @@ def test_first_instruction_is_an_arrival(guest):
     assert (stop["symbol"], stop["offset"]) == ("_start", 0)
 
 
+@pytest.mark.random_addresses
 def test_function_of_a_shared_library(guest):
     result, stop = report(guest, 0, "--from", "fflush", APP, "plain")
     assert (result.stdout, stop["offset"]) == ("", 0)
@@ -62,6 +63,7 @@ def test_ifunc_stops_in_the_chosen_code(guest, app):
     assert ord("z") in [int(value, 16) for value in stop["regs"].values()]
 
 
+@pytest.mark.random_addresses
 def test_library_loaded_by_dlopen(guest):
     _, stop = report(guest, 9, "--from", "sled", *HOST)
     assert (stop["module"], stop["offset"]) == (HOST[1], sled_offset(9))

@@ -201,6 +201,7 @@ def test_trace_in_another_mount_namespace(twins, scratch):
     assert starts == {address_of(scratch / "real", "wanted") % 4096}
 
 
+@pytest.mark.random_addresses
 def test_program_that_is_replaced_while_it_runs(twins, scratch):
     result = twins("", f"start {AS_NOBODY} ./real; mv decoy real; look {STOP_AT_WANTED}")
     assert_at_wanted(result, scratch)

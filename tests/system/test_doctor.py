@@ -199,7 +199,7 @@ def test_a_core_that_is_known_to_miscount_is_not_exact(guest, scratch, fields, f
     assert (report["margin"], report["exact"]) == (margin, exact)
 
 
-@one_guest
+@pytest.mark.guests("6.12x2")
 def test_arm_cores_are_chosen_by_what_they_are(guest, scratch):
     """The emulated PMU has the type 4, and stands for that of the second CPU."""
     cpus = [arm(0x41, 0xd05), arm(0x41, 0xd0b)]

@@ -96,6 +96,7 @@ def source_at(guest, binary, addresses):
     ("bugs/fork_while_locked",
      ["pthread_mutex_lock(&lock);", "entries++;", "pthread_mutex_unlock(&lock);"]),
 ])
+@pytest.mark.random_addresses
 def test_the_plain_run_finds_the_sites(guest, scratch, name, sites):
     _, report = explore(guest, scratch / "s", "--runs", 1, program(name))
     assert report["sites"] == len(sites)

@@ -51,6 +51,7 @@ def test_the_script_is_where_the_tool_says(guest):
     assert "source " + guest.check(["ibudget", "gdb-script"]).strip() == SOURCE
 
 
+@pytest.mark.random_addresses
 def test_replay_to_the_failure(guest, scratch):
     # This shows that a divergence would be seen, here and in the tests that expect none.
     wrong = write(scratch / "s", [program("races/aba")], "run T9 1")

@@ -2,6 +2,10 @@
 """The checks themselves: each must be able to fail."""
 
 import dataclasses
+import os
+import re
+import subprocess
+import sys
 
 import pytest
 
@@ -49,6 +53,15 @@ def test_the_stepper_and_the_closed_form_agree():
 def test_the_docs_give_each_reason_for_a_skip():
     page = (ROOT / "docs/develop/testing.md").read_text()
     assert [reason for reasons in SKIPS.values() for reason in reasons if reason not in page] == []
+
+
+def test_every_file_of_tests_has_one_on_the_debug_kernel():
+    listing = subprocess.check_output(
+        [sys.executable, "-m", "pytest", "--collect-only", "-q", "tests/system", "--guest=debug",
+         "--guest=debugx1"], cwd=ROOT, env={**os.environ, "IBUDGET_ARCH": "x86_64"}, text=True)
+    files = {path.stem[len("test_"):] for path in ROOT.glob("tests/system/test_*.py")}
+    skipped = {entry for entries in SKIPS["x86_64"].values() for entry in entries}
+    assert files - skipped - set(re.findall(r"/test_(\w+)\.py::", listing)) == set()
 
 
 def test_the_judge_finds_each_kind_of_wrong_stop():

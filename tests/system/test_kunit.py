@@ -18,7 +18,7 @@ def report(guest):
                        "cat /sys/kernel/debug/kunit/*/results && rmmod ibudget_kunit", timeout=300)
 
 
-@pytest.mark.guests("debug")
+@pytest.mark.guests("debugx1")
 @pytest.mark.parametrize("case", CASES)
 def test_kunit(guest, case):
     verdicts = re.findall(rf"^ *(ok|not ok) \d+ {case}$", report(guest), re.M)

@@ -103,7 +103,7 @@ NOISY = {"pmu": (margin(300), 3 * 10**6), "step": (STEP, 3000)}
 @pytest.fixture
 def noisy_turns(guest, scale):
     """On the debug kernel, noise at this rate leaves the program a small part of the time."""
-    return scale(100, 3000) // (4 if guest.name == "debug" else 1)
+    return scale(100, 3000) // (4 if guest.name in ("debug", "kcsan") else 1)
 
 
 @pytest.mark.guests("6.12x2", "6.1x2", "debug")

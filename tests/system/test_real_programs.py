@@ -29,6 +29,7 @@ def place(registers):
     return registers[arch.PC], registers[arch.SP]
 
 
+@pytest.mark.random_addresses
 @pytest.mark.parametrize("command, stepped, far", [
     pytest.param(GZIP, 400_000, 1_000_000, id="gzip", marks=pytest.mark.stress),
     pytest.param(PYTHON, 600_000, 30_000_000, id="python3")])

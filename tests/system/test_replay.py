@@ -18,7 +18,7 @@ STORE = line_of("lost_update.c", "tally = ")
 one_guest = pytest.mark.guests(ONE_GUEST)
 
 
-@pytest.mark.guests("6.12x1", "6.12x2", "6.1x1", "debug")
+@pytest.mark.guests("6.12x1", "6.12x2", "6.1x1", "debugx1")
 @pytest.mark.parametrize("name, status", [
     ("lost_update", 1), ("deadlock", DEADLOCK), ("order_violation", 134), ("aba", 134)])
 def test_a_hand_written_schedule_always_fails(guest, scale, name, status):

@@ -36,7 +36,7 @@ def in_each_lap(labels):
     return [(label, lap) for lap in range(1, LAPS + 1) for label in labels]
 
 
-@pytest.mark.guests("6.12x1", "6.1x1", "debug")
+@pytest.mark.guests("6.12x1", "6.1x1", "debugx1")
 @each_engine
 def test_each_arrival_is_a_stop(guest, engine):
     [plain] = events(guest, engine, "shadowed")
@@ -80,7 +80,7 @@ def test_on_the_handler_of_an_aborted_rseq(guest, engine):
     assert (stop.type, stop.pc, end.type) == ("point", labels["aborted"], "exited")
 
 
-@pytest.mark.guests("6.12x1", "6.1x1", "debug")
+@pytest.mark.guests("6.12x1", "6.1x1", "debugx1")
 def test_behind_a_call_of_the_vsyscall_page(guest):
     labels = ["behind_vsyscall"]
     for engine in "none", "pmu":

@@ -38,7 +38,7 @@ def test_threads_and_cpus_are_exact_and_add_up(guest, scale, threads, engine):
         check_workers(guest, threads, engine)
 
 
-@pytest.mark.guests("6.1x2", "debug")
+@pytest.mark.guests("6.1x2", "debugx1")
 def test_on_other_kernels(guest):
     check_workers(guest, 4, "pmu")
 
@@ -69,6 +69,7 @@ def test_a_child_that_outlives_the_program_is_counted_so_far(guest):
     assert child["instructions"] == sum(child["cpus"].values()) > 0
 
 
+@pytest.mark.random_addresses
 def test_repeats_say_whether_they_were_identical(guest, scratch):
     same = stat(guest, "-r", "3", "--", *workers(2))
     assert same["identical"] and same["runs"] == [sum(workers_counts(2))] * 3
@@ -84,6 +85,7 @@ def test_every_repeat_reads_the_same_input(guest, scratch):
     assert "used up the pipe" in guest.run("seq 999 | ibudget stat -r 2 -- sort").stderr
 
 
+@pytest.mark.random_addresses
 def test_every_repeat_starts_as_a_plain_run_does(guest):
     plain = guest.run([cli.APP, "inheritance"]).stdout
     assert guest.run(["ibudget", "stat", "-r", "2", cli.APP, "inheritance"]).stdout == plain * 2
@@ -107,6 +109,21 @@ def test_every_thread_of_an_attached_process_is_reported_at_an_interrupt(guest, 
     counts = [thread["instructions"] for thread in report["threads"]]
     assert len(counts) == 3 and counts[0] == 0 and min(counts[1:]) > 1000
     assert report["instructions"] == sum(report["cpus"].values()) == sum(counts)
+
+
+def test_threads_that_sleep_on_behind_the_first_are_no_orphans(guest):
+    result = guest.run(f"""mkfifo /dev/shm/fifo
+        {program("count/first_leaves")} >/dev/shm/fifo & pid=$!
+        read ready </dev/shm/fifo; rm /dev/shm/fifo
+        ibudget stat -p $pid & tool=$!
+        until [ $(ibudget list | grep -c first_leaves) = 2 ]; do :; done
+        kill -USR1 $pid; sleep 1.5; ibudget list; kill $pid; wait $tool""", timeout=20)
+    assert result.stdout.count("first_leaves") == 1 and "children" not in result.stderr, result
+
+
+def test_a_warning_of_random_addresses_comes_once_for_all_repeats(guest):
+    result = guest.run(["ibudget", "stat", "-r", "3", "setarch", "linux64", "true"])
+    assert result.stderr.count("at random addresses") == 1, result
 
 
 def test_kernel_instructions_have_a_column_only_where_they_can_be_counted(guest):

@@ -67,7 +67,7 @@ def test_awkward_instructions_line_for_line(guest, case):
     check_case(guest, case)
 
 
-@pytest.mark.guests("6.1x1", "debug")
+@pytest.mark.guests("6.1x1", "debugx1")
 @pytest.mark.parametrize("case", ["cases/page_edge", "cases/restart_handled"])
 def test_on_other_kernels(guest, case):
     check_case(guest, case)
@@ -111,7 +111,7 @@ def test_a_late_overflow_is_reported_and_the_indexes_stay_true(guest):
     assert all(line.pc == lap[(line.index - 1) % 10] for line in lines)
 
 
-@pytest.mark.guests(cli.ONE_GUEST, "debug")
+@pytest.mark.guests(cli.ONE_GUEST, "debugx1")
 def test_threads_share_the_log_and_lose_nothing(guest, scale):
     threads = scale(5, 24)
     indexes = collections.defaultdict(list)
@@ -121,7 +121,7 @@ def test_threads_share_the_log_and_lose_nothing(guest, scale):
                        for number, count in enumerate(workers_counts(threads), 1)}
 
 
-@pytest.mark.guests(cli.ONE_GUEST, "debug")
+@pytest.mark.guests(cli.ONE_GUEST, "debugx1")
 def test_a_storm_of_signals_and_stops_leaves_no_gap(guest, scale, scratch):
     """The log is full for much of the time, since the reader is the one who sends them."""
     # On one CPU the program can be a log and a half ahead before the reader has run at all.

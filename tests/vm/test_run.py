@@ -10,7 +10,7 @@ from runner import kernels, modules
 from runner.host import BUILD, VM
 from runner.machines import MACHINES
 
-RUN = [VM / "run", "--no-module"]
+RUN = [VM / "run", "--no-module", "--cpus", "1"]
 
 
 def run(*arguments, **options):

@@ -10,7 +10,7 @@ _Static_assert(crypto_stream_chacha20_KEYBYTES == GENERATOR_KEY_SIZE, "a key is 
 static void start_library(void)
 {
 	if (sodium_init() < 0)
-		g_error("libsodium does not start");
+		g_error("libsodium does not start; check that the kernel gives random bytes");
 }
 
 void generator_make_key(uint8_t key[GENERATOR_KEY_SIZE])

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define OUT_OF_MEMORY "out of memory; free some, or raise the limit (ulimit -v)"
+
 #define ARRAY_SIZE(array) G_N_ELEMENTS(array)
 #define __printf(string, first) G_GNUC_PRINTF(string, first)
 #define __always_unused G_GNUC_UNUSED
@@ -18,22 +20,24 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses): types, and a name that is declared */
 #define array_new(type) g_array_new(false, true, sizeof(type))
 /* The array grows to have that element, with zeroed ones. That moves the others. */
-#define array_at(array, type, index) (&g_array_index(array_reach(array, index), type, index))
+#define array_at(array, type, index) ((type *)array_reach(array, index, sizeof(type)))
 #define array_for_each(type, item, array)                                                          \
 	for (type *item = (type *)(array)->data;                                                   \
 	     item && item < (type *)(array)->data + (array)->len; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static inline GArray *array_reach(GArray *array, size_t index)
+static inline void *array_reach(GArray *array, size_t index, size_t size)
 {
-	return index < array->len ? array : g_array_set_size(array, index + 1);
+	if (index >= array->len)
+		g_array_set_size(array, index + 1);
+	return array->data + index * size;
 }
 
 /* For what another library allocates. As with GLib's own, to run out of memory ends the tool. */
 static inline void *must(void *allocated)
 {
 	if (!allocated)
-		g_error("out of memory");
+		g_error(OUT_OF_MEMORY);
 	return allocated;
 }
 

@@ -133,13 +133,12 @@ static void note_busy(bool begins)
 	}
 }
 
-/* GLib would die of SIGTRAP, whose status is a budget's. It fails so only for want of memory. */
-static void take_log(const char *domain __always_unused, GLogLevelFlags level, const char *text,
+/* GLib would die of SIGTRAP, whose status is a budget's. Its own errors are for want of memory. */
+static void take_log(const char *domain, GLogLevelFlags level, const char *text,
 		     void *context __always_unused)
 {
 	if (level & G_LOG_LEVEL_ERROR) {
-		fputs("ibudget: out of memory; free some, or raise the limit (ulimit -v)\n",
-		      stderr);
+		fprintf(stderr, "ibudget: %s\n", domain ? OUT_OF_MEMORY : text);
 		abort_with(ERROR_FAILED);
 	}
 	if (level & LOG_BUSY)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Long enough for a child that is merely finishing, and short enough to forgive a daemon. */
 #include <errno.h>
 
 #include "base/error.h"
@@ -11,6 +10,7 @@
 #include "proc/refusal.h"
 #include "target/attach_all.h"
 
+/* Long enough for a child that is merely finishing, and short enough to forgive a daemon. */
 #define ORPHAN_SECONDS 1.0
 
 bool census_open(struct census *census, const struct target_spec *spec, struct signals *signals,
@@ -113,14 +113,25 @@ static bool cancel_next(struct census *census, struct ibudget_event *status)
 	return false;
 }
 
+static bool has_only_orphans(const struct tree *tree)
+{
+	pid_t first = tree_thread(tree, 1)->event.pid;
+
+	/* An attached thread that sleeps has had no event, so the tree's sets lack it. */
+	tree_for_each(thread, tree) {
+		if (thread->state != THREAD_EXITED && thread->event.pid == first)
+			return false;
+	}
+	return strchr("XZ", process_state(first));
+}
+
 static void watch_orphans(struct census *census)
 {
 	const struct tree *tree = &census->target.tree;
 
 	if (!census->leaves_orphans || census->stopping || !tree->nr_alive)
 		return;
-	if (!census->orphaned_at && tree_first_has_ended(tree) &&
-	    strchr("XZ", process_state(tree_thread(tree, 1)->event.pid)))
+	if (!census->orphaned_at && tree_first_has_ended(tree) && has_only_orphans(tree))
 		census->orphaned_at = monotonic_seconds();
 	if (!census->orphaned_at || monotonic_seconds() - census->orphaned_at < ORPHAN_SECONDS)
 		return;

@@ -39,8 +39,7 @@ static bool run_once(struct series *series, bool per_cpu)
 	bool is_first = !series->totals->len, is_whole;
 	struct tally tally = tally_run(&series->census, per_cpu && is_first);
 
-	is_whole = !series->census.interrupted &&
-		   !(signals->interruption && signals_would_end(signals, signals->interruption));
+	is_whole = !series->census.interrupted && !signals->is_asked_to_end;
 	if (is_first)
 		series->first = tally;
 	if (is_first || is_whole)
@@ -55,16 +54,18 @@ static bool run_once(struct series *series, bool per_cpu)
 bool series_run(struct series *series, const struct target_spec *spec, struct signals *signals,
 		bool per_cpu, size_t runs, GError **error)
 {
+	struct target *target = &series->census.target;
 	off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
 	*series = (struct series){
 		.totals = array_new(uint64_t), .least = UINT64_MAX, .exact = true, .bounded = true
 	};
-	for (;;) {
-		bool goes_on = census_open(&series->census, spec, signals, error) &&
-			       run_once(series, per_cpu);
+	for (pid_t randomised = 0;; randomised = target->randomised) {
+		bool goes_on = census_open(&series->census, spec, signals, error);
 
-		target_close(&series->census.target);
+		target->randomised = randomised;
+		goes_on = goes_on && run_once(series, per_cpu);
+		target_close(target);
 		if (!goes_on || *error || series->totals->len == runs)
 			return !*error;
 		signals_give_back(signals);

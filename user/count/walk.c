@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Half of it is the most threads that can be logged at once. */
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -10,6 +9,7 @@
 #include "count/walk.h"
 #include "os/syscalls.h"
 
+/* Half of it is the most threads that can be logged at once. */
 #define LOG_CAPACITY 16384
 #define PROGRESS_SECONDS 1.0
 
@@ -235,7 +235,7 @@ int walk_run(struct walk *walk)
 	insn_cache_close(&walk->cache);
 	ibudget_log_close(walk->log);
 	status = census_finish(&walk->census);
-	if (!walk->abandoned && !walk->census.interrupted)
+	if (!*target->error && !walk->abandoned && !walk->census.interrupted)
 		explain_if_empty(walk);
 	return status;
 }

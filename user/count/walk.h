@@ -19,7 +19,7 @@ struct range {
 };
 
 struct walk {
-	/* Set by the caller, who also opens the census, and closes its target. */
+	/* Set by the caller, who also opens the census. */
 	struct range range;
 	const struct sampling *sampling; /* or NULL */
 	bool wants_symbols;

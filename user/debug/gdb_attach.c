@@ -144,6 +144,8 @@ bool gdb_attach(const struct target *target, const struct ibudget_event *stop)
 	status = gdb < 0 ? ERROR_CANNOT_RUN : signals_wait_for(target->signals, gdb);
 	if (status == ERROR_NOT_FOUND || status == ERROR_CANNOT_RUN)
 		fail_to_run_gdb(target->error);
+	if (*target->error && target->child)
+		kill(target->child, SIGKILL);
 	kill(stop->pid, *target->error && target->child ? SIGKILL : SIGCONT);
 	return !*target->error;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A birth wakes no reader before all is quiet, which under gdb it is not. */
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -8,6 +7,7 @@
 #include "debug/serve.h"
 #include "sched/header.h"
 
+/* A birth wakes no reader before all is quiet, which under gdb it is not. */
 #define BIRTH_MS 20
 
 /*

@@ -237,7 +237,10 @@ static void check_stop(struct examination *exam)
 	bool flagged = event->type != IBUDGET_EVENT_EXPIRED || event->flags & IBUDGET_E_INEXACT;
 	uint64_t off = llabs((long long)(event->instructions - stop.true_count));
 
-	if (stop.error)
+	if (stop.has_no_process)
+		add_check(exam, "stop", CHECK_FAILED, "check the limits (ulimit -a)",
+			  "cannot start a process: %s", strerror(stop.error));
+	else if (stop.error)
 		add_check(
 			exam, "stop", CHECK_FAILED,
 			"end other budgets, and check that the module and the tool are of one version",

@@ -48,7 +48,7 @@ struct selftest selftest_run(struct ibudget *handle, const struct calibration *c
 	signal(SIGCHLD, SIG_DFL);
 	child = fork();
 	if (child < 0)
-		return (struct selftest){ .error = errno };
+		return (struct selftest){ .error = errno, .has_no_process = true };
 	if (!child) {
 		/* Released by the tool's death, it would loop for ever. */
 		prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -7,6 +7,7 @@
 #include "lib/calibration/calibrate.h"
 
 struct selftest {
+	bool has_no_process; /* to stop */
 	int error; /* an errno; if 0, the rest is filled in */
 	struct ibudget_event event;
 	uint64_t budget;

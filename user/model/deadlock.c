@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The thread without which this one stays blocked for ever, or NULL. */
 #include <inttypes.h>
 
 #include "base/json.h"
@@ -9,6 +8,7 @@
 #include "symbols/demangle.h"
 #include "symbols/unwind.h"
 
+/* The thread without which this one stays blocked for ever, or NULL. */
 static const struct thread *awaited_by(const struct waits *waits, const struct thread *thread)
 {
 	const struct wait *wait = wait_of(waits, thread);

@@ -68,7 +68,7 @@ static bool check_read(struct model *model, const struct call *call)
 	int fd = (int)call->args[0];
 
 	if (!watches_reads(model))
-		return true;
+		return !openings_need(&model->border, call->syscall);
 	if (feeder->feed && feeder->feed(feeder->context, call->thread->event.tid, fd))
 		return false;
 	if (reach_of_descriptor(&model->border, call->thread, fd) == REACH_OUTSIDE)

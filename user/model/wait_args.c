@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each of these returns whether it has found them all. */
 #include <fcntl.h>
 #include <poll.h>
 
@@ -7,6 +6,7 @@
 #include "model/wait_args.h"
 #include "proc/descriptor.h"
 
+/* Each of these returns whether it has found them all. */
 static bool list_polled(const struct thread *thread, GArray *fds)
 {
 	const __u64 *args = thread->event.args;

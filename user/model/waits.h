@@ -43,8 +43,9 @@ void waits_close(struct waits *waits);
 /* It lasts until the tree has more threads. */
 static inline struct wait *wait_of(const struct waits *waits, const struct thread *thread)
 {
-	return &g_array_index(array_reach(waits->of, waits->tree->nr_threads), struct wait,
-			      thread->event.thread);
+	struct wait *last = array_at(waits->of, struct wait, waits->tree->nr_threads);
+
+	return last - waits->tree->nr_threads + thread->event.thread;
 }
 
 /* The thread whose virtual deadline comes first, or NULL. */

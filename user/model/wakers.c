@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * What one process sends another to tell it something. Those of the keyboard are left out: every
- * Python program catches one, and it comes from a user who gives up. The C library keeps 32 and 33.
- */
 #include <linux/futex.h>
 #include <sys/stat.h>
 
@@ -11,6 +7,10 @@
 #include "model/wakers.h"
 #include "os/procfs.h"
 
+/*
+ * What one process sends another to tell it something. Those of the keyboard are left out: every
+ * Python program catches one, and it comes from a user who gives up. The C library keeps 32 and 33.
+ */
 #define MESSAGE_SIGNALS                                                                            \
 	(SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2) |    \
 	 SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGPWR) | -SIGNAL_BIT(34))

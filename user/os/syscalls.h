@@ -79,8 +79,9 @@ enum opening {
 /* It touches nothing that threads could race on: no file, pipe or signal. */
 #define SYSCALL_PRIVATE (1 << 0)
 /*
- * It fails with EINTR at a mere stop, most only on a socket with a timeout, and can be made again.
- * A connect has begun, and the second one waits for that, as it does where the kernel restarts it.
+ * It fails with EINTR at a mere stop, most only on a socket with a timeout. It has done nothing, so
+ * it can be made again. A connect has begun, and the second one waits for that, as it does where the
+ * kernel restarts it.
  */
 #define SYSCALL_FAILS_AT_STOP (1 << 1)
 /* With PROT_EXEC in the third argument. */

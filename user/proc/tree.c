@@ -153,7 +153,7 @@ char *gap_describe(const struct ibudget_event *event, const char *consequence)
 			"T%u gained privileges or hid itself from debuggers, so %s; use a readable copy that is not setuid",
 			event->thread, consequence);
 	case GAP_32BIT:
-		return g_strdup_printf("T%u went into 32-bit code, so %s; build it for 64 bits",
+		return g_strdup_printf("T%u runs 32-bit code, so %s; build it for 64 bits",
 				       event->thread, consequence);
 	default:
 		return g_strdup_printf(

@@ -301,7 +301,7 @@ static struct code *find_call(struct race_scan *p, const __u64 *words, size_t co
 }
 
 /*
- * Windows end in long computations, and threads share what comes of them. So the next opens when
+ * Bursts end in long computations, and threads share what comes of them. So the next opens when
  * the innermost call returns. Its address may be in a register. A stale word does no harm.
  */
 static struct code *call_to_await(struct race_scan *p, const struct thread *thread)

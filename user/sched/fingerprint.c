@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* stdio picks its buffering by the kind of file, and the buffer's size by its block size. */
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -7,6 +6,7 @@
 #include "lib/calibration/cores.h"
 #include "sched/fingerprint.h"
 
+/* stdio picks its buffering by the kind of file, and the buffer's size by its block size. */
 static char *describe_stream(const char *name, pid_t tid, int fd)
 {
 	struct stat file;

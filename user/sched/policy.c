@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A thread that runs alone is still stopped this often, in case another was woken from outside. */
 #include "base/random.h"
 #include "model/deadlock.h"
 #include "sched/policy.h"
 
+/* A thread that runs alone is still stopped this often, in case another was woken from outside. */
 #define LONGEST_TURN (100 * POLICY_QUANTUM)
 /* One long timeout takes the clock past any bound, and the program may well end after it. */
 #define TIMEOUTS_OF_A_HANG 8

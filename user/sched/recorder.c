@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Saving on the way takes at most about one part in this many of the time. */
 #include "base/error.h"
 #include "base/log.h"
 #include "sched/header.h"
 #include "sched/recorder.h"
 
+/* Saving on the way takes at most about one part in this many of the time. */
 #define SAVING_SHARE 20
 
 static bool save(struct recorder *recorder)
@@ -68,6 +68,7 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 	if (!player_start(player, schedule, NULL))
 		return false;
 	header_add_machine(schedule, &player->target);
+	player->scheduler.model.answers.cpus = schedule->cpus;
 	/* The schedule is its history from here on, and no plan. */
 	player_leave_plan(player);
 	player->runner.history = schedule;

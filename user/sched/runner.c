@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How long a full pipe or terminal is waited for before that counts as a block. */
 #include "sched/landmark.h"
 #include "sched/runner.h"
 #include "sched/seek_count.h"
 #include "sched/seek_event.h"
 #include "sched/seek_window.h"
 
+/* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000
 
 static struct wait *wait_in(const struct runner *r, const struct thread *thread)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A turn that ends by blocking or exiting needs no stepped tail: its limit is only a backstop. */
 #include "sched/seek_count.h"
 #include "symbols/names.h"
 
+/* A turn that ends by blocking or exiting needs no stepped tail: its limit is only a backstop. */
 #define BACKSTOP 1000
 
 static enum progress check_landmark(const struct position *position)

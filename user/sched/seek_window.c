@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stepping starts at least this far in front of the window, to see a loop that leads into it. */
 #include "sched/landmark.h"
 #include "sched/seek_count.h"
 #include "sched/seek_window.h"
 #include "symbols/names.h"
 
+/* Stepping starts at least this far in front of the window, to see a loop that leads into it. */
 #define LOOKBACK 1024
 
 /* Without a hash there is nothing to search for: the whole turn is stepped. */

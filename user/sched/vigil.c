@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What T1's process leaves behind may neither exit nor block. */
 #include <ctype.h>
 
 #include "base/error.h"
 #include "sched/policy.h"
 #include "sched/vigil.h"
 
+/* What T1's process leaves behind may neither exit nor block. */
 #define LONGEST_AFTERLIFE (5 * NS_PER_SECOND)
 /* A disk can keep a thread from its turn for long, and no fault of the program's. */
 #define LONGEST_STALL (60 * NS_PER_SECOND)

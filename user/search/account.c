@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A hit number is counted by the tool, at the cost of a turn for each. Beyond this, a count. */
 #include "base/error.h"
 #include "base/json.h"
 #include "sched/header.h"
@@ -7,6 +6,7 @@
 #include "symbols/names.h"
 #include "symbols/unwind.h"
 
+/* A hit number is counted by the tool, at the cost of a turn for each. Beyond this, a count. */
 #define MAX_HITS 500
 #define MAX_DESCRIBED 200
 

@@ -5,7 +5,7 @@
 
 #include "search/situation.h"
 
-/* The first thread that makes a stop of the same kind, ordinal and site is preempted there. */
+/* The first thread that comes to a switch point of the same kind, ordinal and site is preempted. */
 struct aims {
 	size_t count;
 	struct switch_point at[FULL_SPEED_POINTS];

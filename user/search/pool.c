@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A worker that takes longer to end its program is killed, with all that is in its group. */
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -8,6 +7,7 @@
 #include "search/output.h"
 #include "search/pool.h"
 
+/* A worker that takes longer to end its program is killed, with all that is in its group. */
 #define STOP_SECONDS 0.4
 #define LONGEST_POLL_MS 1000
 

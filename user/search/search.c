@@ -193,6 +193,9 @@ static bool check_worker(struct search *search, const struct worker *worker)
 		search->problem = g_strdup(outcome->error);
 		return false;
 	}
+	/* It could not be started, and its output is that of an earlier run. */
+	if (*search->pool.error)
+		return false;
 	search->broken = worker;
 	if (WIFSIGNALED(worker->wait_status))
 		return fail(

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Most loops have a length that divides this, so a spin is in the same state each time. */
 #include "arch/arch.h"
 #include "base/random.h"
 #include "race/scan.h"
 #include "search/switches.h"
 
+/* Most loops have a length that divides this, so a spin is in the same state each time. */
 #define FIRST_CHECK 55440
 #define NR_STATES 8
 #define REPEATS_OF_A_SPIN 3

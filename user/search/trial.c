@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Towards the limit, a wait or a yield counts as this many instructions, which take as long. */
 #include "race/scan.h"
 #include "search/trial.h"
 
+/* Towards the limit, a wait or a yield counts as this many instructions, which take as long. */
 #define CHARGE 10000
 /* Waits of this length come to the bound of a hang soon enough, and need no other. */
 #define SHORTEST_FREE_WAIT NS_PER_MS

@@ -21,8 +21,7 @@ char *verdict_delay_option(uint64_t nanoseconds)
 	return g_strdup_printf("--max-delay %llus", howmany(nanoseconds, NS_PER_SECOND));
 }
 
-/* Says once what each run would have to say of the machine. */
-static bool check_machine(const struct target_spec *spec, struct signals *signals, GError **error)
+bool verdict_check_machine(const struct target_spec *spec, struct signals *signals, GError **error)
 {
 	struct target target;
 
@@ -131,8 +130,6 @@ bool verdict_reach(struct verdict *verdict, struct signals *signals, GError **er
 	struct worker *failed;
 
 	search->subject.schedule = header_from_spec(search->subject.spec);
-	if (!check_machine(search->subject.spec, signals, error))
-		return false;
 	if (search->subject.from)
 		look_up_start(&search->subject);
 	if (!pool_open(&search->pool, signals, error))

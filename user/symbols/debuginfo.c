@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libdw has inflated the section by now, and has mapped the file privately. */
 #include "base/log.h"
 #include "symbols/debuginfo.h"
 #include "symbols/dropped.h"
 
+/* libdw has inflated the section by now, and has mapped the file privately. */
 static void move_dropped_lines(const struct binary *binary, Dwarf *dwarf, Dwarf_Addr bias)
 {
 	Elf *elf = dwarf_getelf(dwarf);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the longest schedule that can be recorded below the largest that can be read. */
 #include <inttypes.h>
 
 #include "symbols/names.h"
 #include "symbols/resolve.h"
 
+/* Keeps the longest schedule that can be recorded below the largest that can be read. */
 #define MAX_SYMBOL_LENGTH 80
 /* gdb steps over a breakpoint by running a copy of the instruction at the program's entry. */
 #define DISPLACED_STEP_BYTES 48

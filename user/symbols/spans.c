@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Addresses are the file's. A span of no length is never found. */
 #include "symbols/spans.h"
+
+/* Addresses are the file's. */
 
 struct span {
 	uint64_t start;
@@ -9,38 +10,43 @@ struct span {
 	bool is_known;
 };
 
-static void add_edges(GArray *spans, uint64_t start, uint64_t size)
+static void add_edges(GArray *edges, uint64_t start, uint64_t size)
 {
-	struct span edges[] = { { .start = start }, { .start = start + size } };
+	uint64_t both[] = { start, start + size };
 
-	g_array_append_vals(spans, edges, ARRAY_SIZE(edges));
+	g_array_append_vals(edges, both, ARRAY_SIZE(both));
 }
 
-static int by_start(const void *a, const void *b)
+static int by_value(const void *a, const void *b)
 {
-	const struct span *left = a, *right = b;
+	const uint64_t *left = a, *right = b;
 
-	return (left->start > right->start) - (left->start < right->start);
+	return (*left > *right) - (*left < *right);
 }
 
 /* In order, the first from 0. */
 static GArray *cut_into_spans(const struct binary *binary)
 {
+	g_autoptr(GArray) edges = array_new(uint64_t);
 	GArray *spans = array_new(struct span);
 	GElf_Addr address;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
-	add_edges(spans, 0, 0);
+	add_edges(edges, 0, 0);
 	for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
 		if (dwfl_module_getsym_info(binary->module, i, &symbol, &address, NULL, NULL, NULL))
-			add_edges(spans, address, symbol.st_size);
+			add_edges(edges, address, symbol.st_size);
 	}
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
 		if (gelf_getshdr(section, &header))
-			add_edges(spans, header.sh_addr, header.sh_size);
+			add_edges(edges, header.sh_addr, header.sh_size);
 	}
-	g_array_sort(spans, by_start);
+	g_array_sort(edges, by_value);
+	array_for_each(const uint64_t, edge, edges) {
+		if (!spans->len || *edge != edge[-1])
+			array_at(spans, struct span, spans->len)->start = *edge;
+	}
 	return spans;
 }
 

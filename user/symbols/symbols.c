@@ -72,10 +72,19 @@ static void report_files(struct symbols *symbols, bool with_new)
 	dwfl_report_end(symbols->dwfl, NULL, NULL);
 }
 
+static gboolean is_outside_program(void *pc, void *name __always_unused, void *context)
+{
+	const struct symbols *symbols = context;
+
+	return !symbols->program ||
+	       symbols_module_at(symbols, GPOINTER_TO_SIZE(pc)) != symbols->program;
+}
+
 /* A process that has died, or hidden itself, has no modules: its places are addresses. */
 void symbols_refresh(struct symbols *symbols)
 {
 	static unsigned int last_version;
+	bool had_program = symbols->program;
 	struct mapped *gone;
 
 	if (!mapped_update(&symbols->memory, &symbols->files, &gone) && symbols->version)
@@ -86,10 +95,13 @@ void symbols_refresh(struct symbols *symbols)
 		report_files(symbols, false);
 	report_files(symbols, true);
 	mapped_free(gone);
-	g_hash_table_remove_all(symbols->names);
 	symbols->entry = process_auxv(symbols->memory.tid, AT_ENTRY);
 	symbols->program = symbols_module_at(symbols, symbols->entry);
 	symbols->loader = symbols_module_at(symbols, process_auxv(symbols->memory.tid, AT_BASE));
+	if (had_program)
+		g_hash_table_foreach_remove(symbols->names, is_outside_program, symbols);
+	else
+		g_hash_table_remove_all(symbols->names);
 }
 
 void symbols_close(struct symbols *symbols)

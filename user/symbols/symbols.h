@@ -15,7 +15,7 @@ struct symbols {
 	Dwfl_Module *loader; /* NULL in a static program */
 	uint64_t entry;
 	unsigned int version; /* never 0, and never the same for two sets of files */
-	GHashTable *names; /* of places, by pc, for this version */
+	GHashTable *names; /* of places, by pc; only the program's own outlast a version */
 	const struct thread *unwound; /* libdw keeps its callbacks' argument for good */
 };
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One that has just been born has had no event yet. The module knows threads by id only here. */
 #include <errno.h>
 
 #include "proc/refusal.h"
 #include "target/attach_all.h"
 
+/* One that has just been born has had no event yet. The module knows threads by id only here. */
 static bool is_followed(const struct target *target, pid_t tid)
 {
 	struct ibudget_object nothing = { .size = sizeof(nothing), .tid = tid, .fd = -1 };

@@ -72,8 +72,11 @@ static void forward(struct signals *signals, pid_t child)
 	signals->saw_ctrl_c |= number == SIGINT && info.ssi_code == SI_KERNEL;
 	if (number == SIGCHLD || number == SIGPIPE)
 		return;
-	if (number != SIGUSR1 && number != SIGUSR2 && (!child || (pid_t)info.ssi_pid != child))
-		signals->interruption = number;
+	if (number != SIGUSR1 && number != SIGUSR2) {
+		signals->is_asked_to_end |= signals_would_end(signals, number);
+		if (!child || (pid_t)info.ssi_pid != child)
+			signals->interruption = number;
+	}
 	if (!child_is_alive(child))
 		signals->fatal = signals_would_end(signals, number) ? number : signals->fatal;
 	else if (!child_has_it(&info, child))

@@ -17,7 +17,8 @@ struct signals {
 	sigset_t original_mask;
 	sighandler_t original_sigchld;
 	bool saw_ctrl_c;
-	int interruption; /* the latest that asks a program to end, or 0 */
+	bool is_asked_to_end; /* by anyone, the child too */
+	int interruption; /* the latest from outside that asks a program to end, or 0 */
 	int fatal; /* one that would have ended the tool, and had no child to decide what it means */
 };
 

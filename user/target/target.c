@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Signals get their turn this often, though events never stop coming. */
 #include <errno.h>
 #include <sys/wait.h>
 
@@ -12,6 +11,7 @@
 #include "target/pin.h"
 #include "target/target.h"
 
+/* Signals get their turn this often, though events never stop coming. */
 #define SIGNAL_INTERVAL (20 * NS_PER_MS)
 
 bool target_open(struct target *target, const struct target_spec *spec, struct signals *signals,
@@ -175,7 +175,8 @@ bool target_resume(struct target *target, unsigned int thread,
 	engine_announce(&target->engine, request);
 	refusal = ibudget_rearm(target->device, &addressed);
 	/* Where the thread's memory is closed to us, so is a sleep's substitute that has an address. */
-	if (refusal == -EACCES && addressed.call == IBUDGET_CALL_SUBSTITUTE) {
+	if (refusal == -EACCES && addressed.call == IBUDGET_CALL_SUBSTITUTE &&
+	    syscall_of((long)addressed.substitute.nr)->wait == WAIT_SLEEP) {
 		addressed.substitute = (struct ibudget_substitute){ .nr = syscall_endless_wait };
 		refusal = ibudget_rearm(target->device, &addressed);
 	}

@@ -28,7 +28,8 @@ struct target {
 	bool is_scheduled; /* no process of it outlives a failure, and the scheduler warns of risks */
 	bool pins; /* each program that it starts */
 	struct generator *random_bytes; /* for AT_RANDOM */
-	pid_t randomised; /* the latest thread to have started a program at random addresses, or 0 */
+	/* The latest thread to have started a program at random addresses. Only the first is told of. */
+	pid_t randomised;
 };
 
 enum arrival {

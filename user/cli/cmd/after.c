@@ -69,8 +69,10 @@ static int act(struct budget *budget, const struct options *options, enum action
 	case ACTION_STOP:
 		return leave_stopped(target, options, end);
 	case ACTION_KILL:
-		kill(end->pid, SIGKILL);
+		/* A shell in front of the program must not see it die, and go on. */
 		target_abort(target);
+		if (end->pid != target->child)
+			kill(end->pid, SIGKILL);
 		return EXIT_KILLED;
 	case ACTION_GDB:
 		gdb_leave_stopped(target, end);

@@ -93,6 +93,7 @@ static int run(int argc, char **argv)
 				     .max_delay = DEFAULT_MAX_DELAY,
 				     .reduce_time = DEFAULT_REDUCE_TIME };
 	struct options options;
+	GError *error = NULL;
 
 	options_parse(&explore_command, argc, argv, &options, &settings);
 	if (!options.spec.program || options.spec.tid)
@@ -107,6 +108,8 @@ static int run(int argc, char **argv)
 	if (!settings.only_find)
 		check_path(settings.path, &options);
 	options.spec.clean_env = true;
+	verdict_check_machine(&options.spec, &tool_signals, &error);
+	quit_if(error);
 	report_open(&options);
 	return explore(&options, &settings);
 }

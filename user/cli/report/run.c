@@ -21,20 +21,22 @@ static void report_as_json(struct player *player, const GError *divergence)
 {
 	const struct risks *risks = &player->scheduler.model.risks;
 	const struct runner *r = &player->runner;
-	json_t *report = json_ending(player_ending(player)), *warnings = json_array();
+	json_t *warnings = json_array();
+	json_t *report =
+		JSON_FIELDS({ "outcome", json_null() }, { "turns", json_count(r->turns) },
+			    { "instructions", json_count(player->target.tree.instructions) },
+			    { "threads", json_count(player->target.tree.nr_threads) },
+			    { "exact", json_boolean(player_is_exact(player)) });
 
 	for (size_t i = 0; i < NR_RISKS; i++) {
 		if (risks->of[i])
 			json_array_append_new(warnings, json_text(risks->of[i]));
 	}
+	json_object_update_new(report, json_ending(player_ending(player)));
 	json_object_update_new(
 		report,
 		JSON_FIELDS(
 			{ "outcome", divergence ? json_string("diverged") : NULL },
-			{ "turns", json_count(r->turns) },
-			{ "instructions", json_count(player->target.tree.instructions) },
-			{ "threads", json_count(player->target.tree.nr_threads) },
-			{ "exact", json_boolean(player_is_exact(player)) },
 			{ "landmarks", json_count(r->landmarks) },
 			{ "other_registers", json_count(r->other_registers) },
 			{ "divergence", json_text(divergence ? divergence->message : NULL) },

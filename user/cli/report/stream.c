@@ -26,10 +26,8 @@ static bool await_reader(struct stream *stream)
 				    { .fd = -1 } };
 
 	while (stream->can_block && !sources[0].revents) {
-		int number = tool_signals.interruption;
-		int ready = signals_poll(
-			&tool_signals, stream->target->child, sources,
-			number && signals_would_end(&tool_signals, number) ? PATIENCE_MS : -1);
+		int ready = signals_poll(&tool_signals, stream->target->child, sources,
+					 tool_signals.is_asked_to_end ? PATIENCE_MS : -1);
 
 		if (ready < 0)
 			report_fail();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* From the errors of a trial to the most that a program's count can be off by. */
+/* From a model's errors to the most that a program's count can be off by. */
 #ifndef IBUDGET_LIB_CALIBRATION_BOUND_H
 #define IBUDGET_LIB_CALIBRATION_BOUND_H
 

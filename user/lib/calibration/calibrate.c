@@ -41,7 +41,7 @@ static struct meter meter_of(const struct bench *bench, enum ibudget_model model
 	return meter_for(&counter, bench->memory);
 }
 
-/* Returns whether the trial's one error has not come again. */
+/* Returns whether the model's one error has not come again. */
 static bool is_stray(struct model_errors *errors, const struct meter *meter)
 {
 	unsigned int kind = 0;

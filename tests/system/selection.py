@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which guests a test runs in, and which of those runs `make check` has time for.
+
+Entries are written as in skips.py.
+"""
+
+import collections
+import functools
+import os
+import subprocess
+
+import pytest
+
+from guest import ARCH, CONFIGURATIONS, MAIN, ROOT, STAND_INS
+from skips import matches
+
+USUAL = ["6.12x1", "debugx1"]
+EVERYWHERE = [*USUAL, "6.12x2", "6.1x2", "6.1x1"]
+# These run all the tests of Linux 6.12 again, on a newer kernel and under a newer QEMU.
+NEWER = ["latest", "trixie"]
+# The precise guest takes over a minute to boot.
+STRESS_ONLY = ["precise", "kcsan", *NEWER]
+SLICES = 9
+
+# With the tests that name a debug guest themselves, each file of tests has one on that kernel.
+ON_DEBUG_TOO = [
+    "access::case[strangers/*]",
+    "answers::a_recording_has_a_key_of_its_own",
+    "calibration::stepping_does_not_calibrate",
+    "cli_errors::program_that_hides_itself_runs_to_its_end",
+    "cli_from::library_loaded_by_dlopen",
+    "cli_outputs::program_that_is_attached_to",
+    "cli_symbols::program_that_is_replaced_while_it_runs",
+    "doctor::a_sound_machine",
+    "examples::the_scheduler_runs_a_threaded_program_in_turns",
+    "explore::a_failure_that_needs_no_preemption_has_none",
+    "explore_losses::a_program_that_ignores_signals_ends_with_its_search",
+    "explore_verdicts::one_long_timeout_is_no_hang",
+    "gdb::a_stop_keeps_the_order_of_waiters",
+    "gzip::stepping_gives_the_registers_of_the_ptrace_stepper",
+    "hangs::a_hang_fails_and_names_its_wait[retries]",
+    "hard_memory::a_remainder_that_cannot_be_written_is_a_fault",
+    "leaks::a_key_goes_to_no_fifo_of_another_user",
+    "library::the_caller_is_left_as_it_was",
+    "limits::case",
+    "list::monitor_tells_the_story_of_each_budget",
+    "mix::known_counts",
+    "outsiders::a_pipe_that_only_the_tree_has_opened_again_deadlocks_at_once",
+    "throttle",
+    "waits::each_kind_of_mutex_has_a_holder",
+]
+# arm64's main guest runs one test in so many. What is not listed is the same C as on x86-64.
+ARM64_STRIDES = {
+    1: ["exclusives", "monitor", "shadows", "long_runs", "verdict", "cases::every_n_by_rearming"],
+    3: ["api", "cases", "exactness", "hard_memory", "library", "mix", "stat", "trace"],
+}
+
+
+def named_guests(node):
+    if node.get_closest_marker("no_pmu"):
+        return ["nopmu"]
+    if marker := node.get_closest_marker("guests"):
+        return list(marker.args)
+    return EVERYWHERE if node.get_closest_marker("everywhere") else USUAL
+
+
+def guests_of(node):
+    """The guests of this architecture that stand for those named, or else its main one."""
+    names = named_guests(node)
+    if "6.12x1" in names or "6.12x2" in names:
+        names = [*names, *NEWER, "debugx1"]
+    if "debug" in names:
+        names = [*names, "kcsan"]
+    names = dict.fromkeys(STAND_INS.get(name, name) for name in names)
+    return [name for name in names if name in CONFIGURATIONS] or [MAIN]
+
+
+def guest_name(item):
+    return item.callspec.params.get("configuration") if hasattr(item, "callspec") else None
+
+
+def is_extra(item):
+    return guest_name(item) == "debugx1" and "debugx1" not in named_guests(item)
+
+
+@functools.cache
+def chosen_slice():
+    """IBUDGET_SLICE, or else by the commit, so that each slice has its turn and can be repeated."""
+    if chosen := os.environ.get("IBUDGET_SLICE"):
+        if chosen not in (*map(str, range(SLICES)), "all"):
+            raise pytest.UsageError(f"IBUDGET_SLICE is {chosen!r}; set it to all, or to a number "
+                                    f"from 0 to {SLICES - 1}")
+        return chosen
+    # A release's archive has no commit.
+    head = subprocess.run("git rev-parse --verify -q HEAD", shell=True, cwd=ROOT, text=True,
+                          capture_output=True).stdout
+    return str(int(head or "0", 16) % SLICES)
+
+
+def series_of(item, whole):
+    """The tests among which this one takes turns, and one in how many of them runs."""
+    name = guest_name(item)
+    if name == MAIN and ARCH == "arm64":
+        return item.path, next((stride for stride, entries in ARM64_STRIDES.items()
+                                if any(matches(entry, item) for entry in entries)), SLICES)
+    if name == MAIN or item.function not in whole or is_extra(item):
+        return None, 1
+    # So that no slice leaves a file out of the debug kernel's tests.
+    is_single = len(item.callspec.params) == 1 and name.startswith("debug")
+    return (item.function, name), 1 if is_single else 3
+
+
+def for_check(items):
+    items = [item for item in items if not item.get_closest_marker("stress")]
+    whole = {item.function for item in items if guest_name(item) == MAIN}
+    positions = collections.Counter()
+    for item in items:
+        series, stride = series_of(item, whole)
+        group, place = divmod(positions[series, stride], stride)
+        positions[series, stride] += 1
+        # A different one of each group, so that the engines take turns.
+        if chosen_slice() == "all" or (place - group - int(chosen_slice())) % stride == 0:
+            yield item
+
+
+def select(items, stress):
+    items = [item for item in items
+             if not is_extra(item) or any(matches(entry, item) for entry in ON_DEBUG_TOO)]
+    return items if stress else list(for_check(items))
