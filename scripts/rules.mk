@@ -19,7 +19,7 @@ KERNEL_FILES := $(filter Kbuild kmod/% include/linux/% tests/kunit/% tests/vm/pm
 lint-changed: $(LINT)/sparse $(LINT)/layers $(LINT)/mypy $(LINT_FILES:%=$(LINT)/%.ok)
 
 LINT_CPPFLAGS = $(PROGRAM_CPPFLAGS)
-$(LINT)/%.ok: % scripts/lint .clang-format .clang-tidy setup.cfg
+$(LINT)/%.ok: % scripts/lint scripts/checkpatch.types .clang-format .clang-tidy setup.cfg
 	scripts/lint $(LINT_KERNEL_SOURCE) $< \
 		$(if $(filter tests/programs/%,$<),,$(USER_CPPFLAGS)) $(LINT_CPPFLAGS)
 	mkdir -p $(@D) && touch $@

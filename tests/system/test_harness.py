@@ -59,7 +59,8 @@ def test_every_file_of_tests_has_one_on_the_debug_kernel():
     listing = subprocess.check_output(
         [sys.executable, "-m", "pytest", "--collect-only", "-q", "tests/system", "--guest=debug",
          "--guest=debugx1"], cwd=ROOT, env={**os.environ, "IBUDGET_ARCH": "x86_64"}, text=True)
-    files = {path.stem[len("test_"):] for path in ROOT.glob("tests/system/test_*.py")}
+    # make check runs none of test_release.py.
+    files = {path.stem[len("test_"):] for path in ROOT.glob("tests/system/test_*.py")} - {"release"}
     skipped = {entry for entries in SKIPS["x86_64"].values() for entry in entries}
     assert files - skipped - set(re.findall(r"/test_(\w+)\.py::", listing)) == set()
 

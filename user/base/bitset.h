@@ -22,8 +22,9 @@ unsigned int bitset_round(const struct bitset *set, unsigned int number);
 unsigned int bitset_at(const struct bitset *set, unsigned int index);
 void bitset_free(struct bitset *set);
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): @number is declared here */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @number is declared here */
 #define bitset_for_each(number, set)                                                               \
 	for (unsigned int number = 0; (number = bitset_next(set, number));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -44,5 +44,8 @@ char *text_as_word(const char *bytes)
 
 char *text_as_hex(const void *bytes, size_t size)
 {
-	return sodium_bin2hex(g_malloc(2 * size + 1), 2 * size + 1, bytes, size);
+	char *text = g_malloc(2 * size + 1);
+
+	sodium_bin2hex(text, 2 * size + 1, bytes, size);
+	return text;
 }

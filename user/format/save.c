@@ -54,12 +54,13 @@ static bool replace(const struct schedule *schedule, const char *path, bool is_s
 	if (!is_secret)
 		fchmod(fd, mode_for(target));
 	is_fit = !is_secret || privacy_of_draft(fd, path, error);
-	if (!is_fit || !schedule)
-		close(fd);
-	else if (write_to(schedule, fd, true) && !rename(draft, target))
-		return true;
-	else
+	if (is_fit && schedule) {
+		if (write_to(schedule, fd, true) && !rename(draft, target))
+			return true;
 		is_fit = refuse(path, error);
+	} else {
+		close(fd);
+	}
 	unlink(draft);
 	return is_fit;
 }

@@ -35,7 +35,7 @@ void answers_get_cpus(const struct answers *answers, const struct call *call)
 {
 	uint64_t count = answers->cpus ?: process_cpus(call->thread->event.tid);
 	size_t size = CPU_ALLOC_SIZE(count), room = (unsigned int)call->args[1];
-	g_autofree cpu_set_t *cpus = NULL;
+	cpu_set_t *cpus;
 
 	if (!count || room < size || room % sizeof(long) || answers->affinity_was_set)
 		return;
@@ -43,4 +43,5 @@ void answers_get_cpus(const struct answers *answers, const struct call *call)
 	for (size_t cpu = 0; cpu < count; cpu++)
 		CPU_SET_S(cpu, size, cpus);
 	call_give(call, call->args[2], cpus, size, (long)size);
+	g_free(cpus);
 }

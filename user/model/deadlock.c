@@ -20,7 +20,8 @@ static const struct thread *awaited_by(const struct waits *waits, const struct t
 
 bool waits_form_a_cycle(const struct waits *waits)
 {
-	g_autofree unsigned int *reached_from = g_new0(unsigned int, waits->tree->nr_threads + 1);
+	unsigned int *reached_from = g_new0(unsigned int, waits->tree->nr_threads + 1);
+	bool has_circle = false;
 
 	bitset_for_each(first, &waits->tree->blocked) {
 		const struct thread *thread = tree_thread(waits->tree, first);
@@ -29,10 +30,10 @@ bool waits_form_a_cycle(const struct waits *waits)
 			reached_from[thread->event.thread] = first;
 			thread = awaited_by(waits, thread);
 		}
-		if (thread && reached_from[thread->event.thread] == first)
-			return true;
+		has_circle |= thread && reached_from[thread->event.thread] == first;
 	}
-	return false;
+	g_free(reached_from);
+	return has_circle;
 }
 
 static char *name_futex(const struct ibudget_event *event, const char *noun)

@@ -15,8 +15,8 @@
 #define DOES(what) .effect = EFFECT_##what
 #define OPENS(what) .opening = OPENING_##what
 #define IS(what) .flags = SYSCALL_##what
-#define RECEIVES TIMEOUT(RECEIVE, 0), IS(FAILS_AT_STOP)
-#define SENDS TIMEOUT(SEND, 0), IS(FAILS_AT_STOP)
+#define RECEIVES .timeout = { TIMEOUT_RECEIVE, 0 }, IS(FAILS_AT_STOP)
+#define SENDS .timeout = { TIMEOUT_SEND, 0 }, IS(FAILS_AT_STOP)
 
 static const struct syscall table[] = {
 	/* Time */

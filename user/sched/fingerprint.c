@@ -39,7 +39,7 @@ GStrv fingerprint_take(const struct symbols *symbols)
 	g_autofree char *loader = symbols_build_id(symbols->loader);
 	pid_t tid = symbols->memory.tid;
 	struct utsname system;
-	char *facts[] = {
+	char *const facts[] = {
 		g_strdup_printf("loader=%.8s", loader ?: "none"),
 		describe_stream("stdin", tid, STDIN_FILENO),
 		describe_stream("stdout", tid, STDOUT_FILENO),

@@ -29,18 +29,18 @@ struct patience {
 };
 
 struct policy {
-	bool is_seeded; /* else threads take turns in order */
 	uint64_t quantum;
-	enum outlook outlook;
 	struct patience patience;
+	enum outlook outlook;
+	bool is_seeded; /* else threads take turns in order */
 	bool expects_deadlock;
 
 	uint64_t random;
 	unsigned int alone; /* the thread whose turn was longer, for want of another; or 0 */
 	uint64_t alone_from; /* its count then */
-	bool has_begun;
 	uint64_t idle_before;
 	unsigned int late_timeouts;
+	bool has_begun;
 };
 
 /* What is to be done next. */

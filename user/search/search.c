@@ -83,7 +83,7 @@ static void do_run(struct worker *worker, const void *context)
 /* More sites than there are breakpoints are watched by stepping, and counts need none of that. */
 static void name_points_by_counts(GArray *slices, unsigned int nr_threads)
 {
-	g_autofree uint64_t *counts = g_new0(uint64_t, nr_threads + 1);
+	uint64_t *counts = g_new0(uint64_t, nr_threads + 1);
 
 	array_for_each(struct slice, slice, slices) {
 		counts[slice->thread] += slice->instructions;
@@ -91,6 +91,7 @@ static void name_points_by_counts(GArray *slices, unsigned int nr_threads)
 			slice->end = (struct switch_point){ SWITCH_COUNT, slice->end.pc,
 							    counts[slice->thread] };
 	}
+	g_free(counts);
 }
 
 /* With no profile, and with no more delay than may count. */

@@ -16,7 +16,7 @@
 static uint64_t digest_of(const struct memory *memory)
 {
 	struct proc_file maps __cleanup(procfs_close) = mappings_open(memory->tid);
-	g_autofree uint64_t *words = g_malloc(LARGEST_DIGESTED);
+	uint64_t *words = g_malloc(LARGEST_DIGESTED);
 	struct mapping mapping;
 	uint64_t digest = 0;
 
@@ -29,6 +29,7 @@ static uint64_t digest_of(const struct memory *memory)
 		for (size_t i = 0; i < size / sizeof(*words); i++)
 			digest = random_mix(digest + words[i]) + 1;
 	}
+	g_free(words);
 	return digest;
 }
 

@@ -15,24 +15,24 @@ struct frame_walk {
 	struct place with_source;
 };
 
-static pid_t list_no_threads(Dwfl *dwfl, void *context, void **thread)
+static pid_t list_no_threads(Dwfl *dwfl __always_unused, void *context __always_unused,
+			     void **thread __always_unused)
 {
-	(void)dwfl, (void)context, (void)thread;
 	return 0;
 }
 
-static bool find_thread(Dwfl *dwfl, pid_t tid, void *context, void **thread)
+static bool find_thread(Dwfl *dwfl __always_unused, pid_t tid __always_unused, void *context,
+			void **thread)
 {
-	(void)dwfl, (void)tid;
 	*thread = context;
 	return true;
 }
 
-static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+static bool read_word(Dwfl *dwfl __always_unused, Dwarf_Addr address, Dwarf_Word *word,
+		      void *context)
 {
 	const struct symbols *symbols = context;
 
-	(void)dwfl;
 	if (!memory_read(&symbols->unwound->memory, address, word, sizeof(*word)))
 		return false;
 	/* libdw cannot do this, and has no use for a word that is not an address. */
