@@ -1,33 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/module.h>
-#include <linux/rcupdate.h>
-#include <linux/wait_bit.h>
 
-#include "backstop.h"
-#include "device.h"
-#include "hooks.h"
-#include "main.h"
-#include "netlink.h"
-
-struct workqueue_struct *ibudget_workqueue;
-
-/*
- * Sessions in memory. Open files and threads under control pin the module; what is left after them
- * is waiting for a grace period or finishing its last work, and the exit function waits for that.
- */
-static atomic_t objects;
-
-void ibudget_object_born(void)
-{
-	atomic_inc(&objects);
-}
-
-void ibudget_object_gone(void)
-{
-	if (atomic_dec_and_test(&objects))
-		wake_up_var(&objects);
-}
+#include "base/unload.h"
+#include "clock/backstop.h"
+#include "entry/entry.h"
+#include "thread/thread.h"
 
 static int __init ibudget_init(void)
 {
@@ -36,30 +14,33 @@ static int __init ibudget_init(void)
 	ibudget_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!ibudget_workqueue)
 		return -ENOMEM;
-	ibudget_backstop_init();
-	error = ibudget_hooks_init();
+	ibudget_irqs_init();
+	error = ibudget_tracepoints_init() ?: ibudget_traps_init();
 	if (error)
-		goto no_hooks;
-	error = ibudget_netlink_register();
+		goto no_traps;
+	error = ibudget_netlink_register(ibudget_list_threads);
 	if (error)
 		goto no_netlink;
-	error = ibudget_device_register();
+	error = misc_register(&ibudget_device);
 	if (!error)
 		return 0;
 	ibudget_netlink_unregister();
 no_netlink:
-	ibudget_hooks_exit();
-no_hooks:
+	ibudget_traps_exit();
+no_traps:
 	destroy_workqueue(ibudget_workqueue);
 	return error;
 }
 
 static void __exit ibudget_exit(void)
 {
-	ibudget_device_unregister();
-	wait_var_event(&objects, !atomic_read(&objects));
+	misc_deregister(&ibudget_device);
+	ibudget_unload_wait();
 	ibudget_netlink_unregister();
-	ibudget_hooks_exit();
+	ibudget_probeset_exit(&ibudget_thread_probes);
+	ibudget_probeset_exit(&ibudget_irq_probes);
+	ibudget_traps_exit();
+	tracepoint_synchronize_unregister();
 	ibudget_backstop_exit();
 	destroy_workqueue(ibudget_workqueue);
 	/* The thread that freed the last object may not yet have returned from our code. */

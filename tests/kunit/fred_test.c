@@ -8,7 +8,7 @@
 /* The kernel declares the frame's fields in any configuration. */
 #undef CONFIG_X86_FRED
 #define CONFIG_X86_FRED 1
-#include "fred.h"
+#include "arch/x86/fred.h"
 
 #define SOFTWARE_EVENT BIT_ULL(17)
 /* The selector, the bit that unblocks NMIs, and a vector, a type and a length. */

@@ -3,7 +3,7 @@
 
 #include <kunit/test.h>
 
-#include "insn.c"
+#include "arch/x86/insn.c"
 #include "insn_samples.h"
 
 #define DS_PREFIX 0x3e

@@ -2,7 +2,7 @@
 
 #include <kunit/test.h>
 
-#include "points.c"
+#include "core/points.c"
 
 KUNIT_DEFINE_ACTION_WRAPPER(free_memory, kvfree, const void *);
 

@@ -2,8 +2,9 @@
 
 #include <asm/insn.h>
 
-#include "text.h"
-#include "thread.h"
+#include "arch/arm64/attempt.h"
+#include "arch/arm64/exclusive.h"
+#include "base/usercode.h"
 
 /* Of a conditional branch, or 0. */
 static unsigned long target_of(u32 insn, unsigned long pc)
@@ -32,7 +33,7 @@ static bool contains(const struct ibudget_attempt *attempt, unsigned long pc)
 	return pc - attempt->load < attempt->length * AARCH64_INSN_SIZE;
 }
 
-/* Sleeps. Looks at the code from the load-exclusive at @load to its store. */
+/* Looks at the code from the load-exclusive at @load to its store. */
 void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load)
 {
 	unsigned long pc = load;
@@ -40,12 +41,13 @@ void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load)
 	unsigned int i;
 	__le32 word;
 
+	might_sleep();
 	*attempt = (struct ibudget_attempt){ .load = load };
 	for (i = 2; i <= IBUDGET_MAX_SEQUENCE && !attempt->length; i++) {
 		u32 insn;
 
 		pc += AARCH64_INSN_SIZE;
-		if (!ibudget_text_read_ahead(pc, &word, sizeof(word)))
+		if (!ibudget_usercode_read_ahead(pc, &word, sizeof(word)))
 			return;
 		insn = le32_to_cpu(word);
 		if (ibudget_exclusive_is_store(insn)) {
@@ -64,35 +66,31 @@ void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load)
 }
 
 /* A log and a stop point both need the thread back in between. */
-bool ibudget_attempt_is_countable(const struct ibudget_attempt *attempt, struct ibudget_thread *t)
+bool ibudget_attempt_is_countable(const struct ibudget_attempt *attempt,
+				  const struct ibudget_budget *b)
 {
 	unsigned int i;
 
-	for (i = 0; t->points && i < t->points->count; i++) {
-		unsigned long pc = t->points->point[i].pc;
+	for (i = 0; b->points && i < b->points->count; i++) {
+		unsigned long pc = b->points->point[i].pc;
 
 		if (pc != attempt->load && contains(attempt, pc))
 			return false;
 	}
-	return attempt->straight && !t->writer.on;
+	return attempt->straight && !b->logging;
 }
 
-/* The thread has entered the kernel at @pc. The last instruction is left to the caller to count. */
-enum ibudget_progress ibudget_attempt_end(const struct ibudget_attempt *attempt,
-					  struct ibudget_machine *m, unsigned long pc)
+/* The thread has entered the kernel at @pc. */
+struct ibudget_stride ibudget_attempt_end(const struct ibudget_attempt *attempt, unsigned long pc)
 {
 	unsigned int i, count = 0;
 
 	if (pc == attempt->load)
-		return IBUDGET_NOT_YET;
+		return ibudget_stride(IBUDGET_NOT_YET);
 	if (contains(attempt, pc))
 		count = (pc - attempt->load) / AARCH64_INSN_SIZE;
 	for (i = 0; i < attempt->exits.count; i++)
 		if (pc == attempt->exits.at[i].address)
 			count = attempt->count_at[i];
-	if (!count)
-		return IBUDGET_UNKNOWN;
-	while (--count)
-		ibudget_machine_stepped(m, IBUDGET_RETIRED);
-	return IBUDGET_RETIRED;
+	return (struct ibudget_stride){ count ? IBUDGET_RETIRED : IBUDGET_UNKNOWN, count };
 }

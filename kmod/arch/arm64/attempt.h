@@ -6,8 +6,8 @@
 #ifndef IBUDGET_ARM64_ATTEMPT_H
 #define IBUDGET_ARM64_ATTEMPT_H
 
-#include "breakpoint.h"
-#include "machine.h"
+#include "base/breakpoint.h"
+#include "core/budget.h"
 
 struct ibudget_attempt {
 	unsigned long load;
@@ -19,8 +19,8 @@ struct ibudget_attempt {
 };
 
 void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load);
-bool ibudget_attempt_is_countable(const struct ibudget_attempt *attempt, struct ibudget_thread *t);
-enum ibudget_progress ibudget_attempt_end(const struct ibudget_attempt *attempt,
-					  struct ibudget_machine *m, unsigned long pc);
+bool ibudget_attempt_is_countable(const struct ibudget_attempt *attempt,
+				  const struct ibudget_budget *b);
+struct ibudget_stride ibudget_attempt_end(const struct ibudget_attempt *attempt, unsigned long pc);
 
 #endif

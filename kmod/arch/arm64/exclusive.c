@@ -7,8 +7,8 @@
 #include <linux/uaccess.h>
 #include <asm/insn.h>
 
-#include "text.h"
-#include "thread.h"
+#include "arch/arm64/exclusive.h"
+#include "base/usercode.h"
 
 /* Enough for a failed attempt, a back-off and the next attempt's load. */
 #define MAX_STEPS (4 * IBUDGET_MAX_SEQUENCE)
@@ -108,17 +108,13 @@ void ibudget_exclusive_close(struct ibudget_exclusive *ex)
 }
 
 /* A load may overwrite its own base register. */
-void ibudget_exclusive_before(struct ibudget_thread *t, struct pt_regs *regs, u32 insn)
+void ibudget_exclusive_before_load(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn)
 {
-	struct ibudget_exclusive *ex = &t->step.exclusive;
-
-	if (!ibudget_exclusive_is_load(insn))
-		return;
 	ex->load = instruction_pointer(regs);
 	ex->address = address_of(regs, insn);
 	ex->size = 0;
 	ex->accessed = false;
-	ibudget_company_find(&ex->company, t, untagged_addr(ex->address));
+	ex->writers.kind = IBUDGET_WRITERS_UNKNOWN;
 }
 
 void ibudget_exclusive_after(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn)
@@ -192,17 +188,17 @@ static bool compare_and_swap(const struct ibudget_exclusive *ex, void *place, co
 	return swap_block(block, &s);
 }
 
-static bool store_if_undisturbed(struct ibudget_thread *t, void *place, const u64 new[2])
+static bool store_if_undisturbed(struct ibudget_exclusive *ex, const struct ibudget_member *self,
+				 void *place, const u64 new[2])
 {
-	struct ibudget_exclusive *ex = &t->step.exclusive;
 	bool stored;
 
 	if (!ex->accessed)
 		return compare_and_swap(ex, place, new);
-	raw_spin_lock_irq(&t->session->lock);
-	stored = !ibudget_company_has_run(&ex->company, t) && compare_and_swap(ex, place, new);
-	raw_spin_unlock_irq(&t->session->lock);
-	if (ex->company.kind != IBUDGET_COMPANY_RUNNING) {
+	raw_spin_lock_irq(&self->company->lock);
+	stored = !ibudget_company_has_run(self, ex->writers) && compare_and_swap(ex, place, new);
+	raw_spin_unlock_irq(&self->company->lock);
+	if (ex->writers.kind != IBUDGET_WRITERS_RUNNING) {
 		ex->refusals = 0;
 	} else if (++ex->refusals % IBUDGET_MAX_REFUSALS == 0) {
 		/* Not each time, or two sequences that take turns would each wait for the other. */
@@ -216,13 +212,13 @@ static bool store_if_undisturbed(struct ibudget_thread *t, void *place, const u6
 static bool is_next(struct pt_regs *regs)
 {
 	return !task_sigpending(current) && !in_syscall(regs) &&
-	       ibudget_text_is_executable(regs->pc, AARCH64_INSN_SIZE);
+	       ibudget_usercode_is(regs->pc, AARCH64_INSN_SIZE, IBUDGET_PAGE_EXECUTABLE);
 }
 
-enum ibudget_progress ibudget_exclusive_store(struct ibudget_thread *t, struct pt_regs *regs,
-					      u32 insn)
+enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex,
+					      const struct ibudget_member *self,
+					      struct pt_regs *regs, u32 insn)
 {
-	struct ibudget_exclusive *ex = &t->step.exclusive;
 	unsigned long address = untagged_addr(ex->address);
 	struct page *page;
 	bool stored;
@@ -237,7 +233,7 @@ enum ibudget_progress ibudget_exclusive_store(struct ibudget_thread *t, struct p
 		return IBUDGET_UNKNOWN;
 	}
 	get_data(regs, insn, new);
-	stored = store_if_undisturbed(t, page_address(page) + offset_in_page(address), new);
+	stored = store_if_undisturbed(ex, self, page_address(page) + offset_in_page(address), new);
 	unpin_user_pages_dirty_lock(&page, 1, stored);
 
 	ibudget_exclusive_close(ex);

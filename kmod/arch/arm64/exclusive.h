@@ -13,8 +13,8 @@
 
 #include <linux/ptrace.h>
 
-#include "company.h"
-#include "machine.h"
+#include "arch/arm64/company.h"
+#include "core/budget.h"
 
 /* The architecture promises progress only to sequences of at most 128 bytes. */
 #define IBUDGET_MAX_SEQUENCE 32
@@ -29,14 +29,14 @@ struct ibudget_exclusive {
 	u64 value[2];
 	u64 known[2]; /* the bits of @value that did not go to the zero register */
 	bool accessed; /* an instruction since the load has gone beyond the registers */
-	struct ibudget_company company; /* at the load */
+	struct ibudget_writers writers; /* since the load, or at least since the first access */
 	unsigned int refusals; /* stores that were failed for running company, since one was not */
 	unsigned int chances; /* how often a starved sequence has had one */
 	unsigned long refused_load, refused_store; /* of the sequence that is to get through */
 };
 
-/* Around each step. Only the first sleeps, and only in front of a load-exclusive. */
-void ibudget_exclusive_before(struct ibudget_thread *t, struct pt_regs *regs, u32 insn);
+/* Around each step. */
+void ibudget_exclusive_before_load(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn);
 void ibudget_exclusive_after(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn);
 void ibudget_exclusive_close(struct ibudget_exclusive *ex);
 
@@ -47,8 +47,9 @@ bool ibudget_exclusive_is_access(u32 insn);
 /* Whether it is sure to complete in user mode or to fault, and does not branch. */
 bool ibudget_exclusive_falls_through(u32 insn);
 /* Sleeps. Returns IBUDGET_NOT_YET if the store is left to the CPU. */
-enum ibudget_progress ibudget_exclusive_store(struct ibudget_thread *t, struct pt_regs *regs,
-					      u32 insn);
+enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex,
+					      const struct ibudget_member *self,
+					      struct pt_regs *regs, u32 insn);
 /* Whether the thread is in a sequence, which it must then step out of. */
 bool ibudget_exclusive_is_open(struct ibudget_exclusive *ex, struct pt_regs *regs);
 

@@ -9,13 +9,13 @@
 #include <asm/debug-monitors.h>
 #include <asm/insn.h>
 
-#include "arch.h"
-#include "regs.h"
-#include "text.h"
+#include "arch/arch.h"
+#include "base/usercode.h"
+#include "compat/task.h"
 
 #define NUMBER_REG 8
 
-bool ibudget_restart_is_pending(struct pt_regs *regs)
+bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
 {
 	return in_syscall(regs) && ibudget_is_restart_code(regs->regs[0]);
 }
@@ -38,7 +38,7 @@ unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs)
 
 unsigned long ibudget_arch_next_pc(struct pt_regs *regs)
 {
-	return ibudget_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->pc;
+	return ibudget_arch_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->pc;
 }
 
 unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs)
@@ -74,14 +74,14 @@ bool ibudget_arch_may_be_syscall(unsigned long pc)
 {
 	__le32 word;
 
-	return !ibudget_text_read(pc, &word, sizeof(word)) ||
+	return !ibudget_usercode_read(pc, &word, sizeof(word)) ||
 	       aarch64_insn_is_svc(le32_to_cpu(word));
 }
 
 /* The result takes its place, and the kernel restarts a call by copying it back. */
 static u64 *next_first_arg(struct pt_regs *regs)
 {
-	return ibudget_restart_is_pending(regs) ? &regs->orig_x0 : &regs->regs[0];
+	return ibudget_arch_restart_is_pending(regs) ? &regs->orig_x0 : &regs->regs[0];
 }
 
 static void set_all_but_first_arg(struct pt_regs *regs, const struct ibudget_substitute *call)
@@ -116,10 +116,16 @@ void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS])
 
 	BUILD_BUG_ON(sizeof(*user) >= IBUDGET_NR_REGS * sizeof(u64));
 	*user = regs->user_regs;
-	if (ibudget_restart_is_pending(regs)) {
+	if (ibudget_arch_restart_is_pending(regs)) {
 		user->pc = ibudget_arch_syscall_pc(regs);
 		user->regs[0] = regs->orig_x0;
 	}
 	user->pstate &= ~DBG_SPSR_SS;
 	out[sizeof(*user) / sizeof(u64)] = read_sysreg(tpidr_el0);
+}
+
+/* The GIC's pending interrupts are its driver's secret. */
+bool ibudget_arch_hasten_irq_work(void)
+{
+	return false;
 }

@@ -11,10 +11,9 @@
 #include <asm/debug-monitors.h>
 #include <asm/insn.h>
 
-#include "regs.h"
-#include "run.h"
-#include "text.h"
-#include "trap.h"
+#include "arch/arch.h"
+#include "base/usercode.h"
+#include "compat/task.h"
 
 #define UPROBE_INSN (AARCH64_BREAK_MON | UPROBES_BRK_IMM << 5)
 #define UNDEFINED_INSN 0
@@ -22,7 +21,7 @@
 static bool read_insn(unsigned long pc, void *code, bool may_sleep)
 {
 	if (may_sleep)
-		return ibudget_text_read(pc, code, AARCH64_INSN_SIZE);
+		return ibudget_usercode_read(pc, code, AARCH64_INSN_SIZE);
 	return !copy_from_user_nofault(code, (void __user *)pc, AARCH64_INSN_SIZE);
 }
 
@@ -38,7 +37,7 @@ static bool fetch(struct ibudget_step *step, struct pt_regs *regs, bool may_slee
 	bool is_read;
 
 	step->pc = ibudget_arch_next_pc(regs);
-	step->restart = ibudget_restart_is_pending(regs);
+	step->restart = ibudget_arch_restart_is_pending(regs);
 	is_read = read_insn(step->pc, &word, may_sleep);
 	step->insn = is_read ? le32_to_cpu(word) : UNDEFINED_INSN;
 	return is_read;
@@ -48,19 +47,10 @@ static bool fetch(struct ibudget_step *step, struct pt_regs *regs, bool may_slee
  * A uprobe steps with the same flag and takes the trap for itself, or simulates its instruction
  * unseen. And once a thread has hit one, the kernel warns at each step that is not a uprobe's.
  */
-bool ibudget_arch_has_hit_uprobe(struct task_struct *task)
-{
-#ifdef CONFIG_UPROBES
-	return READ_ONCE(task->utask);
-#else
-	return false;
-#endif
-}
-
 static bool meets_uprobes(const struct ibudget_step *step)
 {
 	return (IS_ENABLED(CONFIG_UPROBES) && step->insn == UPROBE_INSN) ||
-	       ibudget_arch_has_hit_uprobe(current);
+	       ibudget_has_hit_uprobe(current);
 }
 
 static enum ibudget_step_means choose_means(const struct ibudget_step *step)
@@ -96,19 +86,16 @@ static bool is_starved(const struct ibudget_step *step)
  * In front of a load-exclusive, while other threads run. If the module would have to fail its store,
  * leave the attempt to the CPU. Returns the means, or none if a loss is to be reported first.
  */
-static enum ibudget_step_means choose_attempt(struct ibudget_thread *t)
+static enum ibudget_step_means choose_attempt(struct ibudget_step *step,
+					      struct ibudget_breakpoints *bps,
+					      const struct ibudget_budget *b)
 {
-	struct ibudget_step *step = &t->step;
 	struct ibudget_attempt *attempt = &step->attempt;
-	const struct ibudget_machine *m = &t->machine;
 	bool starved = is_starved(step);
 
-	ibudget_attempt_survey(attempt, step->pc);
-	if (m->state == IBUDGET_HELD || (attempt->straight && !attempt->accesses))
-		return IBUDGET_STEP_OUR_FLAG;
-	if (ibudget_attempt_is_countable(attempt, t) &&
-	    (starved || m->done + attempt->length <= m->limit) &&
-	    ibudget_breakpoints_place(t, &attempt->exits))
+	if (ibudget_attempt_is_countable(attempt, b) &&
+	    (starved || b->done + attempt->length <= b->limit) &&
+	    ibudget_breakpoints_place(bps, &attempt->exits))
 		return IBUDGET_STEP_ATTEMPT;
 	if (!starved)
 		return IBUDGET_STEP_OUR_FLAG;
@@ -116,47 +103,65 @@ static enum ibudget_step_means choose_attempt(struct ibudget_thread *t)
 	step->loss_is_known = !step->loss_is_known;
 	if (step->loss_is_known)
 		return IBUDGET_STEP_INACTIVE;
-	if (!attempt->straight || !ibudget_breakpoints_place(t, &attempt->exits))
-		ibudget_breakpoints_set(t, step->exclusive.refused_store + AARCH64_INSN_SIZE);
+	if (!attempt->straight || !ibudget_breakpoints_place(bps, &attempt->exits))
+		ibudget_breakpoints_set(bps, step->exclusive.refused_store + AARCH64_INSN_SIZE);
 	return IBUDGET_STEP_BLIND;
 }
 
-enum ibudget_progress ibudget_step_begin(struct ibudget_thread *t)
+/*
+ * Finding the other writers walks the threads, so it waits for a sequence that may need them. If one
+ * that seemed not to does access memory, it is as if its load had come just before that access.
+ */
+static bool needs_writers(const struct ibudget_step *step)
 {
+	if (ibudget_exclusive_is_load(step->insn))
+		return !step->attempt.straight || step->attempt.accesses;
+	return step->exclusive.size && step->exclusive.writers.kind == IBUDGET_WRITERS_UNKNOWN &&
+	       !ibudget_exclusive_is_store(step->insn) && ibudget_exclusive_is_access(step->insn);
+}
+
+struct ibudget_stride ibudget_step_begin(struct ibudget_step *step, struct ibudget_breakpoints *bps,
+					 const struct ibudget_budget *b)
+{
+	struct ibudget_exclusive *ex = &step->exclusive;
 	struct pt_regs *regs = current_pt_regs();
-	struct ibudget_step *step = &t->step;
 	enum ibudget_progress progress;
 	enum ibudget_step_means means;
 
 	fetch(step, regs, true);
 	means = choose_means(step);
 	/* A thread that no loss can bring to a stop has to go on. */
-	if (means == IBUDGET_STEP_BLIND && t->machine.engine != IBUDGET_ENGINE_NONE &&
-	    t->machine.state != IBUDGET_HELD && !t->machine.restarting)
-		return IBUDGET_UNKNOWN;
+	if (means == IBUDGET_STEP_BLIND && b->engine != IBUDGET_ENGINE_NONE &&
+	    b->state != IBUDGET_HELD && !b->restart_code)
+		return ibudget_stride(IBUDGET_UNKNOWN);
 	if (means == IBUDGET_STEP_OUR_FLAG && ibudget_exclusive_is_store(step->insn)) {
-		progress = ibudget_exclusive_store(t, regs, step->insn);
+		progress = ibudget_exclusive_store(ex, &step->member, regs, step->insn);
 		if (progress != IBUDGET_NOT_YET)
-			return progress;
+			return ibudget_stride(progress);
 	}
-	ibudget_exclusive_before(t, regs, step->insn);
+	if (ibudget_exclusive_is_load(step->insn)) {
+		ibudget_exclusive_before_load(ex, regs, step->insn);
+		ibudget_attempt_survey(&step->attempt, step->pc);
+	}
+	if (needs_writers(step))
+		ex->writers = ibudget_company_find(&step->member, untagged_addr(ex->address));
 	if (means == IBUDGET_STEP_BLIND) {
-		ibudget_breakpoints_set(t, step->pc + AARCH64_INSN_SIZE);
+		ibudget_breakpoints_set(bps, step->pc + AARCH64_INSN_SIZE);
 	} else if (means == IBUDGET_STEP_OUR_FLAG && ibudget_exclusive_is_load(step->insn) &&
-		   step->exclusive.company.kind == IBUDGET_COMPANY_RUNNING) {
-		means = choose_attempt(t);
+		   ex->writers.kind == IBUDGET_WRITERS_RUNNING && b->state != IBUDGET_HELD) {
+		means = choose_attempt(step, bps, b);
 		if (means == IBUDGET_STEP_INACTIVE)
-			return IBUDGET_UNKNOWN;
+			return ibudget_stride(IBUDGET_UNKNOWN);
 	}
 	if (means != IBUDGET_STEP_ATTEMPT && means != IBUDGET_STEP_BLIND)
-		ibudget_breakpoints_clear(t);
+		ibudget_breakpoints_clear(bps);
 	activate(step, regs, means);
-	return IBUDGET_NOT_YET;
+	return ibudget_stride(IBUDGET_NOT_YET);
 }
 
 static enum ibudget_progress progress_of_call(struct ibudget_step *step, struct pt_regs *regs)
 {
-	if (regs->pc == step->pc || (step->restart && ibudget_restart_is_pending(regs)))
+	if (regs->pc == step->pc || (step->restart && ibudget_arch_restart_is_pending(regs)))
 		return IBUDGET_NOT_YET;
 	return regs->pc == step->pc + AARCH64_INSN_SIZE ? IBUDGET_IN_SYSCALL : IBUDGET_UNKNOWN;
 }
@@ -187,30 +192,28 @@ static void note_chance(struct ibudget_step *step, unsigned long end)
 		ex->refusals = ++ex->chances % (IBUDGET_MAX_REFUSALS - 1);
 }
 
-static enum ibudget_progress end_attempt(struct ibudget_thread *t, unsigned long pc)
+static struct ibudget_stride end_attempt(struct ibudget_step *step, unsigned long pc)
 {
-	struct ibudget_step *step = &t->step;
-	enum ibudget_progress progress = IBUDGET_UNKNOWN;
+	struct ibudget_stride stride = ibudget_stride(IBUDGET_UNKNOWN);
 
 	if (step->means == IBUDGET_STEP_ATTEMPT)
-		progress = ibudget_attempt_end(&step->attempt, &t->machine, pc);
-	if (progress != IBUDGET_NOT_YET)
+		stride = ibudget_attempt_end(&step->attempt, pc);
+	if (stride.progress != IBUDGET_NOT_YET)
 		note_chance(step, pc);
 	ibudget_exclusive_close(&step->exclusive);
 	step->means = IBUDGET_STEP_INACTIVE;
-	return progress;
+	return stride;
 }
 
-enum ibudget_progress ibudget_step_end(struct ibudget_thread *t)
+struct ibudget_stride ibudget_step_end(struct ibudget_step *step)
 {
 	struct pt_regs *regs = current_pt_regs();
-	struct ibudget_step *step = &t->step;
 	enum ibudget_progress progress;
 
 	if (step->means == IBUDGET_STEP_INACTIVE)
-		return IBUDGET_NOT_YET;
+		return ibudget_stride(IBUDGET_NOT_YET);
 	if (step->means == IBUDGET_STEP_ATTEMPT || step->means == IBUDGET_STEP_BLIND)
-		return end_attempt(t, regs->pc);
+		return end_attempt(step, regs->pc);
 	progress = progress_of(step, regs);
 	if (step->means == IBUDGET_STEP_OUR_FLAG) {
 		clear_thread_flag(TIF_SINGLESTEP);
@@ -219,80 +222,70 @@ enum ibudget_progress ibudget_step_end(struct ibudget_thread *t)
 	step->means = IBUDGET_STEP_INACTIVE;
 	if (progress == IBUDGET_RETIRED || progress == IBUDGET_IN_SYSCALL)
 		ibudget_exclusive_after(&step->exclusive, regs, step->insn);
-	return progress;
+	return ibudget_stride(progress);
 }
 
 /* PSTATE.SS tells how far the thread gets, wherever it goes on. An attempt goes by the pc. */
-void ibudget_step_divert(struct ibudget_thread *t, unsigned long from, unsigned long to)
+struct ibudget_stride ibudget_step_divert(struct ibudget_step *step, unsigned long from,
+					  unsigned long to, struct ibudget_record *staged)
 {
-	struct pt_regs *regs = current_pt_regs();
-	struct ibudget_step *step = &t->step;
+	struct ibudget_stride stride;
 
 	if (step->means != IBUDGET_STEP_ATTEMPT)
-		return;
-	ibudget_machine_stepped(&t->machine, end_attempt(t, from));
+		return ibudget_stride(IBUDGET_NOT_YET);
+	stride = end_attempt(step, from);
 	step->pc = to;
 	step->insn = UNDEFINED_INSN;
-	activate(step, regs, IBUDGET_STEP_OUR_FLAG);
+	activate(step, current_pt_regs(), IBUDGET_STEP_OUR_FLAG);
+	return stride;
 }
 
-void ibudget_step_tidy(struct ibudget_thread *t)
+void ibudget_step_tidy(struct ibudget_step *step)
 {
 }
 
-/* The common case of ibudget_step_begin(), in the trap. Returns false if that is needed. */
-static bool begin_at_trap(struct ibudget_step *step, struct pt_regs *regs)
+struct ibudget_stride ibudget_step_trapped(struct ibudget_step *step)
 {
-	if (!fetch(step, regs, false) || meets_uprobes(step) ||
-	    ibudget_exclusive_is_load(step->insn) || ibudget_exclusive_is_store(step->insn))
-		return false;
+	struct ibudget_stride stride = ibudget_step_end(step);
+
+	stride.trapped = true;
+	return stride;
+}
+
+struct ibudget_stride ibudget_step_continue(struct ibudget_step *step,
+					    const struct ibudget_breakpoints *bps,
+					    enum ibudget_progress last,
+					    const struct ibudget_record *staged)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	if (last != IBUDGET_RETIRED || !fetch(step, regs, false) || meets_uprobes(step) ||
+	    ibudget_exclusive_is_load(step->insn) || ibudget_exclusive_is_store(step->insn) ||
+	    needs_writers(step))
+		return ibudget_stride(IBUDGET_UNKNOWN);
 	activate(step, regs, choose_means(step));
-	return true;
-}
-
-bool ibudget_step_trapped(struct ibudget_thread *t)
-{
-	bool ours = t->step.means == IBUDGET_STEP_OUR_FLAG;
-	enum ibudget_progress progress;
-
-	if (t->step.means == IBUDGET_STEP_INACTIVE)
-		return false;
-	t->machine.steps++;
-	progress = ibudget_step_end(t);
-	if (!ibudget_run_stepped(t, progress) || progress != IBUDGET_RETIRED || !ours ||
-	    !begin_at_trap(&t->step, current_pt_regs()))
-		ibudget_thread_call(t);
-	return ours;
-}
-
-void ibudget_step_emulated(struct ibudget_thread *t)
-{
-	t->step.emulated = true;
-	/* The return from that exception clears the CPU's monitor. */
-	t->step.exclusive.size = 0;
-}
-
-bool ibudget_arch_guard(struct ibudget_thread *t)
-{
-	return ibudget_breakpoints_set(t, ibudget_arch_next_pc(current_pt_regs()));
-}
-
-/* No instruction hides the breakpoint behind it. */
-void ibudget_arch_add_shadows(struct ibudget_sites *sites, unsigned long pc)
-{
-}
-
-void ibudget_arch_add_later_shadow(struct ibudget_sites *sites, unsigned long pc)
-{
+	return ibudget_stride(IBUDGET_NOT_YET);
 }
 
 /*
  * Behind a system call, a debugger's step traps once more with no instruction run, and QEMU's
  * counter counts that. The counter saves nothing there, since each instruction traps anyway.
  */
-bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint)
+bool ibudget_step_let_run(struct ibudget_step *step, const struct ibudget_budget *b,
+			  bool on_breakpoint)
 {
-	if (t->machine.engine == IBUDGET_ENGINE_PMU && ibudget_arch_debugger_is_stepping())
+	if (b->engine == IBUDGET_ENGINE_PMU && ibudget_arch_debugger_is_stepping())
 		return false;
-	return !ibudget_exclusive_is_open(&t->step.exclusive, current_pt_regs()) && !on_breakpoint;
+	return !ibudget_exclusive_is_open(&step->exclusive, current_pt_regs()) && !on_breakpoint;
+}
+
+bool ibudget_arch_guard(struct ibudget_breakpoints *bps)
+{
+	return ibudget_breakpoints_set(bps, ibudget_arch_next_pc(current_pt_regs()));
+}
+
+/* No instruction hides the breakpoint behind it. */
+bool ibudget_arch_watch(struct ibudget_breakpoints *bps, const struct ibudget_sites *sites)
+{
+	return ibudget_breakpoints_place(bps, sites);
 }

@@ -3,9 +3,9 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-#include "arch.h"
-#include "code.h"
-#include "text.h"
+#include "arch/arch.h"
+#include "arch/x86/code.h"
+#include "base/usercode.h"
 
 static size_t bytes_on_page(unsigned long pc)
 {
@@ -24,19 +24,18 @@ bool ibudget_code_peek(unsigned long pc, struct ibudget_insn *insn)
 	return insn->kind != IBUDGET_INSN_TRUNCATED;
 }
 
-/* Sleeps. */
 void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn)
 {
 	size_t size = bytes_on_page(pc);
 	u8 code[IBUDGET_MAX_INSN];
 
 	*insn = (struct ibudget_insn){ .kind = IBUDGET_INSN_OPAQUE };
-	if (!ibudget_text_read(pc, code, size))
+	if (!ibudget_usercode_read(pc, code, size))
 		return;
 	ibudget_insn_classify(code, size, insn);
 	if (insn->kind != IBUDGET_INSN_TRUNCATED)
 		return;
-	if (ibudget_text_read(pc + size, code + size, sizeof(code) - size))
+	if (ibudget_usercode_read(pc + size, code + size, sizeof(code) - size))
 		ibudget_insn_classify(code, sizeof(code), insn);
 	else
 		insn->kind = IBUDGET_INSN_OPAQUE;
@@ -53,48 +52,37 @@ bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
 		record->code_size = IBUDGET_MAX_INSN;
 	else if (!may_sleep)
 		return false;
-	else if (!ibudget_text_read(record->pc, record->code, first))
+	else if (!ibudget_usercode_read(record->pc, record->code, first))
 		record->code_size = 0;
-	else if (!ibudget_text_read(record->pc + first, record->code + first,
-				    IBUDGET_MAX_INSN - first))
+	else if (!ibudget_usercode_read(record->pc + first, record->code + first,
+					IBUDGET_MAX_INSN - first))
 		record->code_size = first;
 	else
 		record->code_size = IBUDGET_MAX_INSN;
 	return true;
 }
 
+#define AT(reg) offsetof(struct pt_regs, reg)
+
 static unsigned long register_value(struct pt_regs *regs, const struct ibudget_insn *insn, int reg)
 {
-	const unsigned long values[] = {
-		regs->ax,
-		regs->cx,
-		regs->dx,
-		regs->bx,
-		regs->sp,
-		regs->bp,
-		regs->si,
-		regs->di,
-		regs->r8,
-		regs->r9,
-		regs->r10,
-		regs->r11,
-		regs->r12,
-		regs->r13,
-		regs->r14,
-		regs->r15,
-		regs->ip + insn->length,
-	};
+	static const u8 offsets[] = { AT(ax),  AT(cx),	AT(dx),	 AT(bx), AT(sp),  AT(bp),
+				      AT(si),  AT(di),	AT(r8),	 AT(r9), AT(r10), AT(r11),
+				      AT(r12), AT(r13), AT(r14), AT(r15) };
 
-	return reg == IBUDGET_NO_REG ? 0 : values[reg];
+	if (reg == IBUDGET_RIP_REG)
+		return regs->ip + insn->length;
+	return reg == IBUDGET_NO_REG ? 0 : *(unsigned long *)((u8 *)regs + offsets[reg]);
 }
 
-/* Sleeps. The operand of the mov ss at regs->ip. */
+/* The operand of the mov ss at regs->ip. */
 bool ibudget_code_read_selector(struct pt_regs *regs, const struct ibudget_insn *insn,
 				u16 *selector)
 {
 	const struct ibudget_operand *op = &insn->operand;
 	unsigned long value = register_value(regs, insn, op->base);
 
+	might_sleep();
 	if (!op->in_memory) {
 		*selector = value;
 		return true;

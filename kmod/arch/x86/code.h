@@ -5,7 +5,7 @@
 
 #include <linux/ptrace.h>
 
-#include "insn.h"
+#include "arch/x86/insn.h"
 
 bool ibudget_code_peek(unsigned long pc, struct ibudget_insn *insn);
 void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn);

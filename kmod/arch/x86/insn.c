@@ -3,7 +3,7 @@
 
 #include <linux/minmax.h>
 
-#include "insn.h"
+#include "arch/x86/insn.h"
 
 #define REX_B 0x1
 #define REX_X 0x2

@@ -3,7 +3,7 @@
 #include <asm/apic.h>
 #include <asm/irq_vectors.h>
 
-#include "arch.h"
+#include "arch/arch.h"
 
 #define MAX_LOOKS 100
 

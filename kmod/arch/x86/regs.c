@@ -1,23 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a thread's saved registers say of where it is. */
 
-#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <asm/fsgsbase.h>
 #include <asm/syscall.h>
 #include <asm/user.h>
 
-#include "arch.h"
-#include "compat.h"
-#include "regs.h"
-#include "text.h"
+#include "arch/arch.h"
+#include "base/usercode.h"
+#include "compat/task.h"
+#include "compat/version.h"
+
+/* syscall and int 0x80 alike: the kernel restarts a call by moving the pc back this far. */
+#define SYSCALL_LENGTH 2
 
 static bool entered_by_syscall(struct pt_regs *regs)
 {
 	return syscall_get_nr(current, regs) != -1;
 }
 
-bool ibudget_restart_is_pending(struct pt_regs *regs)
+bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
 {
 	return entered_by_syscall(regs) &&
 	       ibudget_is_restart_code(syscall_get_error(current, regs));
@@ -26,12 +28,6 @@ bool ibudget_restart_is_pending(struct pt_regs *regs)
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs)
 {
 	return current->ptrace && entered_by_syscall(regs) && regs->ax == -ENOSYS;
-}
-
-/* False if a signal, or a system call that a tracer has stopped at its entry, may come first. */
-bool ibudget_pc_is_settled(struct pt_regs *regs)
-{
-	return !task_sigpending(current) && !ibudget_arch_at_traced_entry(regs);
 }
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task)
@@ -44,12 +40,12 @@ bool ibudget_arch_task_is_32bit(struct task_struct *task)
 
 unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs)
 {
-	return regs->ip - IBUDGET_SYSCALL_LENGTH;
+	return regs->ip - SYSCALL_LENGTH;
 }
 
 unsigned long ibudget_arch_next_pc(struct pt_regs *regs)
 {
-	return ibudget_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->ip;
+	return ibudget_arch_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->ip;
 }
 
 unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs)
@@ -64,7 +60,7 @@ bool ibudget_arch_debugger_is_stepping(void)
 
 bool ibudget_arch_interrupt_syscall(struct pt_regs *regs)
 {
-	if (!ibudget_restart_is_pending(regs))
+	if (!ibudget_arch_restart_is_pending(regs))
 		return false;
 	regs->ax = -EINTR;
 	return true;
@@ -74,28 +70,29 @@ void ibudget_arch_undo_syscall(struct pt_regs *regs, long nr)
 {
 	regs->orig_ax = -1;
 	regs->ax = nr;
-	regs->ip -= IBUDGET_SYSCALL_LENGTH;
+	regs->ip -= SYSCALL_LENGTH;
 }
 
 /* rcx and r11 are as the undone instruction has left them. */
 void ibudget_arch_return_from_syscall(struct pt_regs *regs, long result)
 {
 	regs->ax = result;
-	regs->ip += IBUDGET_SYSCALL_LENGTH;
+	regs->ip += SYSCALL_LENGTH;
 	regs->flags &= ~X86_EFLAGS_RF;
 }
 
 bool ibudget_arch_may_be_syscall(unsigned long pc)
 {
-	u8 code[IBUDGET_SYSCALL_LENGTH];
+	u8 code[SYSCALL_LENGTH];
 
-	return !ibudget_text_read(pc, code, sizeof(code)) || (code[0] == 0x0f && code[1] == 0x05);
+	return !ibudget_usercode_read(pc, code, sizeof(code)) ||
+	       (code[0] == 0x0f && code[1] == 0x05);
 }
 
 /* The kernel restarts a call by copying its number back. */
 static unsigned long *next_number(struct pt_regs *regs)
 {
-	return ibudget_restart_is_pending(regs) ? &regs->orig_ax : &regs->ax;
+	return ibudget_arch_restart_is_pending(regs) ? &regs->orig_ax : &regs->ax;
 }
 
 static void set_args(struct pt_regs *regs, const u64 args[IBUDGET_NR_ARGS])

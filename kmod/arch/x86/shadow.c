@@ -10,9 +10,9 @@
 #include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 
-#include "shadow.h"
-#include "text.h"
-#include "thread.h"
+#include "arch/arch.h"
+#include "arch/x86/shadow.h"
+#include "base/usercode.h"
 
 static bool has_umip(void)
 {
@@ -36,23 +36,23 @@ bool ibudget_shadow_is_emulated(const struct ibudget_insn *insn)
  */
 static void on_read(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *trap)
 {
-	struct ibudget_thread *t = event->overflow_handler_context;
+	struct ibudget_breakpoints *bps = event->overflow_handler_context;
 	struct pt_regs *regs = current_pt_regs();
 
 	if (user_mode(trap))
-		ibudget_thread_call(t);
-	else if (!READ_ONCE(t->planning) && event->attr.bp_addr - regs->ip < IBUDGET_MAX_INSN)
+		ibudget_kick(bps->kick);
+	else if (!READ_ONCE(bps->own_reads) && event->attr.bp_addr - regs->ip < IBUDGET_MAX_INSN)
 		regs->flags &= ~X86_EFLAGS_RF;
 }
 
-/* Sleeps. Call the thread back as soon as the kernel has emulated the instruction before @end. */
-bool ibudget_shadow_break_behind(struct ibudget_thread *t, unsigned long end)
+/* Kick the thread as soon as the kernel has emulated the instruction before @end. */
+bool ibudget_shadow_break_behind(struct ibudget_breakpoints *bps, unsigned long end)
 {
 	struct ibudget_sites sites = {};
 
 	ibudget_sites_add(&sites, end, NULL);
 	ibudget_sites_add(&sites, end - 1, on_read);
-	return ibudget_breakpoints_place(t, &sites);
+	return ibudget_breakpoints_place(bps, &sites);
 }
 
 /* Reads up to @size bytes that end at @end, and returns how many. */
@@ -60,16 +60,16 @@ static size_t read_before(unsigned long end, u8 *code, size_t size)
 {
 	size_t on_page = min_t(size_t, size, offset_in_page(end - 1) + 1);
 
-	if (!ibudget_text_is_executable(end - on_page, 1))
+	if (!ibudget_usercode_is(end - on_page, 1, IBUDGET_PAGE_EXECUTABLE))
 		return 0;
-	if (on_page < size && ibudget_text_is_executable(end - size, 1) &&
-	    ibudget_text_read_ahead(end - size, code, size))
+	if (on_page < size && ibudget_usercode_is(end - size, 1, IBUDGET_PAGE_EXECUTABLE) &&
+	    ibudget_usercode_read_ahead(end - size, code, size))
 		return size;
-	return ibudget_text_read_ahead(end - on_page, code, on_page) ? on_page : 0;
+	return ibudget_usercode_read_ahead(end - on_page, code, on_page) ? on_page : 0;
 }
 
 /* Code cannot be decoded backwards, so this tries every length. A false find costs a register. */
-void ibudget_arch_add_shadows(struct ibudget_sites *sites, unsigned long pc)
+static void add_shadows(struct ibudget_sites *sites, unsigned long pc)
 {
 	u8 code[IBUDGET_MAX_INSN];
 	size_t length, size = read_before(pc, code, sizeof(code));
@@ -86,9 +86,20 @@ void ibudget_arch_add_shadows(struct ibudget_sites *sites, unsigned long pc)
 	}
 }
 
-/* The thread plans again after each system call, but code can change without one. */
-void ibudget_arch_add_later_shadow(struct ibudget_sites *sites, unsigned long pc)
+bool ibudget_arch_watch(struct ibudget_breakpoints *bps, const struct ibudget_sites *sites)
 {
-	if ((has_umip() || has_iopl()) && !ibudget_text_is_fixed(pc))
-		ibudget_sites_add(sites, pc - 1, on_read);
+	struct ibudget_sites needed = *sites, wanted;
+	unsigned int i;
+
+	for (i = 0; i < needed.count && needed.count <= IBUDGET_MAX_BREAKPOINTS; i++)
+		if (!needed.at[i].on_read)
+			add_shadows(&needed, needed.at[i].address);
+	/* The thread plans again after each system call, but code can change without one. */
+	wanted = needed;
+	for (i = 0; i < sites->count && wanted.count < IBUDGET_MAX_BREAKPOINTS; i++)
+		if ((has_umip() || has_iopl()) &&
+		    !ibudget_usercode_is(sites->at[i].address, 1, IBUDGET_PAGE_FIXED))
+			ibudget_sites_add(&wanted, sites->at[i].address - 1, on_read);
+	return (wanted.count > needed.count && ibudget_breakpoints_place(bps, &wanted)) ||
+	       ibudget_breakpoints_place(bps, &needed);
 }

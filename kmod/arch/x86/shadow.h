@@ -3,11 +3,10 @@
 #ifndef IBUDGET_X86_SHADOW_H
 #define IBUDGET_X86_SHADOW_H
 
-#include "insn.h"
-
-struct ibudget_thread;
+#include "arch/x86/insn.h"
+#include "base/breakpoint.h"
 
 bool ibudget_shadow_is_emulated(const struct ibudget_insn *insn);
-bool ibudget_shadow_break_behind(struct ibudget_thread *t, unsigned long end);
+bool ibudget_shadow_break_behind(struct ibudget_breakpoints *bps, unsigned long end);
 
 #endif

@@ -7,12 +7,12 @@
 
 #include <linux/cpuhotplug.h>
 #include <linux/module.h>
-#include <linux/perf_event.h>
 #include <linux/suspend.h>
 #include <asm/msr.h>
 
-#include "compat.h"
-#include "speclock.h"
+#include "arch/x86/speclock.h"
+#include "compat/perf.h"
+#include "compat/version.h"
 
 #define SPECULATIVE_LOCKS_EVENT 0x0825
 #define LS_CFG_NO_SPECLOCKMAP BIT_ULL(54)
@@ -52,9 +52,10 @@ static bool has_lost_bit(void)
 	return this_cpu_read(had_fragile_bit) && !has_fragile_bit();
 }
 
-/* In the thread, with interrupts off, behind a stretch that it has counted on this CPU. */
+/* In the thread, behind a stretch that it has counted on this CPU. */
 void ibudget_speclock_check(struct ibudget_speclock *speclock)
 {
+	lockdep_assert_irqs_disabled();
 	if (has_lost_bit())
 		WRITE_ONCE(speclock->seen, true);
 }
@@ -68,21 +69,17 @@ bool ibudget_speclock_is_known(const struct ibudget_speclock *speclock)
 	       !has_lost_bit();
 }
 
-/* With interrupts off. */
 static bool counts_a_lock(struct perf_event *event)
 {
 	int word = 0, addend = 1;
-	u64 before;
+	u64 before = ibudget_perf_read_local(event);
 
-	event->pmu->read(event);
-	before = local64_read(&event->count);
 	/* The kernel's own atomics lose their prefix on a machine with one CPU. */
 	asm volatile("lock xaddl %1, %0" : "+m"(word), "+r"(addend) : : "memory", "cc");
-	event->pmu->read(event);
-	return local64_read(&event->count) != before;
+	return ibudget_perf_read_local(event) != before;
 }
 
-/* Sleeps, in the thread. Returns false if this CPU has no counter to find out with. */
+/* In the thread. Returns false if this CPU has no counter to find out with. */
 bool ibudget_speclock_probe(struct ibudget_speclock *speclock)
 {
 	struct perf_event_attr attr = {
@@ -97,13 +94,14 @@ bool ibudget_speclock_probe(struct ibudget_speclock *speclock)
 	struct perf_event *event;
 	bool active;
 
+	might_sleep();
 	if (!is_amd())
 		return true;
 	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
 	if (IS_ERR(event))
 		return false;
 	local_irq_disable();
-	active = event->state == PERF_EVENT_STATE_ACTIVE;
+	active = !ibudget_perf_is_inactive(event);
 	if (active) {
 		bool on;
 

@@ -6,19 +6,15 @@
  * them on.
  */
 
-#include <linux/kdebug.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
-#include <asm/debugreg.h>
-#include <asm/trapnr.h>
 
-#include "code.h"
-#include "fred.h"
-#include "hooks.h"
-#include "regs.h"
-#include "run.h"
-#include "shadow.h"
-#include "text.h"
+#include "arch/arch.h"
+#include "arch/x86/code.h"
+#include "arch/x86/fred.h"
+#include "arch/x86/shadow.h"
+#include "base/usercode.h"
 
 /* A breakpoint costs about as much as this many traps. */
 #define MAX_STEPPED_LAPS 16
@@ -49,7 +45,10 @@ static bool is_long_rep(const struct ibudget_step *step, const struct pt_regs *r
 	       !has_foreign_trap_flag(regs);
 }
 
-/* pause does nothing, and nor does loading ss with the value that it has. */
+/*
+ * pause does nothing, and nor does loading ss with the value that it has. Skipping the first is a
+ * quirk for QEMU, which raises no trap behind it.
+ */
 static bool can_skip(const struct ibudget_step *step, struct pt_regs *regs)
 {
 	u16 selector;
@@ -61,77 +60,72 @@ static bool can_skip(const struct ibudget_step *step, struct pt_regs *regs)
 	} else if (step->insn.kind != IBUDGET_INSN_PAUSE || has_foreign_trap_flag(regs)) {
 		return false;
 	}
-	return ibudget_pc_is_settled(regs) &&
-	       ibudget_text_is_executable(step->pc, step->insn.length);
+	/* A signal, or a system call that a tracer has stopped at its entry, may come first. */
+	return !task_sigpending(current) && !ibudget_arch_at_traced_entry(regs) &&
+	       ibudget_usercode_is(step->pc, step->insn.length, IBUDGET_PAGE_EXECUTABLE);
 }
 
 /* Returns whether a breakpoint behind the instruction will end its step. */
-static bool break_behind(struct ibudget_thread *t, struct pt_regs *regs)
+static bool break_behind(struct ibudget_step *step, struct ibudget_breakpoints *bps,
+			 struct pt_regs *regs)
 {
-	struct ibudget_step *step = &t->step;
-
 	if (is_long_rep(step, regs) || step->insn.kind == IBUDGET_INSN_PAUSE)
-		return ibudget_breakpoints_set(t, end_pc(step));
+		return ibudget_breakpoints_set(bps, end_pc(step));
 	if (ibudget_shadow_is_emulated(&step->insn)) {
-		if (ibudget_shadow_break_behind(t, end_pc(step)))
+		if (ibudget_shadow_break_behind(bps, end_pc(step)))
 			return true;
 		step->insn.kind = IBUDGET_INSN_OPAQUE;
 	}
-	ibudget_breakpoints_clear(t);
+	ibudget_breakpoints_clear(bps);
 	return false;
 }
 
-enum ibudget_progress ibudget_step_begin(struct ibudget_thread *t)
+struct ibudget_stride ibudget_step_begin(struct ibudget_step *step, struct ibudget_breakpoints *bps,
+					 const struct ibudget_budget *b)
 {
 	struct pt_regs *regs = current_pt_regs();
-	struct ibudget_step *step = &t->step;
 	bool has_breakpoint;
 
 	step->pc = ibudget_arch_next_pc(regs);
-	step->restart = ibudget_restart_is_pending(regs);
+	step->restart = ibudget_arch_restart_is_pending(regs);
 	ibudget_code_read(step->pc, &step->insn);
 	if (!step->restart && can_skip(step, regs)) {
 		regs->ip = end_pc(step);
-		return IBUDGET_RETIRED;
+		return ibudget_stride(IBUDGET_RETIRED);
 	}
 
-	has_breakpoint = break_behind(t, regs);
+	has_breakpoint = break_behind(step, bps, regs);
 	activate(step, regs, !(has_breakpoint && is_long_rep(step, regs)));
-	return IBUDGET_NOT_YET;
+	return ibudget_stride(IBUDGET_NOT_YET);
 }
 
-/* Without sleeping: the instruction that is stepped turns out to be the one at @pc. */
-static void move_step(struct ibudget_thread *t, unsigned long pc)
-{
-	t->step.pc = pc;
-	if (!ibudget_code_peek(pc, &t->step.insn) || ibudget_shadow_is_emulated(&t->step.insn))
-		t->step.insn.kind = IBUDGET_INSN_OPAQUE;
-	if (t->writer.on) {
-		t->writer.record.pc = pc;
-		if (!ibudget_arch_copy_code(&t->writer.record, false))
-			t->writer.record.code_size = 0;
-	}
-}
-
-void ibudget_step_divert(struct ibudget_thread *t, unsigned long from, unsigned long to)
+struct ibudget_stride ibudget_step_divert(struct ibudget_step *step, unsigned long from,
+					  unsigned long to, struct ibudget_record *staged)
 {
 	struct pt_regs *regs = current_pt_regs();
-	struct ibudget_step *step = &t->step;
 
 	/* It was meant for the old instruction, and would hide a stop point on the new one. */
 	regs->flags &= ~X86_EFLAGS_RF;
 	if (!step->active || from != step->pc)
-		return;
-	move_step(t, to);
+		return ibudget_stride(IBUDGET_NOT_YET);
+	step->pc = to;
+	if (!ibudget_code_peek(to, &step->insn) || ibudget_shadow_is_emulated(&step->insn))
+		step->insn.kind = IBUDGET_INSN_OPAQUE;
+	if (staged) {
+		staged->pc = to;
+		if (!ibudget_arch_copy_code(staged, false))
+			staged->code_size = 0;
+	}
 	/* A long rep had only a breakpoint behind it. */
 	if (!step->our_trap_flag)
 		activate(step, regs, true);
+	return ibudget_stride(IBUDGET_NOT_YET);
 }
 
 /* The thread is in the kernel, and no trap has said that the instruction is done. */
 static enum ibudget_progress progress_without_trap(struct ibudget_step *step, struct pt_regs *regs)
 {
-	if (regs->ip == step->pc || (step->restart && ibudget_restart_is_pending(regs)))
+	if (regs->ip == step->pc || (step->restart && ibudget_arch_restart_is_pending(regs)))
 		return IBUDGET_NOT_YET;
 	if (regs->ip != end_pc(step))
 		return IBUDGET_UNKNOWN;
@@ -154,14 +148,13 @@ static enum ibudget_progress progress_without_trap(struct ibudget_step *step, st
 	}
 }
 
-enum ibudget_progress ibudget_step_end(struct ibudget_thread *t)
+struct ibudget_stride ibudget_step_end(struct ibudget_step *step)
 {
 	struct pt_regs *regs = current_pt_regs();
-	struct ibudget_step *step = &t->step;
 	enum ibudget_progress progress;
 
 	if (!step->active)
-		return IBUDGET_NOT_YET;
+		return ibudget_stride(IBUDGET_NOT_YET);
 	step->active = false;
 	progress = progress_without_trap(step, regs);
 	if (step->our_trap_flag) {
@@ -170,26 +163,25 @@ enum ibudget_progress ibudget_step_end(struct ibudget_thread *t)
 			regs->r11 &= ~X86_EFLAGS_TF;
 		regs->flags &= ~X86_EFLAGS_TF;
 	}
-	return progress;
+	return ibudget_stride(progress);
 }
 
 /* The flag is bit 0 of the second byte, whatever the size of the push. */
-static bool hide_pushed_trap_flag(struct ibudget_step *step)
+static void hide_pushed_trap_flag(struct ibudget_step *step)
 {
 	u8 __user *address = step->pushed_trap_flag;
 	u8 byte;
 
-	if (get_user(byte, address) || put_user(byte & ~(X86_EFLAGS_TF >> 8), address))
-		return false;
-	step->pushed_trap_flag = NULL;
-	return true;
+	if (!get_user(byte, address) && !put_user(byte & ~(X86_EFLAGS_TF >> 8), address))
+		step->pushed_trap_flag = NULL;
 }
 
-void ibudget_step_tidy(struct ibudget_thread *t)
+void ibudget_step_tidy(struct ibudget_step *step)
 {
-	if (t->step.pushed_trap_flag && !(current->flags & PF_EXITING))
-		hide_pushed_trap_flag(&t->step);
-	t->step.pushed_trap_flag = NULL;
+	might_sleep();
+	if (step->pushed_trap_flag && !(current->flags & PF_EXITING))
+		hide_pushed_trap_flag(step);
+	step->pushed_trap_flag = NULL;
 }
 
 static enum ibudget_progress progress_at_trap(struct ibudget_step *step, struct pt_regs *regs)
@@ -213,158 +205,69 @@ static enum ibudget_progress progress_at_trap(struct ibudget_step *step, struct 
 	}
 }
 
-static enum ibudget_progress end_at_trap(struct ibudget_step *step, struct pt_regs *regs)
+struct ibudget_stride ibudget_step_trapped(struct ibudget_step *step)
 {
-	enum ibudget_progress progress = progress_at_trap(step, regs);
+	struct pt_regs *regs = current_pt_regs();
+	struct ibudget_stride stride;
 
 	step->active = false;
+	if (step->trap_comes_first && regs->ip == step->pc)
+		return ibudget_stride(IBUDGET_NOT_YET);
+	stride = ibudget_stride(progress_at_trap(step, regs));
+	stride.trapped = true;
 	if (!step->our_trap_flag || step->insn.kind == IBUDGET_INSN_POPF)
-		return progress;
+		return stride;
 	regs->flags &= ~X86_EFLAGS_TF;
-	if (step->insn.kind == IBUDGET_INSN_PUSHF && progress == IBUDGET_RETIRED) {
+	if (step->insn.kind == IBUDGET_INSN_PUSHF && stride.progress == IBUDGET_RETIRED) {
 		step->pushed_trap_flag = (u8 __user *)regs->sp + 1;
 		pagefault_disable();
 		hide_pushed_trap_flag(step);
 		pagefault_enable();
 	}
-	return progress;
+	return stride;
 }
 
-/* A thread that logs has just copied its next instruction. */
-static bool peek(struct ibudget_thread *t)
+struct ibudget_stride ibudget_step_continue(struct ibudget_step *step,
+					    const struct ibudget_breakpoints *bps,
+					    enum ibudget_progress last,
+					    const struct ibudget_record *staged)
 {
-	if (!t->writer.on)
-		return ibudget_code_peek(t->step.pc, &t->step.insn);
-	ibudget_insn_classify(t->writer.record.code, t->writer.record.code_size, &t->step.insn);
-	return true;
-}
-
-/* The common case of ibudget_step_begin(), in the trap. Returns false if that is needed. */
-static bool begin_at_trap(struct ibudget_thread *t, struct pt_regs *regs)
-{
-	struct ibudget_step *step = &t->step;
 	/* An instruction has just run on this page, so a pause on it could run too. */
 	unsigned long executable_page = step->pc & PAGE_MASK;
-
-	if (step->pushed_trap_flag || t->breakpoints.slot[0] || !user_64bit_mode(regs) ||
-	    has_foreign_trap_flag(regs))
-		return false;
-	/* A rep for which there was no breakpoint to spare. */
-	if (step->insn.kind == IBUDGET_INSN_REP && regs->ip == step->pc) {
-		activate(step, regs, true);
-		return true;
-	}
-
-	step->restart = false;
-	for (;;) {
-		step->pc = regs->ip;
-		if (!peek(t))
-			return false;
-		if (step->insn.kind != IBUDGET_INSN_PAUSE)
-			break;
-		if (step->pc < executable_page || end_pc(step) > executable_page + PAGE_SIZE)
-			return false;
-		regs->ip = end_pc(step);
-		if (!ibudget_run_stepped(t, IBUDGET_RETIRED))
-			return false;
-	}
-	if (is_long_rep(step, regs) || step->insn.kind == IBUDGET_INSN_EMULATED ||
-	    step->insn.kind == IBUDGET_INSN_MOV_SS)
-		return false;
-	activate(step, regs, true);
-	return true;
-}
-
-static int on_debug(struct ibudget_thread *t, struct pt_regs *regs, unsigned long *dr6)
-{
-	bool ours = t->step.our_trap_flag;
-
-	if (!(*dr6 & DR_STEP) || !t->step.active)
-		return NOTIFY_DONE;
-	if (t->step.trap_comes_first && regs->ip == t->step.pc) {
-		t->step.active = false;
-		ibudget_thread_call(t);
-		return NOTIFY_DONE;
-	}
-	t->machine.steps++;
-	if (!ibudget_run_stepped(t, end_at_trap(&t->step, regs)) || !ours ||
-	    !begin_at_trap(t, regs))
-		ibudget_thread_call(t);
-	if (!ours)
-		return NOTIFY_DONE;
-
-	/* The same trap may carry a debugger's watchpoint or a bus lock, which the kernel handles. */
-	*dr6 &= ~DR_STEP;
-	current->thread.virtual_dr6 &= ~DR_STEP;
-	if ((current->thread.virtual_dr6 & DR_TRAP_BITS) || (*dr6 & DR_BUS_LOCK)) {
-		*dr6 &= ~DR_TRAP_BITS;
-		return NOTIFY_DONE;
-	}
-	return NOTIFY_STOP;
-}
-
-/* int 4 and int1 complete as they enter the kernel, like int3, but no calibration has run them. */
-static bool is_rare_software_interrupt(unsigned long why, const struct die_args *args)
-{
-	if (why == DIE_DEBUG)
-		return !*(unsigned long *)args->err && !current->thread.virtual_dr6;
-	return why == DIE_TRAP && args->trapnr == X86_TRAP_OF;
-}
-
-/* Under rcu_read_lock(), with interrupts off. */
-static int on_die(struct notifier_block *block, unsigned long why, void *data)
-{
-	struct die_args *args = data;
-	struct ibudget_thread *t;
-
-	if ((why != DIE_DEBUG && why != DIE_INT3 && why != DIE_TRAP) || !user_mode(args->regs))
-		return NOTIFY_DONE;
-	t = ibudget_thread_find(current);
-	if (!t)
-		return NOTIFY_DONE;
-	if (is_rare_software_interrupt(why, args))
-		ibudget_counter_doubt_entry(&t->counter);
-	if (why == DIE_TRAP)
-		return NOTIFY_DONE;
-	if (why == DIE_INT3)
-		ibudget_hooks_breakpoint(t);
-	else if (on_debug(t, args->regs, (unsigned long *)args->err) == NOTIFY_STOP)
-		return NOTIFY_STOP;
-	ibudget_signal_before_forced_trap(&t->masks);
-	return NOTIFY_DONE;
-}
-
-static struct notifier_block die_notifier = {
-	.notifier_call = on_die,
-	/* Behind hw_breakpoint, which has this priority and is there first, and ahead of uprobes. */
-	.priority = INT_MAX,
-};
-
-int ibudget_arch_hook(void)
-{
-	return register_die_notifier(&die_notifier);
-}
-
-void ibudget_arch_unhook(void)
-{
-	unregister_die_notifier(&die_notifier);
-}
-
-bool ibudget_arch_guard(struct ibudget_thread *t)
-{
 	struct pt_regs *regs = current_pt_regs();
-	unsigned long pc = ibudget_arch_next_pc(regs);
 
-	regs->flags &= ~X86_EFLAGS_RF;
-	return ibudget_breakpoints_set(t, pc);
+	if (step->pushed_trap_flag || bps->slot[0] || !user_64bit_mode(regs) ||
+	    has_foreign_trap_flag(regs))
+		return ibudget_stride(IBUDGET_UNKNOWN);
+	/* Otherwise it was a lap of a rep, for which there was no breakpoint to spare. */
+	if (last == IBUDGET_RETIRED) {
+		step->restart = false;
+		step->pc = regs->ip;
+		if (staged)
+			ibudget_insn_classify(staged->code, staged->code_size, &step->insn);
+		else if (!ibudget_code_peek(step->pc, &step->insn))
+			return ibudget_stride(IBUDGET_UNKNOWN);
+		if (step->insn.kind == IBUDGET_INSN_PAUSE && step->pc >= executable_page &&
+		    end_pc(step) <= executable_page + PAGE_SIZE) {
+			regs->ip = end_pc(step);
+			return ibudget_stride(IBUDGET_RETIRED);
+		}
+		if (is_long_rep(step, regs) || step->insn.kind == IBUDGET_INSN_PAUSE ||
+		    step->insn.kind == IBUDGET_INSN_EMULATED ||
+		    step->insn.kind == IBUDGET_INSN_MOV_SS)
+			return ibudget_stride(IBUDGET_UNKNOWN);
+	}
+	activate(step, regs, true);
+	return ibudget_stride(IBUDGET_NOT_YET);
 }
 
-bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint)
+bool ibudget_step_let_run(struct ibudget_step *step, const struct ibudget_budget *b,
+			  bool on_breakpoint)
 {
 	struct pt_regs *regs = current_pt_regs();
 	struct ibudget_insn insn;
 
-	if (t->points) {
+	if (b->points) {
 		ibudget_code_read(ibudget_arch_next_pc(regs), &insn);
 		if (insn.kind == IBUDGET_INSN_MOV_SS)
 			return false;
@@ -374,8 +277,10 @@ bool ibudget_arch_let_run(struct ibudget_thread *t, bool on_breakpoint)
 	return true;
 }
 
-/* Its int3 is a sign, which ibudget_hooks_breakpoint() has had. */
-bool ibudget_arch_has_hit_uprobe(struct task_struct *task)
+bool ibudget_arch_guard(struct ibudget_breakpoints *bps)
 {
-	return false;
+	struct pt_regs *regs = current_pt_regs();
+
+	regs->flags &= ~X86_EFLAGS_RF;
+	return ibudget_breakpoints_set(bps, ibudget_arch_next_pc(regs));
 }

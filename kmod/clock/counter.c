@@ -1,0 +1,629 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/ibudget_models.h>
+#include <linux/math64.h>
+#include <linux/sched/task_stack.h>
+
+#include "clock/backstop.h"
+#include "clock/counter.h"
+#include "compat/perf.h"
+
+/* perf refuses a period with the top bit set. Drivers split one that their registers cannot hold. */
+#define MAX_PERIOD BIT_ULL(60)
+/* An overflow that is further off than this is days away, and wanted by nobody. */
+#define MAX_WATCHED_PERIOD BIT_ULL(56)
+#define MILLION 1000000
+
+/* The event behind each clock. */
+static const struct clock {
+	u32 type;
+	u64 config;
+} clocks[] = {
+	[IBUDGET_CLOCK_INSTRUCTIONS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+};
+
+struct ibudget_probeset ibudget_irq_probes;
+
+static enum ibudget_correction correction_of(const struct ibudget_counter *c)
+{
+	return ibudget_model_spec(c->calibration.model)->correction;
+}
+
+/* Over the thread's whole life, and those of its system calls too. */
+static unsigned long all_faults(struct ibudget_counter *c)
+{
+	return READ_ONCE(c->kick->task->min_flt) + READ_ONCE(c->kick->task->maj_flt);
+}
+
+static bool has_error(const struct ibudget_counter *c)
+{
+	return c->calibration.error_per_entry || c->calibration.error_per_million;
+}
+
+static bool is_calibrated(const struct ibudget_counter *c)
+{
+	return memchr_inv(&c->calibration, 0, sizeof(c->calibration));
+}
+
+static bool needs_entries(const struct ibudget_counter *c)
+{
+	return correction_of(c) != IBUDGET_CORRECT_NOTHING || has_error(c);
+}
+
+bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration)
+{
+	return calibration->model < IBUDGET_NR_MODELS &&
+	       (calibration->model == IBUDGET_MODEL_PLAIN) == !calibration->weight &&
+	       calibration->weight <= IBUDGET_MAX_WEIGHT &&
+	       calibration->error_per_entry <= IBUDGET_MAX_ERROR &&
+	       calibration->error_per_million <= IBUDGET_MAX_ERROR;
+}
+
+static struct perf_event *open_event(struct task_struct *task, u32 type, u64 config,
+				     perf_overflow_handler_t handler, void *context)
+{
+	struct perf_event_attr attr = {
+		.type = type,
+		.size = sizeof(attr),
+		.config = config,
+		.sample_period = type == PERF_TYPE_HARDWARE ? MAX_PERIOD : 0,
+		.disabled = 1,
+		.pinned = 1, /* never multiplexed */
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.exclude_guest = 1,
+	};
+
+	return perf_event_create_kernel_counter(&attr, -1, task, handler, context);
+}
+
+static struct perf_event *open_clock(struct task_struct *task, enum ibudget_clock clock, u32 pmu,
+				     perf_overflow_handler_t handler, void *context)
+{
+	return open_event(task, clocks[clock].type,
+			  (u64)pmu << PERF_PMU_TYPE_SHIFT | clocks[clock].config, handler, context);
+}
+
+/* perf offers an event of a type that it does not know to every PMU in turn. */
+static bool has_clock(u32 pmu, enum ibudget_clock clock)
+{
+	struct perf_event *event = open_clock(current, clock, pmu, NULL, NULL);
+	bool counts;
+
+	if (IS_ERR(event))
+		return false;
+	counts = !pmu || event->pmu->type == pmu;
+	perf_event_release_kernel(event);
+	return counts;
+}
+
+/* Returns IBUDGET_I_*. */
+u32 ibudget_counter_info_flags(void)
+{
+	u32 flags = has_clock(0, IBUDGET_CLOCK_INSTRUCTIONS) ? IBUDGET_I_COUNTER : 0;
+	struct ibudget_speclock speclock = {};
+
+	if (ibudget_speclock_probe(&speclock) && speclock.seen)
+		flags |= IBUDGET_I_SPECLOCKMAP;
+	return flags;
+}
+
+static u64 read_anywhere(struct perf_event *event)
+{
+	u64 enabled, running;
+
+	return event ? perf_event_read_value(event, &enabled, &running) : 0;
+}
+
+/*
+ * The thread is in the kernel. If the far branches have moved since it was last seen here, it has
+ * been to user mode and back, which explains one of them, however often it is seen on this visit.
+ * Any more are its own iret, far jump, far call or far return, which the model wrongly takes off the
+ * count; or else ways into the kernel that nothing has seen.
+ *
+ * In the thread. In an NMI only if that has come in user mode.
+ */
+static void witness_entry(struct ibudget_counter *c)
+{
+	struct perf_event *correction;
+	unsigned long flags;
+	u64 moved;
+
+	if (!READ_ONCE(c->running) || correction_of(c) != IBUDGET_CORRECT_FAR_BRANCHES)
+		return;
+	local_irq_save(flags);
+	correction = READ_ONCE(c->correction);
+	moved = correction ? ibudget_perf_read_local(correction) - c->far_branches : 0;
+	if (moved) {
+		c->far_branches += moved;
+		WRITE_ONCE(c->unexplained, c->unexplained + moved - 1);
+	}
+	local_irq_restore(flags);
+}
+
+/*
+ * In the alarm of a throttle that came in user mode. It normally comes before the next instruction.
+ * Nothing promises that, and a throttled counter would have missed them: the registers tell.
+ */
+static bool has_outrun_throttle(struct ibudget_counter *c)
+{
+	u64 regs[IBUDGET_NR_REGS] = {};
+
+	if (current != c->kick->task)
+		return true;
+	ibudget_arch_save_regs(current_pt_regs(), regs);
+	return memcmp(regs, c->regs_at_throttle, sizeof(regs));
+}
+
+static void on_alarm(struct irq_work *work)
+{
+	struct ibudget_counter *c = container_of(work, struct ibudget_counter, alarm);
+
+	if (READ_ONCE(c->throttled) && c->throttled_in_user_mode && has_outrun_throttle(c))
+		WRITE_ONCE(c->lost, true);
+	ibudget_kick(c->kick);
+}
+
+/*
+ * At a throttle in kernel mode, where the registers may be half saved or about to change. Returns
+ * whether the thread is sure to be kicked before its next instruction.
+ */
+static bool kick_in_time(struct ibudget_counter *c)
+{
+	/* It is being switched, and so has been kicked to check. */
+	if (current != c->kick->task)
+		return true;
+	if (!in_nmi()) {
+		ibudget_kick(c->kick);
+		return true;
+	}
+	/* An earlier alarm may still be waiting on a CPU that the thread has left. */
+	return c->alarm_cpu == smp_processor_id() && ibudget_arch_hasten_irq_work();
+}
+
+/* In NMI on x86, whose return to user mode runs no work: it takes an ordinary interrupt. */
+static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+	struct ibudget_counter *c = event->overflow_handler_context;
+	bool throttles = ibudget_perf_is_throttled(event) && !READ_ONCE(c->throttled);
+
+	if (throttles) {
+		c->throttled_in_user_mode = user_mode(regs);
+		if (user_mode(regs))
+			ibudget_arch_save_regs(regs, c->regs_at_throttle);
+		c->correction_at_throttle = ibudget_perf_read_local(READ_ONCE(c->correction));
+		WRITE_ONCE(c->throttled, true);
+	}
+	WRITE_ONCE(c->overflowed, true);
+	if (irq_work_queue(&c->alarm))
+		c->alarm_cpu = smp_processor_id();
+	if (throttles && !user_mode(regs) && !kick_in_time(c))
+		WRITE_ONCE(c->lost, true);
+}
+
+static int open_error(const struct perf_event *event)
+{
+	return PTR_ERR(event) == -ENOMEM || PTR_ERR(event) == -ESRCH ? PTR_ERR(event) : -ENODEV;
+}
+
+/* Does nothing if the thread has its counter. */
+int ibudget_counter_create(struct ibudget_counter *c, enum ibudget_clock clock,
+			   const struct ibudget_calibration *calibration)
+{
+	const struct ibudget_model_spec *model = ibudget_model_spec(calibration->model);
+	struct perf_event *event, *correction = NULL;
+	u32 pmu = calibration->pmu;
+	int error;
+
+	might_sleep();
+	if (c->event)
+		return 0;
+	/* perf checks no rights here, so the model's event must not go to a tracer or the like. */
+	if (pmu && !has_clock(pmu, clock))
+		return -ENODEV;
+	c->calibration = *calibration;
+	c->earlier_faults = all_faults(c);
+	c->sees_faults = ibudget_probeset_has(&ibudget_irq_probes, "page_fault_user");
+	c->alarm = IRQ_WORK_INIT_HARD(on_alarm);
+	/*
+	 * perf evicts the younger event first. An uncorrected stretch would make the count too high,
+	 * where that of a loss has to be a lower bound.
+	 */
+	if (model->correction != IBUDGET_CORRECT_NOTHING)
+		correction =
+			open_event(c->kick->task, pmu ?: PERF_TYPE_RAW, model->event, NULL, NULL);
+	if (IS_ERR(correction))
+		return open_error(correction);
+	event = open_clock(c->kick->task, clock, pmu, on_overflow, c);
+	if (IS_ERR(event)) {
+		error = open_error(event);
+		goto release_correction;
+	}
+	error = needs_entries(c) ? ibudget_probeset_get(&ibudget_irq_probes) : 0;
+	if (error)
+		goto release_event;
+	WRITE_ONCE(c->correction, correction);
+	WRITE_ONCE(c->event, event);
+	return 0;
+
+release_event:
+	perf_event_release_kernel(event);
+release_correction:
+	if (correction)
+		perf_event_release_kernel(correction);
+	return error;
+}
+
+void ibudget_counter_destroy(struct ibudget_counter *c)
+{
+	struct perf_event *event = c->event, *correction = c->correction;
+
+	might_sleep();
+	if (!event)
+		return;
+	WRITE_ONCE(c->running, false);
+	WRITE_ONCE(c->event, NULL);
+	WRITE_ONCE(c->correction, NULL);
+	perf_event_release_kernel(event);
+	irq_work_sync(&c->alarm);
+	if (correction)
+		perf_event_release_kernel(correction);
+	if (needs_entries(c))
+		ibudget_probeset_put(&ibudget_irq_probes);
+}
+
+/* With no lock this needs preemption off or RCU. */
+static bool either_event(struct ibudget_counter *c, bool (*test)(const struct perf_event *))
+{
+	struct perf_event *event = READ_ONCE(c->event), *correction = READ_ONCE(c->correction);
+
+	return (event && test(event)) || (correction && test(correction));
+}
+
+static u64 time_off(struct ibudget_counter *c)
+{
+	return ibudget_perf_time_off(READ_ONCE(c->event)) +
+	       ibudget_perf_time_off(READ_ONCE(c->correction));
+}
+
+/* In the thread. Retirement overwrites an event's state, but not its times. */
+void ibudget_counter_check(struct ibudget_counter *c)
+{
+	unsigned long flags;
+
+	if (!c->on_hardware)
+		return;
+	local_irq_save(flags);
+	if (either_event(c, ibudget_perf_is_inactive) &&
+	    (either_event(c, ibudget_perf_is_off_but_not_retired) || time_off(c) != c->time_off))
+		WRITE_ONCE(c->lost, true);
+	ibudget_speclock_check(&c->speclock);
+	local_irq_restore(flags);
+}
+
+/*
+ * A driver that stops an event while its overflow is under way forgets that overflow, and starts a
+ * whole new period. So the period is short, and only what is left of the first one is long.
+ */
+static bool start(struct ibudget_counter *c, u64 due)
+{
+	if (perf_event_period(c->event, max(c->calibration.min_period, IBUDGET_RETRY_PERIOD)))
+		return false;
+	ibudget_perf_set_first_period(c->event, due - c->raw);
+	c->due = due;
+	WRITE_ONCE(c->overflowed, false);
+	c->overdue = false;
+	WRITE_ONCE(c->running, true);
+	if (c->correction)
+		perf_event_enable(c->correction);
+	perf_event_enable(c->event);
+	return true;
+}
+
+static bool wants_backstop(const struct ibudget_counter *c)
+{
+	return READ_ONCE(c->running) && c->due - c->raw <= MAX_WATCHED_PERIOD;
+}
+
+/* In the thread, on its way to user mode. */
+static void enter_hardware(struct ibudget_counter *c)
+{
+	lockdep_assert_irqs_disabled();
+	WRITE_ONCE(c->on_hardware, true);
+	if (wants_backstop(c))
+		ibudget_backstop_start();
+}
+
+/* In the backstop's interrupt of the thread. An overflow that is only skidding has until the next. */
+enum hrtimer_restart ibudget_counter_tick(struct ibudget_counter *c, struct hrtimer *timer)
+{
+	if (!wants_backstop(c))
+		return HRTIMER_NORESTART;
+	if (c->overdue || (c->on_hardware && either_event(c, ibudget_perf_is_evicted)))
+		ibudget_kick(c->kick);
+	c->overdue = ibudget_perf_read_local(READ_ONCE(c->event)) >= c->due;
+	return ibudget_backstop_again(timer, c->overdue);
+}
+
+/*
+ * In the thread, after ibudget_counter_collect(): count, and overflow within @period ticks.
+ * Returns false if perf has no counter for it here and now, or none for so short a period.
+ */
+bool ibudget_counter_run(struct ibudget_counter *c, u64 period)
+{
+	u64 due = c->raw + min(period, MAX_PERIOD);
+	bool active;
+
+	might_sleep();
+	if (period < c->calibration.min_period)
+		return false;
+	if (!ibudget_speclock_is_known(&c->speclock)) {
+		/* The probe can have one of the thread's own counters. */
+		ibudget_counter_stop(c);
+		if (!ibudget_speclock_probe(&c->speclock))
+			return false;
+	}
+	/* An alarm that is still to come, and comes no later than it is wanted, can stay. */
+	if (!c->running || READ_ONCE(c->overflowed) || c->due <= c->raw || c->due > due ||
+	    either_event(c, ibudget_perf_is_inactive)) {
+		ibudget_counter_stop(c);
+		if (!start(c, due))
+			return false;
+	}
+	local_irq_disable();
+	active = !either_event(c, ibudget_perf_is_inactive);
+	if (active)
+		enter_hardware(c);
+	c->time_off = time_off(c);
+	local_irq_enable();
+	/* It may have moved to another CPU since the probe. */
+	if (active && !ibudget_speclock_is_known(&c->speclock))
+		ibudget_kick(c->kick);
+	return active;
+}
+
+/* In the thread, after ibudget_counter_collect(). */
+void ibudget_counter_stop(struct ibudget_counter *c)
+{
+	might_sleep();
+	if (!c->running)
+		return;
+	WRITE_ONCE(c->running, false);
+	WRITE_ONCE(c->on_hardware, false);
+	perf_event_disable(c->event);
+	if (c->correction)
+		perf_event_disable(c->correction);
+	/* An overflow may have come since the collection, with no instruction behind it. */
+	WRITE_ONCE(c->throttled, false);
+}
+
+/* Ticks since the last ibudget_counter_collect(), given the events' values. */
+static u64 uncollected(struct ibudget_counter *c, u64 raw, u64 correction)
+{
+	u64 excess = (READ_ONCE(c->throttled) ? c->correction_at_throttle : correction) -
+		     c->throttled_correction;
+	s64 total;
+
+	if (correction_of(c) == IBUDGET_CORRECT_INTERRUPTS)
+		excess += local64_read(&c->page_faults);
+	else if (correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+		excess -= READ_ONCE(*c->syscalls);
+	/* A loop of nothing but far jumps has to get somewhere too. The error covers this. */
+	total = raw - excess * c->calibration.weight;
+	if (READ_ONCE(c->unexplained))
+		total = max_t(s64, total, READ_ONCE(c->unexplained));
+	/* Negative if a running thread is read from outside, or if the model is wrong. */
+	return max_t(s64, total - c->collected, 0);
+}
+
+/* Ticks since the last ibudget_counter_collect(). */
+u64 ibudget_counter_peek(struct ibudget_counter *c)
+{
+	u64 raw;
+
+	might_sleep();
+	if (!c->running)
+		return 0;
+	/* A thread that has a CPU to itself and makes no calls would never find out. */
+	if (either_event(c, ibudget_perf_is_evicted))
+		ibudget_kick(c->kick);
+	/* Any other thread that is running is seen in the interrupt that reads its events. */
+	if (c->kick->task == current)
+		witness_entry(c);
+	raw = read_anywhere(c->event);
+	return uncollected(c, raw, read_anywhere(c->correction));
+}
+
+/* As ibudget_counter_peek() in the thread, with interrupts off. */
+u64 ibudget_counter_peek_local(struct ibudget_counter *c)
+{
+	struct perf_event *event = READ_ONCE(c->event);
+
+	if (!event || !READ_ONCE(c->running))
+		return 0;
+	return uncollected(c, ibudget_perf_read_local(event),
+			   ibudget_perf_read_local(READ_ONCE(c->correction)));
+}
+
+static u64 calibrated_error(struct ibudget_counter *c, u64 raw)
+{
+	const struct ibudget_calibration *calibration = &c->calibration;
+	u64 entries =
+		local64_read(&c->entries) + local64_read(&c->page_faults) + READ_ONCE(*c->syscalls);
+
+	if (!raw || !has_error(c))
+		return 0;
+	if (!c->sees_faults)
+		entries += all_faults(c) - c->earlier_faults;
+	/* One more of each, for rounding and for the entry that is in progress. */
+	return (entries + 1) * calibration->error_per_entry +
+	       mul_u64_u32_div(raw, calibration->error_per_million, MILLION) + 1;
+}
+
+/* Any of the instructions may have been counted again, if a speculative lock was taken back. */
+static u64 error_after(struct ibudget_counter *c, u64 raw)
+{
+	return calibrated_error(c, raw) + READ_ONCE(c->unexplained) * c->calibration.weight +
+	       (READ_ONCE(c->speclock.seen) ? raw : 0);
+}
+
+/* Any context but NMI, after any peek: add what is known of the count's quality to @event. */
+void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *event)
+{
+	struct perf_event *counter;
+	bool evicted;
+	u64 raw;
+
+	rcu_read_lock();
+	counter = READ_ONCE(c->event);
+	raw = counter ? ibudget_perf_last_value(counter) : c->raw;
+	event->error = error_after(c, raw);
+	evicted = either_event(c, ibudget_perf_is_evicted);
+	rcu_read_unlock();
+	/* The state comes first: one that is set as the thread switches in has cost nothing. */
+	smp_rmb();
+	/* Pairs with leave_hardware(). */
+	if ((smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost))
+		event->flags |= IBUDGET_E_INEXACT;
+	if (raw && !is_calibrated(c))
+		event->flags |= IBUDGET_E_INEXACT;
+	if (event->error && !(event->flags & IBUDGET_E_INEXACT))
+		event->flags |= IBUDGET_E_INEXACT | IBUDGET_E_BOUNDED;
+	event->skid = c->skid;
+}
+
+/* In the thread, ahead of a collection. Returns whether it has run since it was last seen. */
+bool ibudget_counter_read(struct ibudget_counter *c)
+{
+	might_sleep();
+	ibudget_counter_check(c);
+	WRITE_ONCE(c->on_hardware, false);
+	if (!c->running)
+		return false;
+	witness_entry(c);
+	c->reading = read_anywhere(c->event);
+	c->correction_reading = read_anywhere(c->correction);
+	return c->reading != c->raw && c->reading != c->returned_at;
+}
+
+/* The reading may have a system call in it that is not in @syscalls. */
+void ibudget_counter_doubt_syscall(struct ibudget_counter *c)
+{
+	if (correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+		WRITE_ONCE(c->lost, true);
+}
+
+/* The ticks from the last collection to the reading. @lost says that some are missing. */
+u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
+{
+	u64 ticks;
+
+	*lost = READ_ONCE(c->lost);
+	if (*lost)
+		WRITE_ONCE(c->lost, false);
+	if (!c->running)
+		return 0;
+	/* The call that has shown the loss up may be tallied with no far branch to match. */
+	if (*lost && correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+		c->throttled_correction--;
+	if (READ_ONCE(c->throttled))
+		c->throttled_correction += c->correction_reading - c->correction_at_throttle;
+	WRITE_ONCE(c->throttled, false);
+	ticks = uncollected(c, c->reading, c->correction_reading);
+	c->collected += ticks;
+	if (c->reading != c->raw && c->reading >= c->due)
+		c->skid = c->reading - c->due;
+	c->raw = c->reading;
+	/* Perhaps a breakpoint has brought it here, which no probe sees. */
+	local64_inc(&c->entries);
+	return ticks;
+}
+
+/* Whatever perf does to the events now costs nothing, since they are looked at before a return. */
+static void leave_hardware(struct ibudget_counter *c)
+{
+	ibudget_counter_check(c);
+	/* Pairs with ibudget_counter_describe(). */
+	smp_store_release(&c->on_hardware, false);
+}
+
+/* In the thread's sched_switch. It must switch in, or collect, before it runs again. */
+void ibudget_counter_switch_out(struct ibudget_counter *c)
+{
+	witness_entry(c);
+	leave_hardware(c);
+}
+
+/*
+ * In the thread. Returns whether it can count on as it was: perf may have found no
+ * counter for it, and the driver drops an overflow that is under way at a switch. The event's count
+ * dates from that switch, and no user instruction has run since.
+ */
+bool ibudget_counter_switch_in(struct ibudget_counter *c)
+{
+	struct perf_event *event;
+	unsigned long flags;
+	bool in_order;
+
+	local_irq_save(flags);
+	event = READ_ONCE(c->event);
+	in_order = event && READ_ONCE(c->running) && !READ_ONCE(c->lost) &&
+		   !either_event(c, ibudget_perf_is_inactive) &&
+		   ibudget_perf_last_value(event) < c->due &&
+		   ibudget_speclock_is_known(&c->speclock);
+	if (in_order)
+		enter_hardware(c);
+	local_irq_restore(flags);
+	return in_order;
+}
+
+/* In the thread's sys_enter. */
+void ibudget_counter_syscall_enter(struct ibudget_counter *c)
+{
+	leave_hardware(c);
+}
+
+/* In the thread's sys_exit. Returns whether it can count on as it was. */
+bool ibudget_counter_syscall_exit(struct ibudget_counter *c)
+{
+	unsigned long flags;
+
+	if (!READ_ONCE(c->running))
+		return !READ_ONCE(c->lost);
+	witness_entry(c);
+	if (current->ptrace) {
+		local_irq_save(flags);
+		c->returned_at = ibudget_perf_read_local(READ_ONCE(c->event));
+		local_irq_restore(flags);
+	}
+	return ibudget_counter_switch_in(c);
+}
+
+/* In the thread: it has raised a signal, perhaps by an exception. */
+void ibudget_counter_exception(struct ibudget_counter *c)
+{
+	if (READ_ONCE(c->running))
+		local64_inc(&c->entries);
+}
+
+/* In the thread: an interrupt or a fault. In an NMI only if that came in user mode. */
+void ibudget_counter_entry(struct ibudget_counter *c, bool page_fault)
+{
+	if (!READ_ONCE(c->running))
+		return;
+	local64_inc(page_fault ? &c->page_faults : &c->entries);
+	witness_entry(c);
+}
+
+/* In the thread: it has entered the kernel in a way that may be an instruction. */
+void ibudget_counter_doubt_entry(struct ibudget_counter *c)
+{
+	unsigned long flags;
+
+	if (!READ_ONCE(c->running) || correction_of(c) != IBUDGET_CORRECT_FAR_BRANCHES)
+		return;
+	local_irq_save(flags);
+	WRITE_ONCE(c->unexplained, c->unexplained + 1);
+	local_irq_restore(flags);
+}

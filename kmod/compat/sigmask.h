@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The current thread's signals at a stop: the budget's SIGTRAP, and those that would move its pc. */
+#ifndef IBUDGET_SIGMASK_H
+#define IBUDGET_SIGMASK_H
+
+#include <linux/sched/signal.h>
+
+/* The thread's own masks, while a hold has put another in their place. */
+struct ibudget_masks {
+	sigset_t blocked;
+	sigset_t saved;
+	sigset_t fatal; /* pending at the stop, and would dump core */
+	bool restore_saved;
+	bool set_aside;
+};
+
+void ibudget_signal_trap(void);
+bool ibudget_has_immutable_signal(void);
+bool ibudget_signal_trap_is_pending(void);
+bool ibudget_signal_handler_is_next(long restart_code);
+
+void ibudget_signal_before_forced_trap(const struct ibudget_masks *masks);
+void ibudget_signal_note_stop(struct ibudget_masks *masks);
+bool ibudget_signal_postpone(struct ibudget_masks *masks);
+void ibudget_signal_leave_hold(struct ibudget_masks *masks);
+void ibudget_signal_restore(struct ibudget_masks *masks);
+
+#endif

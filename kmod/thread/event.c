@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/sched/task_stack.h>
+
+#include "compat/task.h"
+#include "thread/event.h"
+
+/* Everything but the registers. Any context but NMI. */
+void ibudget_event_describe(struct ibudget_thread *t, u32 type, struct ibudget_event *event)
+{
+	struct pid_namespace *ns = t->session->pid_ns;
+
+	*event = (struct ibudget_event){
+		.size = sizeof(*event),
+		.type = type,
+		.flags = READ_ONCE(t->budget.inexact) ? IBUDGET_E_INEXACT : 0,
+		.thread = t->number,
+		.tid = task_pid_nr_ns(t->task, ns),
+		.pid = task_tgid_nr_ns(t->task, ns),
+		.engine = READ_ONCE(t->budget.engine),
+		.threads = READ_ONCE(t->session->queue.last_thread),
+		.instructions = READ_ONCE(t->budget.done),
+		.steps = READ_ONCE(t->budget.steps),
+	};
+	if (event->engine == IBUDGET_ENGINE_PMU && ibudget_has_hit_uprobe(t->task))
+		event->flags |= IBUDGET_E_INEXACT;
+	ibudget_counter_describe(&t->counter, event);
+	/* The owner may answer the event with a copy. */
+	if (t->task == current)
+		ibudget_memory_note_keys(&t->memory);
+	/* With no lock, a name that is being changed may be torn, but it still ends. */
+	if (type != IBUDGET_EVENT_DENIED)
+		strscpy_pad(event->name, t->task->comm, sizeof(event->name));
+}
+
+static void add_detail(struct ibudget_thread *t, struct ibudget_event *event)
+{
+	switch (event->type) {
+	case IBUDGET_EVENT_POINT:
+		event->detail = t->budget.points->reached->index;
+		break;
+	case IBUDGET_EVENT_BORN:
+		event->detail = t->creator;
+		break;
+	case IBUDGET_EVENT_WOKEN:
+		event->detail = READ_ONCE(t->turn.waker);
+		break;
+	case IBUDGET_EVENT_BLOCKED:
+	case IBUDGET_EVENT_SYSCALL:
+	case IBUDGET_EVENT_RETURNED:
+		event->detail = t->syscall.own.nr;
+		memcpy(event->args, t->syscall.own.args, sizeof(event->args));
+		break;
+	}
+}
+
+static void describe_stop(struct ibudget_thread *t, u32 type, struct ibudget_event *event)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	ibudget_event_describe(t, type, event);
+	event->flags |= IBUDGET_E_REGS;
+	if (ibudget_arch_task_is_32bit(current))
+		event->flags |= IBUDGET_E_32BIT;
+	add_detail(t, event);
+	event->pc = t->budget.restart_code ? ibudget_arch_interrupted_pc(regs) :
+					     ibudget_arch_next_pc(regs);
+	event->sp = user_stack_pointer(regs);
+	ibudget_arch_save_regs(regs, event->regs);
+}
+
+/* A scheduler has nothing to decide before all is quiet, so nothing else wakes it. */
+static void post(struct ibudget_thread *t, struct ibudget_queued_event *slot,
+		 const struct ibudget_event *event)
+{
+	ibudget_queue_post(&t->session->queue, slot, event, !t->budget.takes_turns);
+}
+
+static u64 count_local(struct ibudget_thread *t)
+{
+	return ibudget_budget_count(&t->budget, ibudget_counter_peek_local(&t->counter));
+}
+
+/* Before the thread can move to another CPU. */
+void ibudget_event_note_cpu(struct ibudget_thread *t)
+{
+	/* Pairs with the request that has set it. */
+	struct ibudget_percpu *percpu = smp_load_acquire(&t->percpu);
+	unsigned long flags;
+
+	if (!percpu)
+		return;
+	local_irq_save(flags);
+	ibudget_percpu_note(percpu, count_local(t));
+	local_irq_restore(flags);
+}
+
+void ibudget_event_post_final(struct ibudget_thread *t, const struct ibudget_event *event)
+{
+	lockdep_assert_held(&t->lock);
+	if (t->percpu)
+		ibudget_percpu_complete(t->percpu, event->instructions, task_cpu(t->task));
+	t->final_event.parts = t->percpu;
+	post(t, &t->final_event, event);
+}
+
+/* In sched_switch, as the thread goes to sleep in a system call. */
+void ibudget_event_report_block(struct ibudget_thread *t, u32 flags)
+{
+	u64 count = count_local(t);
+	struct ibudget_event event;
+
+	describe_stop(t, IBUDGET_EVENT_BLOCKED, &event);
+	event.flags |= flags;
+	event.instructions = count;
+	post(t, &t->stop_event, &event);
+}
+
+/* The stop has come between an interrupted call and its handler, and must not change the result. */
+static void settle_interrupted_syscall(struct ibudget_thread *t, struct ibudget_event *event)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	if (!t->budget.restart_code || !ibudget_signal_handler_is_next(t->budget.restart_code) ||
+	    !ibudget_arch_interrupt_syscall(regs))
+		return;
+	ibudget_budget_no_restart(&t->budget);
+	if (event->pc != instruction_pointer(regs)) {
+		event->pc = instruction_pointer(regs);
+		ibudget_arch_save_regs(regs, event->regs);
+	}
+}
+
+static void announce_stop(struct ibudget_thread *t, u32 type)
+{
+	/* A thread can be gone by the time that a late overflow would have stopped it. */
+	if (type == IBUDGET_EVENT_OVERSHOT ||
+	    (type == IBUDGET_EVENT_EXITED && t->budget.done > t->announced_limit))
+		ibudget_thread_announce(t, IBUDGET_NL_OVERSHOT);
+	else if (type == IBUDGET_EVENT_EXITED)
+		ibudget_thread_announce(t, IBUDGET_NL_EXITED);
+	else if (type == IBUDGET_EVENT_EXPIRED)
+		ibudget_thread_announce(t, IBUDGET_NL_EXPIRED);
+	else if (type == IBUDGET_EVENT_LOST)
+		ibudget_thread_announce(t, IBUDGET_NL_LOST);
+}
+
+void ibudget_event_report_hold(struct ibudget_thread *t, u32 type)
+{
+	struct ibudget_event event;
+
+	lockdep_assert_held(&t->lock);
+	describe_stop(t, type, &event);
+	settle_interrupted_syscall(t, &event);
+	event.flags |= IBUDGET_E_HELD;
+	ibudget_budget_hold(&t->budget, type);
+	announce_stop(t, type);
+	post(t, &t->stop_event, &event);
+}
+
+/* Release the thread, and report @type as its last event unless it has been cancelled. */
+void ibudget_event_report_and_release(struct ibudget_thread *t, u32 type)
+{
+	bool report = ibudget_budget_mark_ended(&t->budget);
+	struct ibudget_event event;
+
+	lockdep_assert_held(&t->lock);
+	if (type == IBUDGET_EVENT_EXITED || type == IBUDGET_EVENT_DENIED)
+		ibudget_event_describe(t, type, &event);
+	else
+		describe_stop(t, type, &event);
+	event.flags |= IBUDGET_E_RELEASED;
+	if (type == IBUDGET_EVENT_EXITED) {
+		event.detail = current->exit_code;
+	} else if (report && type != IBUDGET_EVENT_DENIED && type != IBUDGET_EVENT_UNSUPPORTED) {
+		settle_interrupted_syscall(t, &event);
+		ibudget_signal_trap();
+	}
+
+	if (report)
+		announce_stop(t, type);
+	/* Whoever reads the event may arm the thread again at once; but QUIET must come after it. */
+	if (!t->budget.takes_turns)
+		ibudget_thread_release(t);
+	if (report && !(t->budget.flags & IBUDGET_F_QUIET))
+		ibudget_event_post_final(t, &event);
+	/* It stays in view of the probes until it is dead. */
+	WRITE_ONCE(t->dying, t->budget.takes_turns && type == IBUDGET_EVENT_EXITED);
+	ibudget_thread_release_async(t);
+}

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/file.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+
+#include "base/unload.h"
+#include "compat/task.h"
+#include "thread/event.h"
+#include "thread/request.h"
+#include "thread/run.h"
+#include "tracee/sharing.h"
+
+/* Sessions that are not closed, by their owner's process. */
+static DEFINE_HASHTABLE(open_sessions, 6);
+static DEFINE_RAW_SPINLOCK(open_sessions_lock);
+
+/* A thread can have two lists, the one in force and the next. It pays for two of its longest. */
+static int pay_for_points(struct ibudget_thread *t, const struct ibudget_points *points)
+{
+	size_t room = 2 * kmalloc_size_roundup(struct_size(points, point, points->count));
+
+	if (room <= t->room_for_points)
+		return 0;
+	if (ibudget_quota_charge(t->session->quota, room - t->room_for_points, GFP_KERNEL))
+		return -EDQUOT;
+	t->room_for_points = room;
+	return 0;
+}
+
+static int split_by_cpu(struct ibudget_thread *t)
+{
+	struct ibudget_percpu *percpu =
+		ibudget_quota_alloc(t->session->quota, IBUDGET_PERCPU_BYTES, GFP_KERNEL);
+
+	if (IS_ERR(percpu))
+		return PTR_ERR(percpu);
+	raw_spin_lock_init(&percpu->lock);
+	/* The thread's probes read the pointer with no lock. */
+	smp_store_release(&t->percpu, percpu);
+	return 0;
+}
+
+static int choose_engine(struct ibudget_thread *t, struct ibudget_pending_request *request)
+{
+	int error = ibudget_counter_create(&t->counter, IBUDGET_CLOCK_INSTRUCTIONS,
+					   &request->calibration);
+
+	if (error && (error != -ENODEV || request->engine == IBUDGET_ENGINE_PMU))
+		return error;
+	request->engine = error ? IBUDGET_ENGINE_STEP : IBUDGET_ENGINE_PMU;
+	return 0;
+}
+
+/* Takes the request's points if it succeeds. */
+static int accept(struct ibudget_thread *t, struct ibudget_pending_request *request)
+{
+	bool takes_turns = t->budget.takes_turns || (request->flags & IBUDGET_F_TURNS);
+	int error = 0;
+
+	lockdep_assert_held(&t->lock);
+	if ((takes_turns && !(request->flags & IBUDGET_F_HOLD)) ||
+	    (request->call != IBUDGET_CALL_ASK && !t->budget.offers_syscall))
+		return -EINVAL;
+	if (request->call == IBUDGET_CALL_SUBSTITUTE)
+		error = ibudget_memory_check(&t->memory);
+	if (!error && request->points)
+		error = pay_for_points(t, request->points);
+	if (!error && (request->flags & IBUDGET_F_PER_CPU) && !t->percpu)
+		error = split_by_cpu(t);
+	if (!error && request->engine <= IBUDGET_ENGINE_PMU)
+		error = choose_engine(t, request);
+	if (!error && (request->flags & IBUDGET_F_LOG))
+		error = ibudget_log_join(ibudget_session_log(t->session), &t->writer);
+	if (!error)
+		ibudget_budget_submit(&t->budget, request);
+	return error;
+}
+
+/* Another thread, which runs or sleeps with no stop. */
+static bool is_astir(const struct task_struct *task)
+{
+	return task != current && !task_is_traced(task);
+}
+
+/* The lock keeps the thread from reporting until the checks have been made again. */
+static int take_control(struct ibudget_thread *t, struct ibudget_pending_request *request)
+{
+	bool astir = is_astir(t->task);
+	int error;
+
+	/* If it is asleep, nothing would report that. */
+	if (astir && (request->flags & IBUDGET_F_TURNS))
+		return -EPERM;
+	error = accept(t, request) ?: ibudget_probeset_get(&ibudget_thread_probes);
+	if (error)
+		return error;
+	ibudget_budget_arm(&t->budget, astir);
+	/* It may be long until it takes the request. */
+	if (astir && request->engine != IBUDGET_ENGINE_NONE)
+		t->announced_limit = request->count;
+	refcount_inc(&t->refs);
+	error = ibudget_thread_publish(t);
+	if (error) {
+		refcount_dec(&t->refs);
+		ibudget_probeset_put(&ibudget_thread_probes);
+		return error;
+	}
+
+	/* Only from here on do the probes see the thread's exec or exit, and the owner's death. */
+	if (!ibudget_owner_alive(&t->session->owner))
+		error = -EPIPE;
+	else if (!ibudget_may_arm(t->task) || (is_astir(t->task) && !astir) ||
+		 !ibudget_kick(&t->kick))
+		error = -ESRCH;
+	if (error) {
+		ibudget_budget_mark_ended(&t->budget);
+		ibudget_thread_release(t);
+	}
+	return error;
+}
+
+/* Returns the thread's number. */
+int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
+			struct ibudget_pending_request *request)
+{
+	/* Ahead of the check: behind it the tracer may detach, and the thread run another program. */
+	u64 exec_id = smp_load_acquire(&task->self_exec_id);
+	struct ibudget_thread *t;
+	int result;
+
+	if (!ibudget_may_arm(task) || !ibudget_may_control(&s->owner, task))
+		return -EPERM;
+	if (!(request->flags & IBUDGET_F_AT_EXEC) && ibudget_arch_task_is_32bit(task))
+		return -ENOEXEC;
+	if (is_astir(task))
+		ibudget_thread_await_release(task);
+
+	t = ibudget_thread_create(s, task, ibudget_run, GFP_KERNEL);
+	if (IS_ERR(t))
+		return PTR_ERR(t);
+	if (request->flags & IBUDGET_F_MEMORY)
+		ibudget_memory_grant(&t->memory, exec_id);
+
+	mutex_lock(&t->lock);
+	result = take_control(t, request) ?: t->number;
+	if (result < 0) {
+		ibudget_counter_destroy(&t->counter);
+		ibudget_log_leave(&t->writer);
+	}
+	mutex_unlock(&t->lock);
+	ibudget_thread_put(t);
+	return result;
+}
+
+static int lock_live(struct ibudget_thread *t)
+{
+	int error = 0;
+
+	if (mutex_lock_interruptible(&t->lock))
+		return -ERESTARTSYS;
+	if (ibudget_budget_has_ended(&t->budget)) {
+		error = -ESRCH;
+	} else if (!ibudget_thread_is_owners(t)) {
+		error = -EPERM;
+		/* If a sibling has hidden it, the thread does not know yet. It must not wait on. */
+		ibudget_syscall_interrupt(&t->syscall, t->task);
+		wake_up(&t->kick.hold);
+		ibudget_kick(&t->kick);
+	}
+	if (error)
+		mutex_unlock(&t->lock);
+	return error;
+}
+
+static void withdraw_stop(struct ibudget_thread *t)
+{
+	if (ibudget_queue_withdraw(&t->session->queue, &t->stop_event))
+		ibudget_thread_put(t);
+}
+
+int ibudget_request_rearm(struct ibudget_thread *t, struct ibudget_pending_request *request)
+{
+	int error = lock_live(t);
+	bool was_held;
+
+	if (error)
+		return error;
+	was_held = t->budget.held;
+	if ((request->flags & IBUDGET_F_TURNS) && !t->budget.takes_turns)
+		error = -EINVAL;
+	error = error ?: accept(t, request);
+	if (!error) {
+		if (was_held)
+			ibudget_thread_change_turn(t, IBUDGET_TURN_BEGINS);
+		withdraw_stop(t);
+		if (t->budget.waiting)
+			wake_up(&t->kick.hold);
+		else
+			ibudget_kick(&t->kick);
+	}
+	mutex_unlock(&t->lock);
+	return error;
+}
+
+static int suspend(struct ibudget_thread *t, bool suspended)
+{
+	if (t->task == current || !ibudget_may_arm(t->task) || !task_is_traced(t->task))
+		return -EPERM;
+	ibudget_budget_suspend(&t->budget, suspended);
+	ibudget_kick(&t->kick);
+	return 0;
+}
+
+/* The thread makes its call again, and so goes to the back of the line for what it waits for. */
+static int requeue(struct ibudget_thread *t)
+{
+	if (!t->budget.takes_turns)
+		return -EINVAL;
+	if (!READ_ONCE(t->budget.in_syscall) || READ_ONCE(t->turn.busy) ||
+	    !(READ_ONCE(t->task->__state) & TASK_INTERRUPTIBLE))
+		return -EALREADY;
+	ibudget_notify_signal(t->task);
+	return 0;
+}
+
+int ibudget_request_control(struct ibudget_thread *t, u32 command)
+{
+	int error = lock_live(t);
+
+	if (error)
+		return error;
+	if (command == IBUDGET_C_SUSPEND || command == IBUDGET_C_RESUME)
+		error = suspend(t, command == IBUDGET_C_SUSPEND);
+	else if (command == IBUDGET_C_TIME_OUT)
+		error = ibudget_syscall_time_out(&t->syscall, t->task);
+	else if (command == IBUDGET_C_FAULT)
+		error = ibudget_syscall_fault(&t->syscall, t->task);
+	else
+		error = command == IBUDGET_C_REQUEUE ? requeue(t) : -EINVAL;
+	mutex_unlock(&t->lock);
+	return error;
+}
+
+int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status, bool cancel)
+{
+	int error = lock_live(t);
+
+	if (error)
+		return error;
+	if (t->budget.held) {
+		*status = t->stop_event.event;
+		status->type = IBUDGET_EVENT_STATUS;
+	} else {
+		u64 count = ibudget_budget_count(&t->budget, ibudget_counter_peek(&t->counter));
+
+		ibudget_event_describe(t, IBUDGET_EVENT_STATUS, status);
+		status->instructions = count;
+	}
+	if (cancel) {
+		status->flags = (status->flags & ~IBUDGET_E_HELD) | IBUDGET_E_RELEASED;
+		ibudget_budget_mark_ended(&t->budget);
+		withdraw_stop(t);
+		if (t->percpu)
+			ibudget_event_post_final(t, status);
+		ibudget_thread_release_async(t);
+	}
+	mutex_unlock(&t->lock);
+	return 0;
+}
+
+static bool has_other_files(struct ibudget_thread *t, struct file *file)
+{
+	u32 number = READ_ONCE(t->session->queue.last_thread);
+	struct ibudget_census census;
+
+	ibudget_census_begin(&census, file);
+	ibudget_census_add(&census, t->task);
+	while (number && !ibudget_census_is_complete(&census) && !fatal_signal_pending(current)) {
+		struct ibudget_thread *other = ibudget_thread_get_by_number(t->session, number--);
+
+		if (other) {
+			ibudget_census_add(&census, other->task);
+			ibudget_thread_put(other);
+		}
+		cond_resched();
+	}
+	return !ibudget_census_is_complete(&census);
+}
+
+/* Returns 1, 0 or an error. */
+int ibudget_request_is_shared(struct ibudget_thread *t, const struct ibudget_object *object)
+{
+	struct file *file;
+	bool shared;
+
+	if (READ_ONCE(t->budget.denied) || !ibudget_may_see(&t->session->owner, t->task))
+		return -EPERM;
+	file = ibudget_object_file(t->task, object);
+	if (!file)
+		return -EBADF;
+	/* Who has opened a file with a name is none of the caller's business. */
+	shared = (object->fd < 0 && file_inode(file)->i_nlink) || has_other_files(t, file);
+	fput(file);
+	return shared;
+}
+
+/* Returns false if the queue is empty. */
+bool ibudget_request_event(struct ibudget_session *s, struct ibudget_event *event)
+{
+	refcount_t *refs;
+	bool taken = ibudget_queue_take(&s->queue, event, &refs);
+
+	if (refs)
+		ibudget_thread_put(container_of(refs, struct ibudget_thread, refs));
+	return taken;
+}
+
+/* Let every thread go. Never waits for one of them. May be called again. */
+void ibudget_request_close(struct ibudget_session *s)
+{
+	struct ibudget_event unread;
+	struct ibudget_thread *t;
+
+	might_sleep();
+	raw_spin_lock(&open_sessions_lock);
+	hash_del(&s->by_owner);
+	raw_spin_unlock(&open_sessions_lock);
+
+	ibudget_queue_close(&s->queue);
+	while ((t = ibudget_thread_pop(s))) {
+		/* A debugger of the thread could do the same. */
+		if (READ_ONCE(t->budget.exit_kill) && !ibudget_budget_has_ended(&t->budget) &&
+		    ibudget_thread_is_owners(t))
+			send_sig(SIGKILL, t->task, 1);
+		ibudget_thread_cancel(t);
+		ibudget_thread_put(t);
+	}
+	while (ibudget_request_event(s, &unread))
+		;
+	wake_up_poll(&s->queue.readers, EPOLLHUP);
+}
+
+static void close_later(struct work_struct *work)
+{
+	struct ibudget_session *s = container_of(work, struct ibudget_session, close_work);
+
+	ibudget_request_close(s);
+	ibudget_session_put(s);
+}
+
+/* In sched_process_exit. A child that shares the owner's file table keeps it from being closed. */
+void ibudget_request_close_for_dead(struct pid *process)
+{
+	struct ibudget_session *s;
+
+	raw_spin_lock(&open_sessions_lock);
+	hash_for_each_possible(open_sessions, s, by_owner, (unsigned long)process) {
+		if (s->owner.process != process)
+			continue;
+		/* The file's reference outlasts the session's place in this table. */
+		refcount_inc(&s->refs);
+		if (!queue_work(ibudget_workqueue, &s->close_work))
+			refcount_dec(&s->refs);
+	}
+	raw_spin_unlock(&open_sessions_lock);
+}
+
+struct ibudget_session *ibudget_request_open(void)
+{
+	struct ibudget_session *s = ibudget_session_create();
+
+	if (IS_ERR(s))
+		return s;
+	INIT_WORK(&s->close_work, close_later);
+	raw_spin_lock(&open_sessions_lock);
+	hash_add(open_sessions, &s->by_owner, (unsigned long)s->owner.process);
+	raw_spin_unlock(&open_sessions_lock);
+	return s;
+}

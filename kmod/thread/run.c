@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
+
+#include "thread/event.h"
+#include "thread/run.h"
+#include "thread/step.h"
+
+/* Going on after an execve or a stop point with the same limit is no new budget. */
+static void announce_request(struct ibudget_thread *t)
+{
+	bool counts = t->budget.engine != IBUDGET_ENGINE_NONE;
+
+	if (counts && t->is_announced && t->announced_limit == t->budget.limit)
+		return;
+	ibudget_thread_announce(t, IBUDGET_NL_CANCELLED);
+	WRITE_ONCE(t->announced_limit, counts ? t->budget.limit : IBUDGET_UNLIMITED);
+	if (counts)
+		ibudget_thread_announce(t, IBUDGET_NL_ARMED);
+}
+
+static void take_request(struct ibudget_thread *t)
+{
+	struct ibudget_budget *b = &t->budget;
+	/* Trapping a held thread where it stands is no new budget. */
+	bool stays = b->state == IBUDGET_HELD && !b->request.count &&
+		     !(b->request.flags & IBUDGET_F_TOTAL);
+
+	if (ibudget_syscall_decide(&t->syscall, &b->request))
+		ibudget_budget_syscall_answered(b);
+	ibudget_thread_commit(t);
+	ibudget_budget_take_request(b, ibudget_arch_next_pc(current_pt_regs()));
+	t->writer.staged &= b->logging;
+	if (!stays)
+		announce_request(t);
+}
+
+static bool has_news(struct ibudget_thread *t)
+{
+	return READ_ONCE(t->budget.has_request) || ibudget_budget_has_ended(&t->budget) ||
+	       !ibudget_may_control_current(&t->session->owner) ||
+	       (t->budget.state == IBUDGET_STEPPING && ibudget_log_has_room(t->writer.log));
+}
+
+/* Signals go before copies, of which an owner could ask for one after another. */
+static bool is_wanted_in_hold(struct ibudget_thread *t)
+{
+	return has_news(t) || (READ_ONCE(t->memory.transfer) && !signal_pending(current));
+}
+
+/*
+ * Wait for a request or for room in the log, and return true; or return false to let the kernel
+ * kill, stop or freeze the thread. A probe kicks it after a stop or a signal. But the cause may
+ * vanish first, as when another thread takes the signal, and the guard is for that.
+ */
+static bool hold(struct ibudget_thread *t)
+{
+	ibudget_breakpoints_clear(&t->breakpoints);
+	ibudget_budget_wait(&t->budget, true);
+	mutex_unlock(&t->lock);
+	for (;;) {
+		bool signalled = wait_event_interruptible(t->kick.hold, is_wanted_in_hold(t));
+
+		if (signalled ? !ibudget_signal_postpone(&t->masks) : has_news(t))
+			break;
+		if (!signalled)
+			ibudget_memory_run_transfer(&t->memory);
+	}
+	mutex_lock(&t->lock);
+	ibudget_budget_wait(&t->budget, false);
+
+	if (has_news(t)) {
+		ibudget_signal_restore(&t->masks);
+		return true;
+	}
+	ibudget_signal_leave_hold(&t->masks);
+	if (fatal_signal_pending(current) || ibudget_arch_guard(&t->breakpoints))
+		return false;
+	return ibudget_thread_begin_step(t);
+}
+
+static bool await_room(struct ibudget_thread *t)
+{
+	struct wait_queue_entry entry;
+	bool plan_is_due;
+
+	ibudget_signal_note_stop(&t->masks);
+	init_waitqueue_entry(&entry, current);
+	add_wait_queue(&t->writer.log->room, &entry);
+	plan_is_due = hold(t);
+	remove_wait_queue(&t->writer.log->room, &entry);
+	return plan_is_due;
+}
+
+static bool step(struct ibudget_thread *t, bool once)
+{
+	ibudget_counter_stop(&t->counter);
+	ibudget_budget_run(&t->budget, IBUDGET_STEPPING, once);
+	/* A system call that restarts has its record already. */
+	if (t->budget.logging && !t->budget.restart_code && !ibudget_log_has_room(t->writer.log))
+		return await_room(t);
+	return ibudget_thread_begin_step(t);
+}
+
+/* Put a breakpoint on each stop point. If that cannot be done, stepping finds them. */
+static bool watch_points(struct ibudget_thread *t)
+{
+	const struct ibudget_points *points = t->budget.points;
+	struct ibudget_sites sites = {};
+	unsigned int i, count = 0;
+
+	if (points && t->budget.state != IBUDGET_AWAITING_EXEC)
+		count = points->count;
+	if (count > IBUDGET_MAX_BREAKPOINTS)
+		return false;
+	for (i = 0; i < count; i++)
+		ibudget_sites_add(&sites, points->point[i].pc, NULL);
+	return ibudget_arch_watch(&t->breakpoints, &sites);
+}
+
+static bool run_at_full_speed(struct ibudget_thread *t, const struct ibudget_plan *plan)
+{
+	bool counts = plan->action == IBUDGET_COUNT;
+
+	if (t->budget.state != IBUDGET_AWAITING_EXEC &&
+	    !ibudget_step_let_run(&t->step, &t->budget, plan->on_point))
+		return step(t, true);
+	if (!watch_points(t) || (counts && !ibudget_counter_run(&t->counter, plan->period)))
+		return step(t, false);
+	if (!counts)
+		ibudget_counter_stop(&t->counter);
+	ibudget_budget_run(&t->budget, counts ? IBUDGET_COUNTING : IBUDGET_FREE, false);
+	return false;
+}
+
+/* Returns whether a new plan is due before the thread runs. */
+static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan)
+{
+	ibudget_company_set_still(&t->step.member, t->budget.still);
+	switch (plan.action) {
+	case IBUDGET_RELEASE:
+		ibudget_thread_release(t);
+		break;
+	case IBUDGET_FINISH:
+		ibudget_event_report_and_release(t, plan.event);
+		break;
+	case IBUDGET_DEFER:
+		break;
+	case IBUDGET_SUSPEND:
+		ibudget_counter_stop(&t->counter);
+		ibudget_breakpoints_clear(&t->breakpoints);
+		break;
+	case IBUDGET_TAKE_REQUEST:
+		take_request(t);
+		return true;
+	case IBUDGET_HOLD:
+		ibudget_counter_stop(&t->counter);
+		ibudget_signal_note_stop(&t->masks);
+		ibudget_event_report_hold(t, plan.event);
+		return hold(t);
+	case IBUDGET_STAY_HELD:
+		return hold(t);
+	case IBUDGET_RUN_FREE:
+	case IBUDGET_COUNT:
+		return run_at_full_speed(t, &plan);
+	case IBUDGET_STEP:
+		return step(t, plan.once);
+	}
+	return false;
+}
+
+/*
+ * A debugger has a trap coming, after which it may move the pc: back over its breakpoint, or out of
+ * the copy that it has stepped. Nothing can run before that stop, which kicks the thread again.
+ */
+static bool debugger_goes_first(const struct ibudget_budget *b)
+{
+	return current->ptrace && ibudget_signal_trap_is_pending() &&
+	       (ibudget_arch_debugger_is_stepping() ||
+		b->breakpoint_pc == instruction_pointer(current_pt_regs()));
+}
+
+static struct ibudget_plan make_plan(struct ibudget_thread *t)
+{
+	struct ibudget_scene scene = { .is_exiting = current->flags & PF_EXITING };
+
+	ibudget_thread_check_rights(t);
+	if (!scene.is_exiting) {
+		scene.pc = ibudget_arch_next_pc(current_pt_regs());
+		scene.is_being_killed =
+			(current->flags & PF_SIGNALED) || ibudget_has_immutable_signal();
+		scene.debugger_goes_first = debugger_goes_first(&t->budget);
+		scene.is_32bit = ibudget_arch_task_is_32bit(current);
+		scene.handler_is_next = t->budget.restart_code && ibudget_signal_handler_is_next(0);
+	}
+	return ibudget_budget_plan(&t->budget, &scene);
+}
+
+static bool is_at_traced_entry(void)
+{
+	return !(current->flags & PF_EXITING) && ibudget_arch_at_traced_entry(current_pt_regs());
+}
+
+/*
+ * A tracer's stop comes before sys_enter, so the thread may be in a call that the counter has counted
+ * and the budget has not heard of. One that is numbered -1 leaves the registers of an interrupt.
+ */
+static void notice_traced_syscall(struct ibudget_thread *t)
+{
+	if (!current->ptrace || (current->flags & PF_EXITING) || t->budget.in_syscall)
+		return;
+	if (is_at_traced_entry())
+		ibudget_budget_syscall_enter(&t->budget);
+	else if (syscall_get_return_value(current, current_pt_regs()) == -ENOSYS)
+		ibudget_counter_doubt_syscall(&t->counter);
+}
+
+/* Tell the budget what has happened since the thread was last here. */
+static void catch_up(struct ibudget_thread *t)
+{
+	u64 ticks;
+	bool lost;
+
+	ibudget_signal_restore(&t->masks);
+	ibudget_step_tidy(&t->step);
+	ibudget_thread_end_step(t);
+	/* An exit that is not by a signal is in a system call; seccomp's passes neither tracepoint. */
+	if ((current->flags & (PF_EXITING | PF_SIGNALED)) == PF_EXITING)
+		ibudget_budget_syscall_enter(&t->budget);
+	/* At a tracer's stop on the way into a system call, sys_enter may yet undo it. */
+	if (!t->budget.in_syscall || !is_at_traced_entry())
+		ibudget_thread_commit(t);
+	ibudget_event_note_cpu(t);
+	if (ibudget_counter_read(&t->counter))
+		notice_traced_syscall(t);
+	ticks = ibudget_counter_collect(&t->counter, &lost);
+	ibudget_budget_counted(&t->budget, ticks, lost);
+}
+
+static void plan_and_act(struct ibudget_thread *t)
+{
+	struct ibudget_budget *b = &t->budget;
+
+	lockdep_assert_held(&t->lock);
+	if (t->released ||
+	    !ibudget_budget_may_plan(b, !ibudget_syscall_settle(&t->syscall), is_at_traced_entry()))
+		return;
+	catch_up(t);
+	while (carry_out(t, make_plan(t)))
+		cond_resched();
+	if (t->syscall.substituted && ibudget_budget_may_substitute(b) &&
+	    ibudget_memory_is_granted(&t->memory))
+		ibudget_syscall_patch(&t->syscall);
+}
+
+/*
+ * A thread that was armed with no stop is taken to be in a system call until sys_exit, or its
+ * registers, show that it is not. They cannot tell a call that runs task work, as io_uring's do, from
+ * one that was just past sys_exit. So the guard kicks it again, should it get to its next instruction.
+ */
+static void find_out_if_in_syscall(struct ibudget_thread *t)
+{
+	bool is_certain = !t->budget.in_syscall || syscall_get_nr(current, current_pt_regs()) == -1;
+
+	mutex_lock(&t->lock);
+	if (!t->released && !(current->flags & PF_EXITING) &&
+	    (is_certain || !ibudget_arch_guard(&t->breakpoints))) {
+		ibudget_breakpoints_clear(&t->breakpoints);
+		ibudget_budget_not_in_syscall(&t->budget, is_certain);
+	}
+	mutex_unlock(&t->lock);
+}
+
+/* After a context switch, with no lock. */
+static bool plan_still_holds(struct ibudget_thread *t)
+{
+	ibudget_thread_check_rights(t);
+	return !(current->flags & PF_EXITING) &&
+	       ibudget_budget_plan_holds(&t->budget, ibudget_arch_task_is_32bit(current)) &&
+	       ibudget_counter_switch_in(&t->counter);
+}
+
+/* As task work: no user instruction runs until it returns. */
+void ibudget_run(struct callback_head *work)
+{
+	struct ibudget_thread *t = container_of(work, struct ibudget_thread, kick.work);
+	bool wants_plan;
+
+	if (!ibudget_kick_answer(&t->kick, &wants_plan))
+		return;
+	if (t->budget.may_be_in_syscall)
+		find_out_if_in_syscall(t);
+	if (wants_plan || !plan_still_holds(t)) {
+		mutex_lock(&t->lock);
+		WRITE_ONCE(t->breakpoints.own_reads, true);
+		plan_and_act(t);
+		WRITE_ONCE(t->breakpoints.own_reads, false);
+		mutex_unlock(&t->lock);
+	}
+	ibudget_thread_put(t);
+}

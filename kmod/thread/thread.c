@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+
+#include <linux/module.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+
+#include "base/unload.h"
+#include "compat/task_work.h"
+#include "thread/thread.h"
+
+#define RETRY_DELAY (HZ / 50)
+#define RELEASE_PATIENCE (5 * HZ)
+
+struct ibudget_probeset ibudget_thread_probes;
+
+/* Threads that are not released, by task. The lock guards each session's table too. */
+static DEFINE_HASHTABLE(threads, 10);
+static DEFINE_RAW_SPINLOCK(threads_lock);
+
+/* The caller's rcu_read_lock() keeps the result in memory. */
+struct ibudget_thread *ibudget_thread_find(const struct task_struct *task)
+{
+	struct ibudget_thread *t;
+
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "ibudget_thread_find() needs RCU");
+	hash_for_each_possible_rcu(threads, t, by_task, (unsigned long)task)
+		if (t->task == task)
+			return t;
+	return NULL;
+}
+
+/* For a thread in a table, or NULL. */
+static struct ibudget_thread *get(struct ibudget_thread *t)
+{
+	if (t)
+		refcount_inc(&t->refs);
+	return t;
+}
+
+struct ibudget_thread *ibudget_thread_get_by_task(const struct task_struct *task)
+{
+	struct ibudget_thread *t;
+
+	rcu_read_lock();
+	t = get(ibudget_thread_find(task));
+	rcu_read_unlock();
+	return t;
+}
+
+struct ibudget_thread *ibudget_thread_get_by_number(struct ibudget_session *s, u32 number)
+{
+	struct ibudget_thread *t;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(s->threads, t, by_number, number)
+		if (t->number == number)
+			break;
+	get(t);
+	rcu_read_unlock();
+	return t;
+}
+
+static struct ibudget_thread *next_in_bucket(const struct ibudget_cursor *cursor)
+{
+	struct ibudget_thread *t, *next = NULL;
+
+	hlist_for_each_entry_rcu(t, &threads[cursor->bucket], by_task)
+		if ((unsigned long)t->task > cursor->last_task && (!next || t->task < next->task))
+			next = t;
+	return next;
+}
+
+struct ibudget_thread *ibudget_thread_next(struct ibudget_cursor *cursor)
+{
+	struct ibudget_thread *t = NULL;
+
+	rcu_read_lock();
+	while (cursor->bucket < HASH_SIZE(threads) && !(t = next_in_bucket(cursor)))
+		*cursor = (struct ibudget_cursor){ .bucket = cursor->bucket + 1 };
+	if (get(t))
+		cursor->last_task = (unsigned long)t->task;
+	rcu_read_unlock();
+	return t;
+}
+
+/* Takes any one thread out of the session's table. */
+struct ibudget_thread *ibudget_thread_pop(struct ibudget_session *s)
+{
+	struct ibudget_thread *t = NULL;
+	unsigned int i;
+
+	raw_spin_lock(&threads_lock);
+	for (i = 0; i < HASH_SIZE(s->threads) && !t; i++)
+		t = hlist_entry_safe(s->threads[i].first, struct ibudget_thread, by_number);
+	if (get(t))
+		hash_del_rcu(&t->by_number);
+	raw_spin_unlock(&threads_lock);
+	return t;
+}
+
+void ibudget_thread_put(struct ibudget_thread *t)
+{
+	struct ibudget_session *s = t->session;
+
+	might_sleep();
+	if (!refcount_dec_and_test(&t->refs))
+		return;
+	if (t->percpu)
+		ibudget_quota_free(s->quota, t->percpu, IBUDGET_PERCPU_BYTES);
+	kvfree(t->budget.points);
+	kvfree(t->budget.request.points);
+	put_task_struct(t->task);
+	ibudget_quota_refund(s->quota, t->room_for_points);
+	ibudget_quota_free(s->quota, t, sizeof(*t));
+	ibudget_quota_remove_thread(s->quota);
+	ibudget_session_put(s);
+}
+
+struct ibudget_snapshot ibudget_thread_snapshot(struct ibudget_thread *t, u64 uncollected)
+{
+	return (struct ibudget_snapshot){
+		.task = t->task,
+		.owner = &t->session->owner,
+		.number = t->number,
+		.engine = READ_ONCE(t->budget.engine),
+		.state = READ_ONCE(t->budget.state),
+		.instructions = ibudget_budget_count(&t->budget, uncollected),
+		.limit = READ_ONCE(t->announced_limit),
+	};
+}
+
+/* Tell netlink's listeners that a budget has begun, or that one which they know of has ended. */
+void ibudget_thread_announce(struct ibudget_thread *t, enum ibudget_nl_command command)
+{
+	struct ibudget_snapshot snapshot;
+
+	lockdep_assert_held(&t->lock);
+	if (command != IBUDGET_NL_ARMED && !t->is_announced)
+		return;
+	t->is_announced = command == IBUDGET_NL_ARMED;
+	if (!ibudget_netlink_has_listeners())
+		return;
+	snapshot = ibudget_thread_snapshot(t, ibudget_counter_peek(&t->counter));
+	ibudget_netlink_announce(&snapshot, command);
+}
+
+/* No probe can kick the thread any more. One that sleeps or is stopped must not keep us loaded. */
+static void free_rcu(struct work_struct *work)
+{
+	struct ibudget_thread *t = container_of(to_rcu_work(work), struct ibudget_thread, free_rcu);
+
+	if (ibudget_task_work_cancel(t->task, &t->kick.work))
+		ibudget_thread_put(t);
+	ibudget_thread_put(t);
+}
+
+/* For a thread that has ended. In any other thread, only if it need not release itself. */
+void ibudget_thread_release(struct ibudget_thread *t)
+{
+	lockdep_assert_held(&t->lock);
+	if (t->released)
+		return;
+	ibudget_thread_announce(t, IBUDGET_NL_CANCELLED);
+	WRITE_ONCE(t->released, true);
+	ibudget_company_leave(&t->step.member);
+	ibudget_counter_destroy(&t->counter);
+	ibudget_breakpoints_clear(&t->breakpoints);
+	ibudget_log_leave(&t->writer);
+
+	raw_spin_lock(&threads_lock);
+	hash_del_rcu(&t->by_number);
+	hash_del_rcu(&t->by_task);
+	raw_spin_unlock(&threads_lock);
+
+	ibudget_thread_change_turn(t, IBUDGET_TURN_OVER);
+	wake_up(&t->kick.hold);
+	ibudget_probeset_put(&ibudget_thread_probes);
+	queue_rcu_work(ibudget_workqueue, &t->free_rcu);
+	module_put(THIS_MODULE);
+}
+
+/* Whether the thread has something of ours that only it can take off. */
+static bool must_release_itself(struct ibudget_thread *t)
+{
+	/* Pairs with the thread's store, which follows its last change to its registers. */
+	if (smp_load_acquire(&t->budget.mid_step) || smp_load_acquire(&t->syscall.patched))
+		return true;
+	return (!t->budget.waiting && t->masks.set_aside) || READ_ONCE(t->dying);
+}
+
+/* It releases itself when kicked, unless it gets into a long system call first: hence the retry. */
+static void ask_for_release(struct ibudget_thread *t)
+{
+	ibudget_syscall_interrupt(&t->syscall, t->task);
+	if (!queue_delayed_work(ibudget_workqueue, &get(t)->retry, RETRY_DELAY))
+		refcount_dec(&t->refs);
+	/* Under RCU, so that free_rcu() comes after any kick that is queued here. */
+	rcu_read_lock();
+	if (!READ_ONCE(t->released))
+		ibudget_kick(&t->kick);
+	rcu_read_unlock();
+}
+
+/* Release a thread that has ended: at once if that can be done. */
+void ibudget_thread_release_async(struct ibudget_thread *t)
+{
+	lockdep_assert_held(&t->lock);
+	if (must_release_itself(t))
+		ask_for_release(t);
+	else
+		ibudget_thread_release(t);
+}
+
+/* End and release the thread. The thread may hold its lock across a page fault: do not wait. */
+void ibudget_thread_cancel(struct ibudget_thread *t)
+{
+	might_sleep();
+	ibudget_budget_mark_ended(&t->budget);
+	wake_up(&t->kick.hold);
+	if (!mutex_trylock(&t->lock)) {
+		ask_for_release(t);
+		return;
+	}
+	ibudget_thread_release_async(t);
+	mutex_unlock(&t->lock);
+}
+
+/* A budget that has been cancelled in mid-step is in the way of the next until @task has run. */
+void ibudget_thread_await_release(const struct task_struct *task)
+{
+	struct ibudget_thread *t = ibudget_thread_get_by_task(task);
+
+	if (!t)
+		return;
+	if (ibudget_budget_has_ended(&t->budget))
+		wait_event_killable_timeout(t->kick.hold, hlist_unhashed_lockless(&t->by_task),
+					    RELEASE_PATIENCE);
+	ibudget_thread_put(t);
+}
+
+static void retry_release(struct work_struct *work)
+{
+	struct ibudget_thread *t = container_of(work, struct ibudget_thread, retry.work);
+
+	ibudget_thread_cancel(t);
+	ibudget_thread_put(t);
+}
+
+static void connect_parts(struct ibudget_thread *t, struct ibudget_session *s)
+{
+	t->counter.kick = &t->kick;
+	t->counter.syscalls = &t->budget.syscalls;
+	t->breakpoints.kick = &t->kick;
+	t->memory.kick = &t->kick;
+	t->memory.owner = &s->owner;
+	t->memory.budget = &t->budget;
+	t->syscall.rules = &s->rules;
+	t->syscall.budget = &t->budget;
+	ibudget_queued_event_init(&t->stop_event, &t->refs);
+	ibudget_queued_event_init(&t->final_event, &t->refs);
+	ibudget_company_join(&t->step.member, &s->company, t->task);
+}
+
+struct ibudget_thread *ibudget_thread_create(struct ibudget_session *s, struct task_struct *task,
+					     task_work_func_t on_kick, gfp_t gfp)
+{
+	struct ibudget_thread *t;
+
+	if (ibudget_quota_add_thread(s->quota, gfp))
+		return ERR_PTR(-EUSERS);
+	t = ibudget_quota_alloc(s->quota, sizeof(*t), gfp);
+	if (IS_ERR(t)) {
+		ibudget_quota_remove_thread(s->quota);
+		return t;
+	}
+	refcount_set(&t->refs, 1);
+	t->task = get_task_struct(task);
+	refcount_inc(&s->refs);
+	t->session = s;
+	t->announced_limit = IBUDGET_UNLIMITED;
+	INIT_DELAYED_WORK(&t->retry, retry_release);
+	INIT_RCU_WORK(&t->free_rcu, free_rcu);
+	mutex_init(&t->lock);
+	ibudget_kick_init(&t->kick, task, &t->refs, on_kick);
+	ibudget_budget_init(&t->budget);
+	connect_parts(t, s);
+	return t;
+}
+
+/* Numbers the thread, which takes over the caller's use of the probes. Does not sleep. */
+int ibudget_thread_publish(struct ibudget_thread *t)
+{
+	struct ibudget_queue *queue = &t->session->queue;
+	int error = 0;
+
+	/* A session that is closing takes this lock afterwards, and so finds the thread. */
+	raw_spin_lock(&threads_lock);
+	rcu_read_lock();
+	if (ibudget_thread_find(t->task)) {
+		error = -EBUSY;
+	} else if (READ_ONCE(queue->closed)) {
+		error = -EPIPE;
+	} else if (queue->last_thread == INT_MAX) {
+		error = -EUSERS;
+	} else {
+		t->number = queue->last_thread + 1;
+		WRITE_ONCE(queue->last_thread, t->number);
+		__module_get(THIS_MODULE);
+		ibudget_thread_change_turn(t, IBUDGET_TURN_BEGINS);
+		hash_add_rcu(t->session->threads, &t->by_number, t->number);
+		hash_add_rcu(threads, &t->by_task, (unsigned long)t->task);
+	}
+	rcu_read_unlock();
+	raw_spin_unlock(&threads_lock);
+	return error;
+}
