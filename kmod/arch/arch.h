@@ -50,15 +50,10 @@ bool ibudget_arch_hasten_irq_work(void);
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task);
 bool ibudget_arch_restart_is_pending(struct pt_regs *regs);
-/* The next instruction, allowing for a system call that the kernel is about to restart. */
-unsigned long ibudget_arch_next_pc(struct pt_regs *regs);
-/* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
-unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs);
 /* In a system call: the instruction that made the call. */
 unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs);
 /* Fail the call that is to be restarted with EINTR. Returns false if it is too late for that. */
 bool ibudget_arch_interrupt_syscall(struct pt_regs *regs);
-bool ibudget_arch_debugger_is_stepping(void);
 /* Whether this may be where a tracer stops the thread on its way into a system call. */
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs);
 /* At sys_enter: make no call, and leave the thread in front of the instruction. */
@@ -75,5 +70,17 @@ void ibudget_arch_set_last_syscall(struct pt_regs *regs, const struct ibudget_su
 void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS]);
 /* Fill in the code at record->pc. Returns false if there may be more to get by sleeping. */
 bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep);
+
+/* The next instruction, allowing for a system call that the kernel is about to restart. */
+static inline unsigned long ibudget_arch_next_pc(struct pt_regs *regs)
+{
+	return ibudget_arch_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) :
+						       instruction_pointer(regs);
+}
+
+static inline bool ibudget_arch_debugger_is_stepping(void)
+{
+	return test_thread_flag(TIF_SINGLESTEP);
+}
 
 #endif

@@ -20,15 +20,10 @@
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
 #define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS)
 
-/* The sizes that the structures had at first. */
-#define MIN_REQUEST_SIZE offsetofend(struct ibudget_request, result)
+/* Each structure is at least as long as it was at first, when @last was its last member. */
+#define GET_STRUCT(arg, to, last)                                                                  \
+	get_struct(arg, offsetofend(typeof(*(to)), last), to, sizeof(*(to)))
 #define MIN_EVENT_SIZE offsetofend(struct ibudget_event, args)
-#define MIN_INTERCEPT_SIZE offsetofend(struct ibudget_intercept, rules)
-#define MIN_CONTROL_SIZE offsetofend(struct ibudget_control, reserved)
-#define MIN_SETUP_SIZE offsetofend(struct ibudget_log_setup, record_size)
-#define MIN_POSITION_SIZE offsetofend(struct ibudget_log_position, head)
-#define MIN_COPY_SIZE offsetofend(struct ibudget_copy, buffer)
-#define MIN_OBJECT_SIZE offsetofend(struct ibudget_object, address)
 #define MIN_INFO_SIZE offsetofend(struct ibudget_info, reserved)
 
 static int check_size(size_t size, size_t min_size)
@@ -89,7 +84,7 @@ static bool is_valid_call(const struct ibudget_request *request)
 static int copy_request(void __user *arg, u32 known_flags, struct ibudget_request *request,
 			struct ibudget_pending_request *checked)
 {
-	int error = get_struct(arg, MIN_REQUEST_SIZE, request, sizeof(*request));
+	int error = GET_STRUCT(arg, request, result);
 
 	if (error)
 		return error;
@@ -180,7 +175,7 @@ static long control(struct ibudget_session *s, void __user *arg)
 {
 	struct ibudget_control control;
 	struct ibudget_thread *t;
-	int error = get_struct(arg, MIN_CONTROL_SIZE, &control, sizeof(control));
+	int error = GET_STRUCT(arg, &control, reserved);
 
 	if (error || control.reserved)
 		return error ?: -EINVAL;
@@ -191,7 +186,7 @@ static long control(struct ibudget_session *s, void __user *arg)
 static noinline_for_stack long intercept(struct ibudget_session *s, void __user *arg)
 {
 	struct ibudget_intercept intercept;
-	int error = get_struct(arg, MIN_INTERCEPT_SIZE, &intercept, sizeof(intercept));
+	int error = GET_STRUCT(arg, &intercept, rules);
 
 	if (error || intercept.flags)
 		return error ?: -EINVAL;
@@ -216,7 +211,7 @@ static long copy_memory(struct ibudget_session *s, void __user *arg)
 {
 	struct ibudget_thread *t;
 	struct ibudget_copy copy;
-	int error = get_struct(arg, MIN_COPY_SIZE, &copy, sizeof(copy));
+	int error = GET_STRUCT(arg, &copy, buffer);
 
 	if (error || (copy.flags & ~(IBUDGET_M_WRITE | IBUDGET_M_BY_THREAD)) || !copy.length)
 		return error ?: -EINVAL;
@@ -228,7 +223,7 @@ static long is_shared(struct ibudget_session *s, void __user *arg)
 {
 	struct ibudget_object object;
 	struct ibudget_thread *t;
-	int error = get_struct(arg, MIN_OBJECT_SIZE, &object, sizeof(object));
+	int error = GET_STRUCT(arg, &object, address);
 
 	if (error || object.flags || object.fd < -1)
 		return error ?: -EINVAL;
@@ -240,7 +235,7 @@ static long create_log(struct ibudget_session *s, struct ibudget_log_setup __use
 {
 	struct ibudget_log_setup setup;
 	struct ibudget_log *log;
-	int error = get_struct(arg, MIN_SETUP_SIZE, &setup, sizeof(setup));
+	int error = GET_STRUCT(arg, &setup, record_size);
 
 	log = error ? ERR_PTR(error) : ibudget_log_create(&setup, s->quota, &s->queue);
 	if (IS_ERR(log))
@@ -254,7 +249,7 @@ static long create_log(struct ibudget_session *s, struct ibudget_log_setup __use
 static long advance_log(struct ibudget_session *s, struct ibudget_log_position __user *arg)
 {
 	struct ibudget_log_position position;
-	int error = get_struct(arg, MIN_POSITION_SIZE, &position, sizeof(position));
+	int error = GET_STRUCT(arg, &position, head);
 
 	if (error || position.reserved)
 		return error ?: -EINVAL;

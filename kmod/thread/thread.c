@@ -205,7 +205,7 @@ static void ask_for_release(struct ibudget_thread *t)
 void ibudget_thread_release_async(struct ibudget_thread *t)
 {
 	lockdep_assert_held(&t->lock);
-	if (must_release_itself(t))
+	if (!t->released && must_release_itself(t))
 		ask_for_release(t);
 	else
 		ibudget_thread_release(t);

@@ -36,21 +36,6 @@ unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs)
 	return regs->pc - AARCH64_INSN_SIZE;
 }
 
-unsigned long ibudget_arch_next_pc(struct pt_regs *regs)
-{
-	return ibudget_arch_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->pc;
-}
-
-unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs)
-{
-	return ibudget_arch_next_pc(regs);
-}
-
-bool ibudget_arch_debugger_is_stepping(void)
-{
-	return test_thread_flag(TIF_SINGLESTEP);
-}
-
 bool ibudget_arch_interrupt_syscall(struct pt_regs *regs)
 {
 	regs->pc = ibudget_arch_next_pc(regs);

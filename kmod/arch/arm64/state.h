@@ -7,6 +7,8 @@
 #include "arch/arm64/exclusive.h"
 
 #define IBUDGET_BREAKPOINT_SI_CODE TRAP_BRKPT
+/* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
+#define ibudget_arch_interrupted_pc ibudget_arch_next_pc
 
 /* Only AMD's CPUs have speculative locks: see x86's speclock.c. */
 struct ibudget_speclock {

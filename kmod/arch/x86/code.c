@@ -3,7 +3,6 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-#include "arch/arch.h"
 #include "arch/x86/code.h"
 #include "base/usercode.h"
 

@@ -3,13 +3,15 @@
 #ifndef IBUDGET_X86_CODE_H
 #define IBUDGET_X86_CODE_H
 
-#include <linux/ptrace.h>
-
-#include "arch/x86/insn.h"
+#include "arch/arch.h"
 
 bool ibudget_code_peek(unsigned long pc, struct ibudget_insn *insn);
 void ibudget_code_read(unsigned long pc, struct ibudget_insn *insn);
 bool ibudget_code_read_selector(struct pt_regs *regs, const struct ibudget_insn *insn,
 				u16 *selector);
+
+/* The instructions behind which a hardware breakpoint does not fire by itself: see shadow.c. */
+bool ibudget_shadow_is_emulated(const struct ibudget_insn *insn);
+bool ibudget_shadow_break_behind(struct ibudget_breakpoints *bps, unsigned long end);
 
 #endif

@@ -43,21 +43,6 @@ unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs)
 	return regs->ip - SYSCALL_LENGTH;
 }
 
-unsigned long ibudget_arch_next_pc(struct pt_regs *regs)
-{
-	return ibudget_arch_restart_is_pending(regs) ? ibudget_arch_syscall_pc(regs) : regs->ip;
-}
-
-unsigned long ibudget_arch_interrupted_pc(struct pt_regs *regs)
-{
-	return regs->ip;
-}
-
-bool ibudget_arch_debugger_is_stepping(void)
-{
-	return test_thread_flag(TIF_SINGLESTEP);
-}
-
 bool ibudget_arch_interrupt_syscall(struct pt_regs *regs)
 {
 	if (!ibudget_arch_restart_is_pending(regs))

@@ -10,8 +10,7 @@
 #include <linux/mm.h>
 #include <linux/sched/task_stack.h>
 
-#include "arch/arch.h"
-#include "arch/x86/shadow.h"
+#include "arch/x86/code.h"
 #include "base/usercode.h"
 
 static bool has_umip(void)

@@ -7,6 +7,8 @@
 #include "arch/x86/speclock.h"
 
 #define IBUDGET_BREAKPOINT_SI_CODE SI_KERNEL
+/* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
+#define ibudget_arch_interrupted_pc instruction_pointer
 
 /* Only arm64 needs to know which other threads can run: see its company.h. */
 struct ibudget_company {

@@ -10,10 +10,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "arch/arch.h"
 #include "arch/x86/code.h"
 #include "arch/x86/fred.h"
-#include "arch/x86/shadow.h"
 #include "base/usercode.h"
 
 /* A breakpoint costs about as much as this many traps. */
