@@ -192,7 +192,8 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 		c->throttled_in_user_mode = user_mode(regs);
 		if (user_mode(regs))
 			ibudget_arch_save_regs(regs, c->regs_at_throttle);
-		c->correction_at_throttle = ibudget_perf_read_local(READ_ONCE(c->correction));
+		WRITE_ONCE(c->correction_at_throttle,
+			   ibudget_perf_read_local(READ_ONCE(c->correction)));
 		WRITE_ONCE(c->throttled, true);
 	}
 	WRITE_ONCE(c->overflowed, true);
@@ -401,7 +402,7 @@ void ibudget_counter_stop(struct ibudget_counter *c)
 /* Ticks since the last ibudget_counter_collect(), given the events' values. */
 static u64 uncollected(struct ibudget_counter *c, u64 raw, u64 correction)
 {
-	u64 excess = (READ_ONCE(c->throttled) ? c->correction_at_throttle : correction) -
+	u64 excess = (READ_ONCE(c->throttled) ? READ_ONCE(c->correction_at_throttle) : correction) -
 		     c->throttled_correction;
 	s64 total;
 
@@ -452,7 +453,7 @@ static u64 calibrated_error(struct ibudget_counter *c, u64 raw)
 	u64 entries =
 		local64_read(&c->entries) + local64_read(&c->page_faults) + READ_ONCE(*c->syscalls);
 
-	if (!raw || !has_error(c))
+	if (!has_error(c))
 		return 0;
 	if (!c->sees_faults)
 		entries += all_faults(c) - c->earlier_faults;
@@ -478,7 +479,8 @@ void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *e
 	rcu_read_lock();
 	counter = READ_ONCE(c->event);
 	raw = counter ? ibudget_perf_last_value(counter) : c->raw;
-	event->error = error_after(c, raw);
+	/* Until it has counted, the owner may be creating it. */
+	event->error = raw ? error_after(c, raw) : 0;
 	evicted = either_event(c, ibudget_perf_is_evicted);
 	rcu_read_unlock();
 	/* The state comes first: one that is set as the thread switches in has cost nothing. */
@@ -592,7 +594,7 @@ bool ibudget_counter_syscall_exit(struct ibudget_counter *c)
 	if (!READ_ONCE(c->running))
 		return !READ_ONCE(c->lost);
 	witness_entry(c);
-	if (current->ptrace) {
+	if (READ_ONCE(current->ptrace)) {
 		local_irq_save(flags);
 		c->returned_at = ibudget_perf_read_local(READ_ONCE(c->event));
 		local_irq_restore(flags);

@@ -53,6 +53,7 @@ static inline bool ibudget_could_attach(const struct cred *opener, bool privileg
 	const struct cred *target = __task_cred(task);
 	struct user_namespace *nondumpable_ns;
 
+	lockdep_assert(task == current || lockdep_is_held(&task->alloc_lock));
 	if (!ibudget_ns_is_within(target->user_ns, opener->user_ns))
 		return false;
 	/* commit_creds() hides a task before it gives it the credentials that were read above. */

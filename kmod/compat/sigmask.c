@@ -51,7 +51,7 @@ void ibudget_signal_trap(void)
 	spin_lock_irq(&handlers()->siglock);
 	if (action->sa.sa_handler == SIG_IGN)
 		action->sa.sa_handler = SIG_DFL;
-	if (action->sa.sa_handler == SIG_DFL && !current->ptrace)
+	if (action->sa.sa_handler == SIG_DFL && !READ_ONCE(current->ptrace))
 		current->signal->flags &= ~SIGNAL_UNKILLABLE;
 	/* The frame of one of these would go in first, and move the pc to its handler. */
 	sigaddsetmask(&mask, current->pending.signal.sig[0] & SYNCHRONOUS);
@@ -84,7 +84,7 @@ bool ibudget_has_immutable_signal(void)
 
 bool ibudget_signal_trap_is_pending(void)
 {
-	return sigismember(&current->pending.signal, SIGTRAP) &&
+	return (READ_ONCE(current->pending.signal.sig[0]) & sigmask(SIGTRAP)) &&
 	       !sigismember(&current->blocked, SIGTRAP);
 }
 
@@ -94,7 +94,8 @@ bool ibudget_signal_trap_is_pending(void)
  */
 void ibudget_signal_before_forced_trap(const struct ibudget_masks *masks)
 {
-	if (current->ptrace && !masks->set_aside && sigismember(&current->blocked, SIGTRAP))
+	if (READ_ONCE(current->ptrace) && !masks->set_aside &&
+	    sigismember(&current->blocked, SIGTRAP))
 		save_mask(&current->blocked);
 }
 
@@ -178,7 +179,7 @@ bool ibudget_signal_postpone(struct ibudget_masks *masks)
 	take_snapshot(&snapshot);
 	sigorsets(&mask, &snapshot.handled, &masks->fatal);
 	/* A debugger waits for its traps. */
-	if (current->ptrace)
+	if (READ_ONCE(current->ptrace))
 		sigdelset(&mask, SIGTRAP);
 	sigorsets(&mask, &mask, &current->blocked);
 	if (sigequalsets(&mask, &current->blocked))

@@ -36,8 +36,8 @@ static void on_int3(struct ibudget_thread *t, struct pt_regs *regs)
 {
 	if (READ_ONCE(t->budget.suspended))
 		return;
-	ibudget_budget_breakpoint(&t->budget, ibudget_step_end(&t->step), current->ptrace,
-				  regs->ip);
+	ibudget_budget_breakpoint(&t->budget, ibudget_step_end(&t->step),
+				  READ_ONCE(current->ptrace), regs->ip);
 	ibudget_kick(&t->kick);
 }
 

@@ -176,7 +176,7 @@ static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan)
  */
 static bool debugger_goes_first(const struct ibudget_budget *b)
 {
-	return current->ptrace && ibudget_signal_trap_is_pending() &&
+	return READ_ONCE(current->ptrace) && ibudget_signal_trap_is_pending() &&
 	       (ibudget_arch_debugger_is_stepping() ||
 		b->breakpoint_pc == instruction_pointer(current_pt_regs()));
 }
@@ -208,7 +208,7 @@ static bool is_at_traced_entry(void)
  */
 static void notice_traced_syscall(struct ibudget_thread *t)
 {
-	if (!current->ptrace || (current->flags & PF_EXITING) || t->budget.in_syscall)
+	if (!READ_ONCE(current->ptrace) || (current->flags & PF_EXITING) || t->budget.in_syscall)
 		return;
 	if (is_at_traced_entry())
 		ibudget_budget_syscall_enter(&t->budget);

@@ -45,7 +45,7 @@ static bool take_stride(struct ibudget_thread *t, struct ibudget_stride stride, 
 	return more && stage_in_trap(t);
 }
 
-/* In a step trap, under RCU. Returns whether the trap is ours, so that it must raise no signal. */
+/* In a step trap. Returns whether the trap is ours, so that it must raise no signal. */
 bool ibudget_thread_step_trapped(struct ibudget_thread *t, struct pt_regs *regs)
 {
 	bool ours = ibudget_step_is_ours(&t->step);

@@ -22,7 +22,7 @@ struct ibudget_thread *ibudget_thread_find(const struct task_struct *task)
 {
 	struct ibudget_thread *t;
 
-	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "ibudget_thread_find() needs RCU");
+	lockdep_assert(rcu_read_lock_held());
 	hash_for_each_possible_rcu(threads, t, by_task, (unsigned long)task)
 		if (t->task == task)
 			return t;

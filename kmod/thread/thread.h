@@ -19,7 +19,7 @@
  *   thread->lock                                   mutex
  *   probeset->lock, quotas_lock, mmap_lock, perf   may sleep; never two of them by us
  *   threads_lock, open_sessions_lock               raw; never taken in an interrupt
- *   siglock, pi_lock, rq->lock                     the kernel's, which probes run under
+ *   task_lock, siglock, pi_lock, rq->lock          the kernel's, which probes may run under
  *   kick->lock, queue->lock, log->lock,            raw, with interrupts off; never two of them
  *   percpu->lock, company->lock
  */

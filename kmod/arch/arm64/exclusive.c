@@ -224,6 +224,7 @@ enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex,
 	bool stored;
 	u64 new[2];
 
+	might_sleep();
 	if (ex->size != size_of(insn) || ex->address != address_of(regs, insn) ||
 	    !IS_ALIGNED(address, ex->size) || !is_next(regs))
 		return IBUDGET_NOT_YET;

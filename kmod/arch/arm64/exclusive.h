@@ -46,7 +46,7 @@ bool ibudget_exclusive_is_store(u32 insn);
 bool ibudget_exclusive_is_access(u32 insn);
 /* Whether it is sure to complete in user mode or to fault, and does not branch. */
 bool ibudget_exclusive_falls_through(u32 insn);
-/* Sleeps. Returns IBUDGET_NOT_YET if the store is left to the CPU. */
+/* Returns IBUDGET_NOT_YET if the store is left to the CPU. */
 enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex,
 					      const struct ibudget_member *self,
 					      struct pt_regs *regs, u32 insn);

@@ -23,7 +23,7 @@ bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
 /* Also true behind a call that has returned its first argument: callers know of a new entry. */
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs)
 {
-	return current->ptrace && in_syscall(regs) && regs->regs[0] == regs->orig_x0;
+	return READ_ONCE(current->ptrace) && in_syscall(regs) && regs->regs[0] == regs->orig_x0;
 }
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task)

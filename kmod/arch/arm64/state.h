@@ -15,8 +15,8 @@ struct ibudget_speclock {
 	bool seen;
 };
 
-#define ibudget_speclock_is_known(speclock) true
-#define ibudget_speclock_probe(speclock) true
+#define ibudget_speclock_is_known(speclock) ((void)(speclock), true)
+#define ibudget_speclock_probe(speclock) ((void)(speclock), true)
 #define ibudget_speclock_check(speclock) ((void)(speclock))
 
 /* What brings the thread back into the kernel after its instruction. */

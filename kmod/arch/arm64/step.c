@@ -60,7 +60,7 @@ static enum ibudget_step_means choose_means(const struct ibudget_step *step)
 	if (test_thread_flag(TIF_SINGLESTEP))
 		return IBUDGET_STEP_FOREIGN_FLAG;
 	/* A call that seccomp denies would show our flag to the tracer, as a stop at its exit. */
-	if (current->ptrace && aarch64_insn_is_svc(step->insn))
+	if (READ_ONCE(current->ptrace) && aarch64_insn_is_svc(step->insn))
 		return IBUDGET_STEP_SYSCALL;
 	return IBUDGET_STEP_OUR_FLAG;
 }

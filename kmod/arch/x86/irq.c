@@ -21,6 +21,7 @@ bool ibudget_arch_hasten_irq_work(void)
 {
 	unsigned int looks;
 
+	lockdep_assert_irqs_disabled();
 	if (is_requested(IRQ_WORK_VECTOR))
 		return true;
 	apic->send_IPI_self(IRQ_WORK_VECTOR);

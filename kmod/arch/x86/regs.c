@@ -27,7 +27,7 @@ bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
 
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs)
 {
-	return current->ptrace && entered_by_syscall(regs) && regs->ax == -ENOSYS;
+	return READ_ONCE(current->ptrace) && entered_by_syscall(regs) && regs->ax == -ENOSYS;
 }
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task)

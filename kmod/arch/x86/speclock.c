@@ -116,11 +116,12 @@ bool ibudget_speclock_probe(struct ibudget_speclock *speclock)
 	return active;
 }
 
-/* With interrupts off. Under a hypervisor the register may fault. */
+/* Under a hypervisor the register may fault. */
 static void fix_this_cpu(void *unused)
 {
 	u64 value;
 
+	lockdep_assert_irqs_disabled();
 	if (!rdmsrq_safe(MSR_AMD64_LS_CFG, &value) && !(value & LS_CFG_NO_SPECLOCKMAP) &&
 	    !wrmsrq_safe(MSR_AMD64_LS_CFG, value | LS_CFG_NO_SPECLOCKMAP))
 		this_cpu_write(bit_is_ours, true);

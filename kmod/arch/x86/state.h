@@ -17,8 +17,8 @@ struct ibudget_member {
 };
 
 #define ibudget_company_init(company) ((void)(company))
-#define ibudget_company_join(member, company, task) ((void)(member))
-#define ibudget_company_set_still(member, still) ((void)(member))
+#define ibudget_company_join(member, company, task) ((void)(member), (void)(company), (void)(task))
+#define ibudget_company_set_still(member, still) ((void)(member), (void)(still))
 #define ibudget_company_leave(member) ((void)(member))
 
 /* The instruction that the thread has been sent to run. */
