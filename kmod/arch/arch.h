@@ -4,8 +4,10 @@
 #define IBUDGET_ARCH_H
 
 #include <linux/ptrace.h>
+#include <asm/syscall.h>
 
 #include "base/breakpoint.h"
+#include "compat/task.h"
 #include "core/budget.h"
 #ifdef CONFIG_X86
 #include "arch/x86/state.h"
@@ -49,7 +51,6 @@ bool ibudget_arch_watch(struct ibudget_breakpoints *bps, const struct ibudget_si
 bool ibudget_arch_hasten_irq_work(void);
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task);
-bool ibudget_arch_restart_is_pending(struct pt_regs *regs);
 /* In a system call: the instruction that made the call. */
 unsigned long ibudget_arch_syscall_pc(struct pt_regs *regs);
 /* Fail the call that is to be restarted with EINTR. Returns false if it is too late for that. */
@@ -70,6 +71,12 @@ void ibudget_arch_set_last_syscall(struct pt_regs *regs, const struct ibudget_su
 void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS]);
 /* Fill in the code at record->pc. Returns false if there may be more to get by sleeping. */
 bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep);
+
+static inline bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
+{
+	return syscall_get_nr(current, regs) != -1 &&
+	       ibudget_is_restart_code(syscall_get_error(current, regs));
+}
 
 /* The next instruction, allowing for a system call that the kernel is about to restart. */
 static inline unsigned long ibudget_arch_next_pc(struct pt_regs *regs)

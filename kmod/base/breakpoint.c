@@ -36,6 +36,7 @@ static struct perf_event *create(struct ibudget_breakpoints *bps, const struct i
 	struct perf_event_attr attr;
 	struct perf_event *event;
 
+	might_sleep();
 	if (site->address >= TASK_SIZE_MAX || !IS_ALIGNED(site->address, INSN_ALIGNMENT))
 		return NULL;
 	hw_breakpoint_init(&attr);
@@ -59,7 +60,6 @@ bool ibudget_breakpoints_place(struct ibudget_breakpoints *bps, const struct ibu
 	unsigned int i, count = sites->count <= IBUDGET_MAX_BREAKPOINTS ? sites->count : 0;
 	struct perf_event **slot = bps->slot;
 
-	might_sleep();
 	for (i = 0; i < IBUDGET_MAX_BREAKPOINTS; i++) {
 		if (slot[i] && (i >= count || !is_at(slot[i], &sites->at[i]))) {
 			unregister_hw_breakpoint(slot[i]);

@@ -38,7 +38,6 @@ bool ibudget_usercode_is(unsigned long address, size_t size, unsigned int proper
 /* A thread may be able to run code that it cannot read. */
 bool ibudget_usercode_read(unsigned long address, void *bytes, size_t size)
 {
-	might_sleep();
 	return address < TASK_SIZE_MAX &&
 	       (!copy_from_user(bytes, (void __user *)address, size) ||
 		access_process_vm(current, address, bytes, size, FOLL_FORCE) == size);

@@ -217,9 +217,9 @@ int ibudget_counter_create(struct ibudget_counter *c, enum ibudget_clock clock,
 	u32 pmu = calibration->pmu;
 	int error;
 
-	might_sleep();
 	if (c->event)
 		return 0;
+	might_sleep();
 	/* perf checks no rights here, so the model's event must not go to a tracer or the like. */
 	if (pmu && !has_clock(pmu, clock))
 		return -ENODEV;
@@ -387,9 +387,9 @@ bool ibudget_counter_run(struct ibudget_counter *c, u64 period)
 /* In the thread, after ibudget_counter_collect(). */
 void ibudget_counter_stop(struct ibudget_counter *c)
 {
-	might_sleep();
 	if (!c->running)
 		return;
+	might_sleep();
 	WRITE_ONCE(c->running, false);
 	WRITE_ONCE(c->on_hardware, false);
 	perf_event_disable(c->event);
@@ -498,11 +498,11 @@ void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *e
 /* In the thread, ahead of a collection. Returns whether it has run since it was last seen. */
 bool ibudget_counter_read(struct ibudget_counter *c)
 {
-	might_sleep();
 	ibudget_counter_check(c);
 	WRITE_ONCE(c->on_hardware, false);
 	if (!c->running)
 		return false;
+	might_sleep();
 	witness_entry(c);
 	c->reading = read_anywhere(c->event);
 	c->correction_reading = read_anywhere(c->correction);

@@ -183,7 +183,8 @@ bool ibudget_budget_stepped(struct ibudget_budget *b, struct ibudget_stride stri
 	WRITE_ONCE(b->steps, b->steps + stride.trapped);
 	if (stride.progress == IBUDGET_RETIRED) {
 		retire(b, stride.ticks);
-		visit_points(b, pc);
+		if (b->points)
+			visit_points(b, pc);
 	} else if (stride.progress != IBUDGET_NOT_YET) {
 		ibudget_budget_advance(b, stride);
 		return false;

@@ -65,7 +65,8 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 		leave_program(t);
 		ibudget_counter_syscall_enter(&t->counter);
 		ibudget_budget_syscall_enter(&t->budget);
-		if (ibudget_syscall_enter(&t->syscall, regs, nr))
+		if (ibudget_syscall_matters(&t->syscall) &&
+		    ibudget_syscall_enter(&t->syscall, regs, nr))
 			ibudget_budget_syscall_undone(&t->budget);
 		ibudget_thread_commit(t);
 	}
@@ -92,7 +93,14 @@ static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 	if (t) {
 		struct ibudget_sysexit exit = {};
 
-		ibudget_syscall_exit(&t->syscall, regs, &exit);
+		if (ibudget_syscall_matters(&t->syscall))
+			ibudget_syscall_exit(&t->syscall, regs, &exit);
+		/* A call that has loaded all registers has no number, and any value for a result. */
+		if (ibudget_is_restart_code(syscall_get_error(current, regs)) &&
+		    syscall_get_nr(current, regs) >= 0) {
+			exit.restart_code = syscall_get_error(current, regs);
+			exit.restart_pc = ibudget_arch_syscall_pc(regs);
+		}
 		if (!READ_ONCE(t->budget.suspended) || t->budget.in_syscall)
 			leave_syscall(t, &exit);
 		if (ibudget_arch_debugger_is_stepping())

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
 #include <linux/sched/task_stack.h>
-#include <asm/syscall.h>
 
 #include "thread/event.h"
 #include "thread/run.h"
@@ -20,20 +19,24 @@ static void announce_request(struct ibudget_thread *t)
 		ibudget_thread_announce(t, IBUDGET_NL_ARMED);
 }
 
-static void take_request(struct ibudget_thread *t)
+/* The thread is in front of @pc. Returns where the request leaves it. */
+static unsigned long take_request(struct ibudget_thread *t, unsigned long pc)
 {
 	struct ibudget_budget *b = &t->budget;
 	/* Trapping a held thread where it stands is no new budget. */
 	bool stays = b->state == IBUDGET_HELD && !b->request.count &&
 		     !(b->request.flags & IBUDGET_F_TOTAL);
 
-	if (ibudget_syscall_decide(&t->syscall, &b->request))
+	if (ibudget_syscall_decide(&t->syscall, &b->request)) {
 		ibudget_budget_syscall_answered(b);
+		pc = ibudget_arch_next_pc(current_pt_regs());
+	}
 	ibudget_thread_commit(t);
-	ibudget_budget_take_request(b, ibudget_arch_next_pc(current_pt_regs()));
+	ibudget_budget_take_request(b, pc);
 	t->writer.staged &= b->logging;
 	if (!stays)
 		announce_request(t);
+	return pc;
 }
 
 static bool has_news(struct ibudget_thread *t)
@@ -146,14 +149,12 @@ static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan)
 		ibudget_event_report_and_release(t, plan.event);
 		break;
 	case IBUDGET_DEFER:
+	case IBUDGET_TAKE_REQUEST:
 		break;
 	case IBUDGET_SUSPEND:
 		ibudget_counter_stop(&t->counter);
 		ibudget_breakpoints_clear(&t->breakpoints);
 		break;
-	case IBUDGET_TAKE_REQUEST:
-		take_request(t);
-		return true;
 	case IBUDGET_HOLD:
 		ibudget_counter_stop(&t->counter);
 		ibudget_signal_note_stop(&t->masks);
@@ -184,6 +185,7 @@ static bool debugger_goes_first(const struct ibudget_budget *b)
 static struct ibudget_plan make_plan(struct ibudget_thread *t)
 {
 	struct ibudget_scene scene = { .is_exiting = current->flags & PF_EXITING };
+	struct ibudget_plan plan;
 
 	ibudget_thread_check_rights(t);
 	if (!scene.is_exiting) {
@@ -194,12 +196,15 @@ static struct ibudget_plan make_plan(struct ibudget_thread *t)
 		scene.is_32bit = ibudget_arch_task_is_32bit(current);
 		scene.handler_is_next = t->budget.restart_code && ibudget_signal_handler_is_next(0);
 	}
-	return ibudget_budget_plan(&t->budget, &scene);
+	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST)
+		scene.pc = take_request(t, scene.pc);
+	return plan;
 }
 
 static bool is_at_traced_entry(void)
 {
-	return !(current->flags & PF_EXITING) && ibudget_arch_at_traced_entry(current_pt_regs());
+	return READ_ONCE(current->ptrace) && !(current->flags & PF_EXITING) &&
+	       ibudget_arch_at_traced_entry(current_pt_regs());
 }
 
 /*
@@ -240,11 +245,11 @@ static void catch_up(struct ibudget_thread *t)
 
 static void plan_and_act(struct ibudget_thread *t)
 {
+	bool in_substitute = t->syscall.patched && !ibudget_syscall_settle(&t->syscall);
 	struct ibudget_budget *b = &t->budget;
 
 	lockdep_assert_held(&t->lock);
-	if (t->released ||
-	    !ibudget_budget_may_plan(b, !ibudget_syscall_settle(&t->syscall), is_at_traced_entry()))
+	if (t->released || !ibudget_budget_may_plan(b, in_substitute, is_at_traced_entry()))
 		return;
 	catch_up(t);
 	while (carry_out(t, make_plan(t)))

@@ -102,9 +102,9 @@ void ibudget_thread_put(struct ibudget_thread *t)
 {
 	struct ibudget_session *s = t->session;
 
-	might_sleep();
 	if (!refcount_dec_and_test(&t->refs))
 		return;
+	might_sleep();
 	if (t->percpu)
 		ibudget_quota_free(s->quota, t->percpu, IBUDGET_PERCPU_BYTES);
 	kvfree(t->budget.points);

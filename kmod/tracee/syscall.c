@@ -3,7 +3,6 @@
 #include <linux/compat.h>
 #include <linux/nospec.h>
 #include <linux/sched/task_stack.h>
-#include <asm/syscall.h>
 
 #include "compat/task.h"
 #include "compat/version.h"
@@ -19,6 +18,7 @@ int ibudget_rules_set(struct ibudget_rules *rules, const struct ibudget_intercep
 		if (max(intercept->rules[nr], intercept->behind[nr]) >=
 		    IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS, 0))
 			return -EINVAL;
+	WRITE_ONCE(rules->any_behind, memchr_inv(intercept->behind, 0, sizeof(intercept->behind)));
 	for (nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++) {
 		WRITE_ONCE(rules->in_front[nr], intercept->rules[nr]);
 		WRITE_ONCE(rules->behind[nr], intercept->behind[nr]);
@@ -97,7 +97,7 @@ void ibudget_syscall_unpatch(struct ibudget_syscall *call, unsigned long next_pc
 	mark_unpatched(call);
 }
 
-/* Before a plan. Returns false if the thread is inside a substitute, and must first leave that. */
+/* Before a plan, if patched. Returns false if the thread is in the substitute, and must leave it. */
 bool ibudget_syscall_settle(struct ibudget_syscall *call)
 {
 	struct pt_regs *regs = current_pt_regs();
@@ -222,12 +222,6 @@ void ibudget_syscall_exit(struct ibudget_syscall *call, struct pt_regs *regs,
 	exit->hold_behind = call->behind;
 	call->entered = false;
 	call->behind = false;
-	/* A call that has loaded all registers has no number, and any value for a result. */
-	if (syscall_get_nr(current, regs) >= 0 &&
-	    ibudget_is_restart_code(syscall_get_error(current, regs))) {
-		exit->restart_code = syscall_get_error(current, regs);
-		exit->restart_pc = ibudget_arch_syscall_pc(regs);
-	}
 }
 
 /* The kernel has refused the call with SIGSYS, whose handler expects the registers of its entry. */

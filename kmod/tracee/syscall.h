@@ -13,6 +13,7 @@
 
 /* IBUDGET_RULE_*, by number. Read and written with no lock. */
 struct ibudget_rules {
+	bool any_behind;
 	u8 in_front[IBUDGET_NR_SYSCALLS];
 	u8 behind[IBUDGET_NR_SYSCALLS];
 };
@@ -58,5 +59,11 @@ void ibudget_syscall_patch(struct ibudget_syscall *call);
 void ibudget_syscall_interrupt(struct ibudget_syscall *call, struct task_struct *task);
 int ibudget_syscall_time_out(struct ibudget_syscall *call, struct task_struct *task);
 int ibudget_syscall_fault(struct ibudget_syscall *call, struct task_struct *task);
+
+/* If not, the tracepoints can leave out ibudget_syscall_enter() and ibudget_syscall_exit(). */
+static inline bool ibudget_syscall_matters(const struct ibudget_syscall *call)
+{
+	return call->budget->takes_turns || READ_ONCE(call->rules->any_behind) || call->entered;
+}
 
 #endif

@@ -43,7 +43,7 @@
 #define HINT_OR_BARRIER 0xd503201f
 
 /* casp has the encodings that pairs of bytes and of halfwords would have. */
-static bool is_exclusive(u32 insn)
+bool ibudget_is_exclusive(u32 insn)
 {
 	return (insn & EXCLUSIVE_MASK) == EXCLUSIVE &&
 	       (!(insn & IS_PAIR) || FIELD_GET(LOG_SIZE, insn) >= 2);
@@ -51,12 +51,12 @@ static bool is_exclusive(u32 insn)
 
 bool ibudget_exclusive_is_load(u32 insn)
 {
-	return is_exclusive(insn) && (insn & IS_LOAD);
+	return ibudget_is_exclusive(insn) && (insn & IS_LOAD);
 }
 
 bool ibudget_exclusive_is_store(u32 insn)
 {
-	return is_exclusive(insn) && !(insn & IS_LOAD);
+	return ibudget_is_exclusive(insn) && !(insn & IS_LOAD);
 }
 
 bool ibudget_exclusive_is_access(u32 insn)
@@ -253,7 +253,7 @@ static u32 nearest_exclusive(const __le32 __user *code, int direction)
 	for (i = 0; i < IBUDGET_MAX_SEQUENCE; i++, code += direction) {
 		if (copy_from_user_nofault(&word, code, sizeof(word)))
 			break;
-		if (is_exclusive(le32_to_cpu(word)))
+		if (ibudget_is_exclusive(le32_to_cpu(word)))
 			return le32_to_cpu(word);
 	}
 	return 0;

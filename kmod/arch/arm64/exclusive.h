@@ -40,6 +40,7 @@ void ibudget_exclusive_before_load(struct ibudget_exclusive *ex, struct pt_regs 
 void ibudget_exclusive_after(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn);
 void ibudget_exclusive_close(struct ibudget_exclusive *ex);
 
+bool ibudget_is_exclusive(u32 insn);
 bool ibudget_exclusive_is_load(u32 insn);
 bool ibudget_exclusive_is_store(u32 insn);
 /* Whether it may read or change more than registers. */

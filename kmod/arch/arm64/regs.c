@@ -11,14 +11,8 @@
 
 #include "arch/arch.h"
 #include "base/usercode.h"
-#include "compat/task.h"
 
 #define NUMBER_REG 8
-
-bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
-{
-	return in_syscall(regs) && ibudget_is_restart_code(regs->regs[0]);
-}
 
 /* Also true behind a call that has returned its first argument: callers know of a new entry. */
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs)

@@ -13,7 +13,6 @@
 
 #include "arch/arch.h"
 #include "base/usercode.h"
-#include "compat/task.h"
 
 #define UPROBE_INSN (AARCH64_BREAK_MON | UPROBES_BRK_IMM << 5)
 #define UNDEFINED_INSN 0
@@ -31,7 +30,7 @@ bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep)
 	return record->code_size || may_sleep;
 }
 
-static bool fetch(struct ibudget_step *step, struct pt_regs *regs, bool may_sleep)
+static __always_inline bool fetch(struct ibudget_step *step, struct pt_regs *regs, bool may_sleep)
 {
 	__le32 word;
 	bool is_read;
@@ -205,7 +204,7 @@ static struct ibudget_stride end_attempt(struct ibudget_step *step, unsigned lon
 	return stride;
 }
 
-struct ibudget_stride ibudget_step_end(struct ibudget_step *step)
+static __always_inline struct ibudget_stride end_step(struct ibudget_step *step)
 {
 	struct pt_regs *regs = current_pt_regs();
 	enum ibudget_progress progress;
@@ -223,6 +222,11 @@ struct ibudget_stride ibudget_step_end(struct ibudget_step *step)
 	if (progress == IBUDGET_RETIRED || progress == IBUDGET_IN_SYSCALL)
 		ibudget_exclusive_after(&step->exclusive, regs, step->insn);
 	return ibudget_stride(progress);
+}
+
+struct ibudget_stride ibudget_step_end(struct ibudget_step *step)
+{
+	return end_step(step);
 }
 
 /* PSTATE.SS tells how far the thread gets, wherever it goes on. An attempt goes by the pc. */
@@ -246,7 +250,7 @@ void ibudget_step_tidy(struct ibudget_step *step)
 
 struct ibudget_stride ibudget_step_trapped(struct ibudget_step *step)
 {
-	struct ibudget_stride stride = ibudget_step_end(step);
+	struct ibudget_stride stride = end_step(step);
 
 	stride.trapped = true;
 	return stride;
@@ -258,12 +262,15 @@ struct ibudget_stride ibudget_step_continue(struct ibudget_step *step,
 					    const struct ibudget_record *staged)
 {
 	struct pt_regs *regs = current_pt_regs();
+	enum ibudget_step_means means;
 
-	if (last != IBUDGET_RETIRED || !fetch(step, regs, false) || meets_uprobes(step) ||
-	    ibudget_exclusive_is_load(step->insn) || ibudget_exclusive_is_store(step->insn) ||
-	    needs_writers(step))
+	if (last != IBUDGET_RETIRED || !fetch(step, regs, false))
 		return ibudget_stride(IBUDGET_UNKNOWN);
-	activate(step, regs, choose_means(step));
+	means = choose_means(step);
+	if (means == IBUDGET_STEP_BLIND || ibudget_is_exclusive(step->insn) ||
+	    (step->exclusive.size && needs_writers(step)))
+		return ibudget_stride(IBUDGET_UNKNOWN);
+	activate(step, regs, means);
 	return ibudget_stride(IBUDGET_NOT_YET);
 }
 

@@ -3,31 +3,19 @@
 
 #include <linux/sched/task_stack.h>
 #include <asm/fsgsbase.h>
-#include <asm/syscall.h>
 #include <asm/user.h>
 
 #include "arch/arch.h"
 #include "base/usercode.h"
-#include "compat/task.h"
 #include "compat/version.h"
 
 /* syscall and int 0x80 alike: the kernel restarts a call by moving the pc back this far. */
 #define SYSCALL_LENGTH 2
 
-static bool entered_by_syscall(struct pt_regs *regs)
-{
-	return syscall_get_nr(current, regs) != -1;
-}
-
-bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
-{
-	return entered_by_syscall(regs) &&
-	       ibudget_is_restart_code(syscall_get_error(current, regs));
-}
-
 bool ibudget_arch_at_traced_entry(struct pt_regs *regs)
 {
-	return READ_ONCE(current->ptrace) && entered_by_syscall(regs) && regs->ax == -ENOSYS;
+	return READ_ONCE(current->ptrace) && syscall_get_nr(current, regs) != -1 &&
+	       regs->ax == -ENOSYS;
 }
 
 bool ibudget_arch_task_is_32bit(struct task_struct *task)

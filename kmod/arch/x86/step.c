@@ -176,8 +176,10 @@ static void hide_pushed_trap_flag(struct ibudget_step *step)
 
 void ibudget_step_tidy(struct ibudget_step *step)
 {
+	if (!step->pushed_trap_flag)
+		return;
 	might_sleep();
-	if (step->pushed_trap_flag && !(current->flags & PF_EXITING))
+	if (!(current->flags & PF_EXITING))
 		hide_pushed_trap_flag(step);
 	step->pushed_trap_flag = NULL;
 }
