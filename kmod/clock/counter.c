@@ -485,7 +485,7 @@ void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *e
 	rcu_read_unlock();
 	/* The state comes first: one that is set as the thread switches in has cost nothing. */
 	smp_rmb();
-	/* Pairs with leave_hardware(). */
+	/* Pairs with ibudget_counter_leave(). */
 	if ((smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost))
 		event->flags |= IBUDGET_E_INEXACT;
 	if (raw && !is_calibrated(c))
@@ -543,7 +543,7 @@ u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
 }
 
 /* Whatever perf does to the events now costs nothing, since they are looked at before a return. */
-static void leave_hardware(struct ibudget_counter *c)
+void ibudget_counter_leave(struct ibudget_counter *c)
 {
 	ibudget_counter_check(c);
 	/* Pairs with ibudget_counter_describe(). */
@@ -554,7 +554,7 @@ static void leave_hardware(struct ibudget_counter *c)
 void ibudget_counter_switch_out(struct ibudget_counter *c)
 {
 	witness_entry(c);
-	leave_hardware(c);
+	ibudget_counter_leave(c);
 }
 
 /*
@@ -578,12 +578,6 @@ bool ibudget_counter_switch_in(struct ibudget_counter *c)
 		enter_hardware(c);
 	local_irq_restore(flags);
 	return in_order;
-}
-
-/* In the thread's sys_enter. */
-void ibudget_counter_syscall_enter(struct ibudget_counter *c)
-{
-	leave_hardware(c);
 }
 
 /* In the thread's sys_exit. Returns whether it can count on as it was. */

@@ -82,7 +82,7 @@ void ibudget_counter_stop(struct ibudget_counter *c);
 /* In the thread's probes. */
 u64 ibudget_counter_peek_local(struct ibudget_counter *c);
 void ibudget_counter_check(struct ibudget_counter *c);
-void ibudget_counter_syscall_enter(struct ibudget_counter *c);
+void ibudget_counter_leave(struct ibudget_counter *c);
 bool ibudget_counter_syscall_exit(struct ibudget_counter *c);
 void ibudget_counter_exception(struct ibudget_counter *c);
 void ibudget_counter_entry(struct ibudget_counter *c, bool page_fault);

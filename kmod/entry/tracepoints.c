@@ -63,7 +63,7 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 	t = ibudget_thread_find(current);
 	if (t && (!READ_ONCE(t->budget.suspended) || t->syscall.patched)) {
 		leave_program(t);
-		ibudget_counter_syscall_enter(&t->counter);
+		ibudget_counter_leave(&t->counter);
 		ibudget_budget_syscall_enter(&t->budget);
 		if (ibudget_syscall_matters(&t->syscall) &&
 		    ibudget_syscall_enter(&t->syscall, regs, nr))

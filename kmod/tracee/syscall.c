@@ -91,7 +91,9 @@ void ibudget_syscall_abandon(struct ibudget_syscall *call)
 /* Takes the substitute out of the registers, if the thread is still in front of the call. */
 void ibudget_syscall_unpatch(struct ibudget_syscall *call, unsigned long next_pc)
 {
-	if (!call->patched || call->running || next_pc != call->pc)
+	/* On arm64 a first argument can look like the result of a call that is to be restarted. */
+	if (!call->patched || call->running || next_pc != call->pc ||
+	    ibudget_arch_at_traced_entry(current_pt_regs()))
 		return;
 	ibudget_arch_set_next_syscall(current_pt_regs(), &call->saved);
 	mark_unpatched(call);

@@ -78,3 +78,16 @@ def test_a_quarter_of_100000_ioctls(guest, seed):
 def test_at_the_pace_of_a_stock_kernel(guest):
     races = [race for race in RACES if race != "hotplugs" or guest.cpus > 1]
     assert fuzz(guest, FIRST_SEED, 50_000, USUAL_EVENTS) >= {*COMMANDS, *races, *USUAL_EVENTS}
+
+
+@pytest.mark.stress
+@pytest.mark.guests("kcsan")
+def test_for_data_races(guest):
+    """A report ends the guest. Only modules are instrumented, so each watch is of one of them."""
+    def watches():
+        return int(guest.check("grep setup_watchpoints /sys/kernel/debug/kcsan").split()[1])
+
+    guest.check('grep -q __tsan_read "$IBUDGET_MODULES/ibudget.ko"')
+    before = watches()
+    assert fuzz(guest, FIRST_SEED, 30_000, USUAL_EVENTS) >= {*COMMANDS, *USUAL_EVENTS}
+    assert watches() > before + 10_000

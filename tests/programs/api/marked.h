@@ -16,7 +16,7 @@ asm(".text; call_with_marks: push %rdx; mov %rdi, %rax; mov (%rsi), %rdi; mov 16
     "pop %rcx; mov %rax, (%rcx); mov %rdi, 8(%rcx); mov %rsi, 16(%rcx); mov %rdx, 24(%rcx);"
     "mov %r10, 32(%rcx); mov %r8, 40(%rcx); mov %r9, 48(%rcx); ret");
 
-#define FIRST_KEPT(nr) MARK(0)
+#define FIRST_KEPT(nr) ((void)(nr), MARK(0))
 #define SECOND_ARG(user) ((user)->rsi)
 #define RESULT(user) ((long)(user)->rax)
 #define FRAME_SECOND_ARG(context) ((context)->uc_mcontext.gregs[REG_RSI])
