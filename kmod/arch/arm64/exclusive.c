@@ -7,8 +7,8 @@
 #include <linux/uaccess.h>
 #include <asm/insn.h>
 
-#include "text.h"
-#include "thread.h"
+#include "arch/arm64/exclusive.h"
+#include "base/usercode.h"
 
 /* Enough for a failed attempt, a back-off and the next attempt's load. */
 #define MAX_STEPS (4 * IBUDGET_MAX_SEQUENCE)
@@ -43,7 +43,7 @@
 #define HINT_OR_BARRIER 0xd503201f
 
 /* casp has the encodings that pairs of bytes and of halfwords would have. */
-static bool is_exclusive(u32 insn)
+bool ibudget_is_exclusive(u32 insn)
 {
 	return (insn & EXCLUSIVE_MASK) == EXCLUSIVE &&
 	       (!(insn & IS_PAIR) || FIELD_GET(LOG_SIZE, insn) >= 2);
@@ -51,12 +51,12 @@ static bool is_exclusive(u32 insn)
 
 bool ibudget_exclusive_is_load(u32 insn)
 {
-	return is_exclusive(insn) && (insn & IS_LOAD);
+	return ibudget_is_exclusive(insn) && (insn & IS_LOAD);
 }
 
 bool ibudget_exclusive_is_store(u32 insn)
 {
-	return is_exclusive(insn) && !(insn & IS_LOAD);
+	return ibudget_is_exclusive(insn) && !(insn & IS_LOAD);
 }
 
 bool ibudget_exclusive_is_access(u32 insn)
@@ -108,17 +108,13 @@ void ibudget_exclusive_close(struct ibudget_exclusive *ex)
 }
 
 /* A load may overwrite its own base register. */
-void ibudget_exclusive_before(struct ibudget_thread *t, struct pt_regs *regs, u32 insn)
+void ibudget_exclusive_before_load(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn)
 {
-	struct ibudget_exclusive *ex = &t->step.exclusive;
-
-	if (!ibudget_exclusive_is_load(insn))
-		return;
 	ex->load = instruction_pointer(regs);
 	ex->address = address_of(regs, insn);
 	ex->size = 0;
 	ex->accessed = false;
-	ibudget_company_find(&ex->company, t, untagged_addr(ex->address));
+	ex->writers.kind = IBUDGET_WRITERS_UNKNOWN;
 }
 
 void ibudget_exclusive_after(struct ibudget_exclusive *ex, struct pt_regs *regs, u32 insn)
@@ -192,17 +188,17 @@ static bool compare_and_swap(const struct ibudget_exclusive *ex, void *place, co
 	return swap_block(block, &s);
 }
 
-static bool store_if_undisturbed(struct ibudget_thread *t, void *place, const u64 new[2])
+static bool store_if_undisturbed(struct ibudget_exclusive *ex, const struct ibudget_member *self,
+				 void *place, const u64 new[2])
 {
-	struct ibudget_exclusive *ex = &t->step.exclusive;
 	bool stored;
 
 	if (!ex->accessed)
 		return compare_and_swap(ex, place, new);
-	raw_spin_lock_irq(&t->session->lock);
-	stored = !ibudget_company_has_run(&ex->company, t) && compare_and_swap(ex, place, new);
-	raw_spin_unlock_irq(&t->session->lock);
-	if (ex->company.kind != IBUDGET_COMPANY_RUNNING) {
+	raw_spin_lock_irq(&self->company->lock);
+	stored = !ibudget_company_has_run(self, ex->writers) && compare_and_swap(ex, place, new);
+	raw_spin_unlock_irq(&self->company->lock);
+	if (ex->writers.kind != IBUDGET_WRITERS_RUNNING) {
 		ex->refusals = 0;
 	} else if (++ex->refusals % IBUDGET_MAX_REFUSALS == 0) {
 		/* Not each time, or two sequences that take turns would each wait for the other. */
@@ -216,18 +212,19 @@ static bool store_if_undisturbed(struct ibudget_thread *t, void *place, const u6
 static bool is_next(struct pt_regs *regs)
 {
 	return !task_sigpending(current) && !in_syscall(regs) &&
-	       ibudget_text_is_executable(regs->pc, AARCH64_INSN_SIZE);
+	       ibudget_usercode_is(regs->pc, AARCH64_INSN_SIZE, IBUDGET_PAGE_EXECUTABLE);
 }
 
-enum ibudget_progress ibudget_exclusive_store(struct ibudget_thread *t, struct pt_regs *regs,
-					      u32 insn)
+enum ibudget_progress ibudget_exclusive_store(struct ibudget_exclusive *ex,
+					      const struct ibudget_member *self,
+					      struct pt_regs *regs, u32 insn)
 {
-	struct ibudget_exclusive *ex = &t->step.exclusive;
 	unsigned long address = untagged_addr(ex->address);
 	struct page *page;
 	bool stored;
 	u64 new[2];
 
+	might_sleep();
 	if (ex->size != size_of(insn) || ex->address != address_of(regs, insn) ||
 	    !IS_ALIGNED(address, ex->size) || !is_next(regs))
 		return IBUDGET_NOT_YET;
@@ -237,7 +234,7 @@ enum ibudget_progress ibudget_exclusive_store(struct ibudget_thread *t, struct p
 		return IBUDGET_UNKNOWN;
 	}
 	get_data(regs, insn, new);
-	stored = store_if_undisturbed(t, page_address(page) + offset_in_page(address), new);
+	stored = store_if_undisturbed(ex, self, page_address(page) + offset_in_page(address), new);
 	unpin_user_pages_dirty_lock(&page, 1, stored);
 
 	ibudget_exclusive_close(ex);
@@ -256,7 +253,7 @@ static u32 nearest_exclusive(const __le32 __user *code, int direction)
 	for (i = 0; i < IBUDGET_MAX_SEQUENCE; i++, code += direction) {
 		if (copy_from_user_nofault(&word, code, sizeof(word)))
 			break;
-		if (is_exclusive(le32_to_cpu(word)))
+		if (ibudget_is_exclusive(le32_to_cpu(word)))
 			return le32_to_cpu(word);
 	}
 	return 0;
