@@ -22,6 +22,7 @@
 #define LOST_OVERFLOW 100000
 #define GLANCE_LAPS 4
 #define GLANCE_TIMERS 4
+#define GLANCE_ROUNDS 4
 
 struct bench {
 	struct experiment *experiment;
@@ -259,13 +260,29 @@ static bool refutes(struct meter *meter, const struct calibration *calibration, 
 		       howmany((length + MAX(error, 0)) * counter->error_per_million, MILLION);
 }
 
+/* A timer may find the thread in the kernel, and show nothing. Only perf tells when one has not. */
+static bool interrupts_refute(struct meter *meter, const struct ibudget_calibration *counter)
+{
+	uint64_t seen = meter->totals[METER_CORRECTION];
+	int64_t error;
+
+	for (int round = 0; round < GLANCE_ROUNDS && meter->totals[METER_CORRECTION] == seen;
+	     round++) {
+		if (!count_under_timers(meter, &workloads[WORKLOAD_INTERRUPTS], GLANCE_TIMERS,
+					&error))
+			return false;
+		if (llabs(error) > (counter->error_per_entry != 0))
+			return true;
+	}
+	return false;
+}
+
 static void take_glance(void *context, char *memory)
 {
 	struct glance *glance = context;
 	const struct calibration *calibration = glance->calibration;
 	const struct ibudget_calibration *counter = &calibration->counter;
 	struct meter meter = meter_for(counter, memory);
-	int64_t error;
 
 	if (!meter_open_quickly(&meter))
 		return;
@@ -276,9 +293,7 @@ static void take_glance(void *context, char *memory)
 	/* Those say nothing of this model's event. */
 	if (!glance->refuted &&
 	    ibudget_model_spec(counter->model)->correction == IBUDGET_CORRECT_INTERRUPTS)
-		glance->refuted = count_under_timers(&meter, &workloads[WORKLOAD_INTERRUPTS],
-						     GLANCE_TIMERS, &error) &&
-				  llabs(error) > (counter->error_per_entry != 0);
+		glance->refuted = interrupts_refute(&meter, counter);
 	meter_close(&meter);
 }
 

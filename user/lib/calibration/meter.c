@@ -11,12 +11,6 @@
 
 #include "lib/calibration/meter.h"
 
-enum {
-	INSTRUCTIONS,
-	CORRECTION,
-	PAGE_FAULTS
-};
-
 /* A wait for an overflow runs about this many instructions between two system calls. */
 #define STRETCH 20000
 /* Retired locked instructions that were speculative (ls_locks.spec_lock_hi_spec). */
@@ -108,12 +102,13 @@ static bool open_corrections(struct meter *meter)
 
 	if (model->correction == IBUDGET_CORRECT_NOTHING)
 		return true;
-	events[CORRECTION] = open_event(PERF_TYPE_RAW, model->event, 0, events[INSTRUCTIONS]);
-	if (model->correction != IBUDGET_CORRECT_INTERRUPTS || events[CORRECTION] < 0)
-		return events[CORRECTION] >= 0;
-	events[PAGE_FAULTS] =
-		open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 0, events[INSTRUCTIONS]);
-	return events[PAGE_FAULTS] >= 0;
+	events[METER_CORRECTION] =
+		open_event(PERF_TYPE_RAW, model->event, 0, events[METER_INSTRUCTIONS]);
+	if (model->correction != IBUDGET_CORRECT_INTERRUPTS || events[METER_CORRECTION] < 0)
+		return events[METER_CORRECTION] >= 0;
+	events[METER_PAGE_FAULTS] = open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 0,
+					       events[METER_INSTRUCTIONS]);
+	return events[METER_PAGE_FAULTS] >= 0;
 }
 
 struct meter meter_for(const struct ibudget_calibration *calibration, char *memory)
@@ -143,8 +138,8 @@ static bool open_module(struct meter *meter)
 
 static bool open_perf(struct meter *meter)
 {
-	meter->events[INSTRUCTIONS] = open_instructions(meter->calibration.pmu, 0);
-	if (meter->events[INSTRUCTIONS] >= 0 && open_corrections(meter))
+	meter->events[METER_INSTRUCTIONS] = open_instructions(meter->calibration.pmu, 0);
+	if (meter->events[METER_INSTRUCTIONS] >= 0 && open_corrections(meter))
 		return true;
 	meter_close(meter);
 	return false;
@@ -162,7 +157,7 @@ bool meter_open_quickly(struct meter *meter)
 
 bool meter_is_open(const struct meter *meter)
 {
-	return meter->device >= 0 || meter->events[INSTRUCTIONS] >= 0;
+	return meter->device >= 0 || meter->events[METER_INSTRUCTIONS] >= 0;
 }
 
 void meter_close(struct meter *meter)
@@ -179,7 +174,7 @@ void meter_close(struct meter *meter)
 static bool count_by_perf(struct meter *meter, const struct workload *workload, uint64_t laps,
 			  uint64_t *count)
 {
-	struct frame frame = perf_frame(meter, meter->events[INSTRUCTIONS]);
+	struct frame frame = perf_frame(meter, meter->events[METER_INSTRUCTIONS]);
 	uint64_t counts[METER_EVENTS] = { 0 }, excess;
 
 	workload->run(&frame, laps);
@@ -191,12 +186,12 @@ static bool count_by_perf(struct meter *meter, const struct workload *workload, 
 		counts[i] = reading.count - meter->totals[i];
 		meter->totals[i] = reading.count;
 	}
-	excess = counts[CORRECTION] + counts[PAGE_FAULTS];
+	excess = counts[METER_CORRECTION] + counts[METER_PAGE_FAULTS];
 	/* The frame ends in a call of its own. */
 	if (ibudget_model_spec(meter->calibration.model)->correction ==
 	    IBUDGET_CORRECT_FAR_BRANCHES)
 		excess -= laps * workload->calls + 1;
-	*count = counts[INSTRUCTIONS] - excess * meter->calibration.weight;
+	*count = counts[METER_INSTRUCTIONS] - excess * meter->calibration.weight;
 	return true;
 }
 

@@ -14,7 +14,12 @@
 
 #include "lib/calibration/workload.h"
 
-#define METER_EVENTS 3
+enum {
+	METER_INSTRUCTIONS,
+	METER_CORRECTION, /* the model's event */
+	METER_PAGE_FAULTS,
+	METER_EVENTS
+};
 /* An overflow that has not come after this many instructions is given up. */
 #define METER_MAX_SKID 4000000
 /* The shortest that any counter takes. */
@@ -25,7 +30,7 @@ struct meter {
 	char *memory;
 	size_t copy; /* for the next frame */
 	size_t populated; /* a copy of this size meets no absent page */
-	int events[METER_EVENTS]; /* instructions, the model's event and page faults; or -1 */
+	int events[METER_EVENTS]; /* or -1 */
 	uint64_t totals[METER_EVENTS];
 	int device; /* -1 with perf */
 	unsigned int thread;
