@@ -52,10 +52,10 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (argv[1][0] == '-')
-		exit_with(after_command.run(argc, argv));
+		exit_with(after_command.run(options_parse(&after_command, argv)));
 	for (size_t i = 0; commands[i]; i++) {
 		if (commands[i]->name && !strcmp(argv[1], commands[i]->name))
-			exit_with(commands[i]->run(argc - 1, argv + 1));
+			exit_with(commands[i]->run(options_parse(commands[i], argv + 1)));
 	}
 	quit("unknown command '%s'; see ibudget --help", argv[1]);
 }

@@ -17,15 +17,15 @@
 /* The command's options and the common ones, in the forms that getopt_long() takes. */
 struct parser {
 	const struct option_spec *specs[MAX_OPTIONS];
-	void *fields[MAX_OPTIONS];
 	struct option names[MAX_OPTIONS + 1];
 	char letters[sizeof("+:") + 2UL * MAX_OPTIONS];
 	int count;
 };
 
-const char *option_flag(const char *value, void *field)
+static struct options common;
+
+const char *option_flag(const char *value __always_unused, void *field)
 {
-	(void)value;
 	*(bool *)field = true;
 	return NULL;
 }
@@ -46,6 +46,14 @@ const char *option_count(const char *value, void *field)
 	return number_parse(value, field);
 }
 
+const char *option_optional(const char *value, void *field)
+{
+	struct optional_count *count = field;
+
+	count->is_given = true;
+	return number_parse(value, &count->value);
+}
+
 const char *option_positive(const char *value, void *field)
 {
 	return number_parse(value, field) ?:
@@ -59,9 +67,10 @@ const char *option_duration_or_zero(const char *value, void *field)
 	static const double nanoseconds[] = { 1e9, 1e9, 1e9, 1e3, 1e6, 60e9, 60e9, 3600e9 };
 	char *rest;
 	double amount = strtod(value, &rest);
-	int unit = option_choice(rest + strspn(rest, " "), units);
+	unsigned int unit;
 
-	if (unit < 0 || rest == value || !(amount >= 0))
+	if (!option_choice(rest + strspn(rest, " "), units, &unit) || rest == value ||
+	    !(amount >= 0))
 		return "is not a length of time; write 500ms, 90, 90s, 1.5m or 2h";
 	*(uint64_t *)field = (uint64_t)MIN(amount * nanoseconds[unit] + 0.5, LONGEST_DURATION);
 	return NULL;
@@ -79,13 +88,13 @@ const char *option_location(const char *value, void *field)
 	return location_parse(value, field);
 }
 
-int option_choice(const char *value, const char *const *names)
+bool option_choice(const char *value, const char *const *names, unsigned int *index)
 {
-	for (int i = 0; names[i]; i++) {
-		if (!strcasecmp(value, names[i]))
-			return i;
+	for (*index = 0; names[*index]; ++*index) {
+		if (!strcasecmp(value, names[*index]))
+			return true;
 	}
-	return -1;
+	return false;
 }
 
 static const char *parse_tid(const char *value, void *field)
@@ -99,91 +108,83 @@ static const char *parse_tid(const char *value, void *field)
 
 static const char *parse_engine(const char *value, void *field)
 {
-	int engine = option_choice(value, engine_names);
-
-	if (engine < 0)
+	if (!option_choice(value, engine_names, field))
 		return "is not an engine; choose auto, pmu or step";
-	*(enum ibudget_engine *)field = engine;
 	return NULL;
 }
 
 static const char *parse_margin(const char *value, void *field)
 {
-	struct options *options = field;
-
-	options->spec.has_margin = true;
-	return number_parse(value, &options->spec.margin);
+	common.spec.has_margin = true;
+	return number_parse(value, field);
 }
 
 static const char *parse_env(const char *value, void *field)
 {
-	struct options *options = field;
-
 	if (!strcspn(value, "="))
 		return "names no variable; write NAME or NAME=VALUE";
-	spec_add_variable(&options->spec, value);
+	spec_add_variable(field, value);
 	return NULL;
 }
 
 static const char *parse_then(const char *value, void *field)
 {
 	static const char *const names[] = { "continue", "kill", NULL };
-	int action = option_choice(value, names);
+	unsigned int action;
 
-	*(bool *)field = action == 1;
-	return action < 0 ? "is not an action; choose continue or kill" : NULL;
+	if (!option_choice(value, names, &action))
+		return "is not an action; choose continue or kill";
+	*(bool *)field = action;
+	return NULL;
 }
 
-const struct option_spec range_options[] = {
+static const struct option_spec range_options[] = {
 	{ "skip", 0, "N", "let each thread run N instructions first, at full speed", option_count,
-	  offsetof(struct range, skip) },
+	  &common.range.skip },
 	{ "count", 0, "N", "take at most N instructions of each thread", option_count,
-	  offsetof(struct range, count) },
+	  &common.range.count },
 	{ "thread", 0, "Tn", "take only the nth thread or process created", option_thread,
-	  offsetof(struct range, thread) },
+	  &common.range.thread },
 	{ "then", 0, "ACTION", "after --count: continue (default) or kill", parse_then,
-	  offsetof(struct range, then_kill) },
+	  &common.range.then_kill },
 	{ 0 },
 };
 
-#define FIELD(name) offsetof(struct options, name)
-#define ALL_FIELDS 0
-
 static const struct option_spec attach_options[] = {
-	{ "pid", 'p', "TID", "attach to a running thread or process", parse_tid, FIELD(spec.tid) },
+	{ "pid", 'p', "TID", "attach to a running thread or process", parse_tid, &common.spec.tid },
 	{ 0 },
 };
 
 static const struct option_spec program_options[] = {
 	{ "engine", 0, "ENGINE", "auto (default), pmu (counter, then steps) or step", parse_engine,
-	  FIELD(spec.engine) },
-	{ "margin", 0, "N", "step the last N instructions of a budget", parse_margin, ALL_FIELDS },
+	  &common.spec.engine },
+	{ "margin", 0, "N", "step the last N instructions of a budget", parse_margin,
+	  &common.spec.margin },
 	{ "strict", 0, NULL, "exit with 125 if the result is not exact", option_flag,
-	  FIELD(strict) },
+	  &common.strict },
 	{ "no-pin", 0, NULL, "leave address randomisation, AT_RANDOM and the vDSO alone",
-	  option_flag, FIELD(spec.no_pin) },
+	  option_flag, &common.spec.no_pin },
 	{ "clean-env", 0, NULL, "pass on only PATH, HOME, LANG and LD_LIBRARY_PATH", option_flag,
-	  FIELD(spec.clean_env) },
-	{ "env", 0, "NAME[=VALUE]", "pass on or set one more variable", parse_env, ALL_FIELDS },
+	  &common.spec.clean_env },
+	{ "env", 0, "NAME[=VALUE]", "pass on or set one more variable", parse_env, &common.spec },
 	{ 0 },
 };
 
 static const struct option_spec report_options[] = {
-	{ "json", 0, NULL, "report as JSON", option_flag, FIELD(json) },
-	{ "output", 'o', "FILE", "report to FILE (- for stdout)", option_string, FIELD(output) },
-	{ "quiet", 'q', NULL, "no text report, notes or progress", option_flag, FIELD(quiet) },
-	{ "help", 'h', NULL, "show this help", NULL, 0 },
+	{ "json", 0, NULL, "report as JSON", option_flag, &common.json },
+	{ "output", 'o', "FILE", "report to FILE (- for stdout)", option_string, &common.output },
+	{ "quiet", 'q', NULL, "no text report, notes or progress", option_flag, &common.quiet },
+	{ "help", 'h', NULL, "show this help", NULL, NULL },
 	{ 0 },
 };
 
-static void add_options(struct parser *parser, const struct option_spec *spec, void *settings)
+static void add_options(struct parser *parser, const struct option_spec *spec)
 {
 	for (; spec && spec->name; spec++) {
 		char *letters = strchr(parser->letters, '\0');
 		int row = parser->count++;
 
 		parser->specs[row] = spec;
-		parser->fields[row] = (char *)settings + spec->offset;
 		parser->names[row] = (struct option){
 			.name = spec->name,
 			.has_arg = spec->value_name ? required_argument : no_argument,
@@ -233,7 +234,8 @@ void options_print_help(const struct command *command)
 {
 	printf("Usage: ibudget %s\n\n%s\n\nOptions:\n", command->usage, command->summary);
 	print_options(command->options);
-	print_options(command->shared_options);
+	if (command->takes_range)
+		print_options(range_options);
 	if (command->can_attach)
 		print_options(attach_options);
 	if (!command->runs_no_program)
@@ -242,42 +244,43 @@ void options_print_help(const struct command *command)
 	printf("\nExamples:\n%s", command->examples);
 }
 
-void options_parse(const struct command *command, int argc, char **argv, struct options *options,
-		   void *settings)
+struct options *options_parse(const struct command *command, char **words)
 {
 	/* Stop at the program's name, whose options are its own, and print no errors. */
 	struct parser parser = { .letters = "+:" };
-	int code;
+	int count = (int)g_strv_length(words), code;
 
-	*options = (struct options){ 0 };
-	add_options(&parser, command->options, settings);
-	add_options(&parser, command->shared_options, settings);
+	common = (struct options){ .words = words, .range.count = IBUDGET_UNLIMITED };
+	add_options(&parser, command->options);
+	if (command->takes_range)
+		add_options(&parser, range_options);
 	if (!command->runs_no_program) {
 		/* A command that cannot attach says why, which is better than "unknown option". */
-		add_options(&parser, attach_options, options);
-		add_options(&parser, program_options, options);
+		add_options(&parser, attach_options);
+		add_options(&parser, program_options);
 	}
-	add_options(&parser, report_options, options);
-	while ((code = getopt_long(argc, argv, parser.letters, parser.names, NULL)) != -1) {
+	add_options(&parser, report_options);
+	while ((code = getopt_long(count, words, parser.letters, parser.names, NULL)) != -1) {
 		int row = find_row(&parser, code);
 		const char *problem;
 
 		if (row < 0)
-			refuse_option(&parser, argv[optind - 1]);
+			refuse_option(&parser, words[optind - 1]);
 		if (code == 'h') {
 			options_print_help(command);
 			exit(EXIT_SUCCESS);
 		}
-		problem = parser.specs[row]->parse(optarg, parser.fields[row]);
+		problem = parser.specs[row]->parse(optarg, parser.specs[row]->field);
 		if (problem)
 			quit("--%s '%s' %s", parser.specs[row]->name, optarg, problem);
 	}
-	if (optind < argc && command->runs_no_program)
-		quit("'%s' is one word too many; write ibudget %s", argv[optind], command->usage);
-	if (optind < argc)
-		options->spec.program = argv + optind;
-	if (options->quiet)
+	if (optind < count && command->runs_no_program)
+		quit("'%s' is one word too many; write ibudget %s", words[optind], command->usage);
+	if (optind < count)
+		common.spec.program = words + optind;
+	if (common.quiet)
 		log_mute();
+	return &common;
 }
 
 void options_check_target(const struct options *options)
@@ -290,10 +293,4 @@ void options_check_target(const struct options *options)
 		quit("both -p and the program '%s' were given; choose one", spec->program[0]);
 	if (spec->tid && (spec->clean_env || spec->variables))
 		quit("a running program has its environment already; drop --clean-env and --env");
-}
-
-void options_check_range(const struct range *range)
-{
-	if (range->then_kill && range->count == IBUDGET_UNLIMITED)
-		quit("--then kill has no end to wait for; add --count N");
 }

@@ -7,7 +7,9 @@
 #include "count/walk.h"
 
 struct options {
+	char **words; /* that these were parsed from, the command's name first */
 	struct target_spec spec;
+	struct range range;
 	bool strict;
 	bool json;
 	bool quiet;
@@ -22,19 +24,25 @@ struct option_spec {
 	const char *help;
 	/* Stores @value in @field. Returns NULL, or what is wrong, to follow the quoted value. */
 	const char *(*parse)(const char *value, void *field);
-	size_t offset; /* of the field in the command's settings */
+	void *field;
+};
+
+struct optional_count {
+	bool is_given;
+	uint64_t value;
 };
 
 const char *option_flag(const char *value, void *field); /* bool */
 const char *option_string(const char *value, void *field); /* const char * */
 const char *option_thread(const char *value, void *field); /* unsigned int */
 const char *option_count(const char *value, void *field); /* uint64_t */
+const char *option_optional(const char *value, void *field); /* struct optional_count */
 const char *option_positive(const char *value, void *field); /* uint64_t, not 0 */
 const char *option_duration(const char *value, void *field); /* uint64_t nanoseconds, not 0 */
 const char *option_duration_or_zero(const char *value, void *field);
 const char *option_location(const char *value, void *field); /* struct location */
-/* Returns the index of @value in @names, which ends with NULL, or -1. */
-int option_choice(const char *value, const char *const *names);
+/* Finds @value in @names, which ends with NULL. */
+bool option_choice(const char *value, const char *const *names, unsigned int *index);
 
 struct command {
 	const char *name; /* NULL for the one that is run when no command is named */
@@ -42,23 +50,17 @@ struct command {
 	const char *summary;
 	const char *examples;
 	const struct option_spec *options;
-	const struct option_spec *shared_options; /* more, for the same settings, or NULL */
+	bool takes_range;
 	bool can_attach; /* with -p */
 	bool runs_no_program; /* and so takes only the common options that are about the report */
-	/* argv[0] is the command's name. Returns the exit status. */
-	int (*run)(int argc, char **argv);
+	int (*run)(struct options *options); /* returns the exit status */
 };
 
-/* For a command whose settings begin with a struct range. */
-extern const struct option_spec range_options[];
-
-/* Fills in @options, and @settings from the command's own table. Handles --help. */
-void options_parse(const struct command *command, int argc, char **argv, struct options *options,
-		   void *settings);
+/* Also fills in the command's own fields, and handles --help. A later call overwrites the result. */
+struct options *options_parse(const struct command *command, char **words);
 void options_print_help(const struct command *command);
 /* For a command that launches a program or attaches to one: it must do just one of the two. */
 void options_check_target(const struct options *options);
-void options_check_range(const struct range *range);
 
 /* The exit status of a command that has made its report. */
 static inline int options_status(const struct options *options, bool is_exact, int status)

@@ -16,30 +16,19 @@ enum action {
 	ACTION_GDB,
 };
 
-struct settings {
-	bool has_budget;
-	uint64_t budget;
+static struct {
+	struct optional_count budget;
 	struct location from;
 	unsigned int thread;
 	enum action then;
-};
-
-static const char *parse_budget(const char *value, void *field)
-{
-	struct settings *settings = field;
-
-	settings->has_budget = true;
-	return number_parse(value, &settings->budget);
-}
+} settings = { .thread = 1 };
 
 static const char *parse_action(const char *value, void *field)
 {
 	static const char *const names[] = { "trap", "stop", "kill", "gdb", NULL };
-	int action = option_choice(value, names);
 
-	if (action < 0)
+	if (!option_choice(value, names, field))
 		return "is not an action; choose trap, stop, kill or gdb";
-	*(enum action *)field = action;
 	return NULL;
 }
 
@@ -58,14 +47,14 @@ static int leave_stopped(struct target *target, const struct options *options,
 }
 
 /* Returns the exit status, unless the run has an error. */
-static int act(struct budget *budget, const struct options *options, enum action action,
+static int act(struct budget *budget, const struct options *options,
 	       const struct ibudget_event *end)
 {
 	struct target *target = budget->target;
 
 	if (end->type == IBUDGET_EVENT_EXITED)
 		return target->child ? target_finish(target) : exit_status_of((int)end->detail);
-	switch (action) {
+	switch (settings.then) {
 	case ACTION_STOP:
 		return leave_stopped(target, options, end);
 	case ACTION_KILL:
@@ -85,12 +74,11 @@ static int act(struct budget *budget, const struct options *options, enum action
 	return *target->error ? ERROR_FAILED : target_finish(target);
 }
 
-static int run_budget(struct target *target, const struct options *options,
-		      const struct settings *settings)
+static int run_budget(struct target *target, const struct options *options)
 {
-	struct result result = { .budget = settings->budget, .from = settings->from.text };
-	struct budget budget = { target, settings->thread, settings->budget,
-				 .run_to.location = result.from ? &settings->from : NULL };
+	struct result result = { .budget = settings.budget.value, .from = settings.from.text };
+	struct budget budget = { target, settings.thread, settings.budget.value,
+				 .run_to.location = result.from ? &settings.from : NULL };
 	const struct thread *thread = budget_run(&budget);
 
 	if (budget.runs_on) {
@@ -105,29 +93,26 @@ static int run_budget(struct target *target, const struct options *options,
 		result.symbols = symbol_cache_fresh(&target->symbols, thread);
 	result_report(&result, options);
 	return options_status(options, result_is_exact(&result),
-			      act(&budget, options, settings->then, &result.event));
+			      act(&budget, options, &result.event));
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct settings settings = { .thread = 1 };
-	struct options options;
 	struct target target;
 	GError *error = NULL;
 	int status;
 
-	options_parse(&after_command, argc, argv, &options, &settings);
-	if (!settings.has_budget)
+	if (!settings.budget.is_given)
 		quit("no budget was given; add --after N, or see ibudget --help");
-	options.spec.will_debug = settings.then == ACTION_GDB;
-	if (options.spec.will_debug && !gdb_check(&error))
+	options->spec.will_debug = settings.then == ACTION_GDB;
+	if (options->spec.will_debug && !gdb_check(&error))
 		quit_if(error);
-	options_check_target(&options);
-	target_open(&target, &options.spec, &tool_signals, &error);
+	options_check_target(options);
+	target_open(&target, &options->spec, &tool_signals, &error);
 	quit_if(error);
 	exit_guard(&target);
-	report_open(&options);
-	status = run_budget(&target, &options, &settings);
+	report_open(options);
+	status = run_budget(&target, options);
 	quit_if(error);
 	exit_guard(NULL);
 	target_close(&target);
@@ -135,13 +120,14 @@ static int run(int argc, char **argv)
 }
 
 static const struct option_spec after_options[] = {
-	{ "after", 0, "N", "the budget: 50000, 50,000, 50k, 1.5G, 1e9 or 0x1000", parse_budget, 0 },
+	{ "after", 0, "N", "the budget: 50000, 50,000, 50k, 1.5G, 1e9 or 0x1000", option_optional,
+	  &settings.budget },
 	{ "from", 0, "LOC", "count from symbol, symbol+0x1c, file.c:41 or 0xADDRESS",
-	  option_location, offsetof(struct settings, from) },
+	  option_location, &settings.from },
 	{ "thread", 0, "Tn", "count the nth thread or process created (default T1)", option_thread,
-	  offsetof(struct settings, thread) },
+	  &settings.thread },
 	{ "then", 0, "ACTION", "at the stop: trap (default), stop, kill or gdb", parse_action,
-	  offsetof(struct settings, then) },
+	  &settings.then },
 	{ 0 },
 };
 

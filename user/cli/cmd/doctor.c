@@ -134,17 +134,15 @@ static void report_as_json(const struct examination *exam, const char *kernel)
 		{ "version", json_text(IBUDGET_VERSION) }));
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
 	static struct examination exam;
-	struct options options;
 	struct utsname kernel;
 
-	options_parse(&doctor_command, argc, argv, &options, NULL);
-	report_open_on_stdout(&options);
+	report_open_on_stdout(options);
 	examine(&exam);
 	uname(&kernel);
-	if (options.json)
+	if (options->json)
 		report_as_json(&exam, kernel.release);
 	else
 		report_as_text(&exam, kernel.release);

@@ -7,25 +7,22 @@
 #include "debug/serve.h"
 #include "debug/start.h"
 
-struct settings {
+static struct {
 	const char *serve;
 	const char *exec;
 	const char *program_of;
-};
+} settings;
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct settings settings = { 0 };
-	struct options options;
 	g_autofree char *path = NULL;
 	GError *error = NULL;
 
-	options_parse(&gdb_script_command, argc, argv, &options, &settings);
 	if (settings.exec)
-		debug_become_program(settings.exec, &options.spec, &error);
-	else if (options.spec.program)
-		quit("gdb-script takes no argument; drop '%s'", options.spec.program[0]);
-	else if (settings.serve && debug_serve(settings.serve, &options.spec, &error))
+		debug_become_program(settings.exec, &options->spec, &error);
+	else if (options->spec.program)
+		quit("gdb-script takes no argument; drop '%s'", options->spec.program[0]);
+	else if (settings.serve && debug_serve(settings.serve, &options->spec, &error))
 		return EXIT_SUCCESS;
 	else if (!settings.serve)
 		path = settings.program_of ? debug_program_of(settings.program_of, &error) :
@@ -37,11 +34,11 @@ static int run(int argc, char **argv)
 
 static const struct option_spec script_options[] = {
 	{ "serve", 0, "FILE", "the extension's own: be its scheduler", option_string,
-	  offsetof(struct settings, serve) },
+	  &settings.serve },
 	{ "exec", 0, "FILE", "the extension's own: start its program", option_string,
-	  offsetof(struct settings, exec) },
+	  &settings.exec },
 	{ "program-of", 0, "FILE", "the extension's own: find a schedule's program", option_string,
-	  offsetof(struct settings, program_of) },
+	  &settings.program_of },
 	{ 0 },
 };
 

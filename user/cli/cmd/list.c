@@ -37,18 +37,17 @@ static void print_json(const GArray *budgets)
 	report_json(json_pack("{so}", "budgets", objects));
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
 	g_autoptr(GArray) budgets = array_new(struct ibudget_budget);
-	struct options options;
 	int error;
 
-	budgets_open(&list_command, argc, argv, &options);
+	report_open_on_stdout(options);
 	error = ibudget_list(keep, budgets);
 	if (error)
 		budgets_fail(error);
 	g_array_sort(budgets, by_owner);
-	(options.json ? print_json : print_table)(budgets);
+	(options->json ? print_json : print_table)(budgets);
 	return EXIT_SUCCESS;
 }
 

@@ -45,17 +45,16 @@ static const char *const category_names[] = {
 	[CATEGORY_OTHER] = "other",
 };
 
-struct settings {
-	struct range range;
+static struct {
 	enum grouping by;
 	bool per_thread;
 	bool sample;
-	bool tunes_sampling;
-	struct sampling sampling;
-};
+	uint64_t period;
+	struct optional_count seed;
+} settings;
 
 struct mix {
-	struct settings settings;
+	struct sampling sampling;
 	struct walk walk;
 	struct labels labels;
 	struct histogram whole;
@@ -67,10 +66,10 @@ static void *find_label(void *context, const struct ibudget_record *record __alw
 {
 	struct mix *mix = context;
 	g_autofree char *file = NULL;
-	const char *name = mix->settings.by == BY_CATEGORY ? category_names[instruction->category] :
-							     instruction->mnemonic;
+	const char *name = settings.by == BY_CATEGORY ? category_names[instruction->category] :
+							instruction->mnemonic;
 
-	if (mix->settings.by == BY_SYMBOL) {
+	if (settings.by == BY_SYMBOL) {
 		file = g_strdup_printf("[%s]", place->module ? basename(place->module) : "unknown");
 		name = place->symbol ?: file;
 	}
@@ -83,7 +82,7 @@ static void add(void *context, const struct ibudget_record *record, void *label,
 	struct mix *mix = context;
 
 	histogram_add(&mix->whole, GPOINTER_TO_UINT(label), burst);
-	if (mix->settings.per_thread)
+	if (settings.per_thread)
 		histogram_add(array_at(mix->threads, struct histogram, record->thread),
 			      GPOINTER_TO_UINT(label), burst);
 }
@@ -100,7 +99,7 @@ static uint64_t instructions_of(struct mix *mix, const struct thread *thread)
 {
 	uint64_t total = 0;
 
-	if (!mix->settings.sample)
+	if (!settings.sample)
 		return histogram_of(mix, thread)->sums.visits;
 	if (thread)
 		return walk_extent(&mix->walk, thread);
@@ -134,7 +133,7 @@ static json_t *json_of_thread(struct mix *mix, const struct thread *thread)
 			   { "tid", json_integer(thread->event.tid) },
 			   { "command", json_text(thread->event.name) },
 			   { "instructions", json_count(instructions_of(mix, thread)) },
-			   { "rows", json_rows(rows, mix->settings.sample) });
+			   { "rows", json_rows(rows, settings.sample) });
 }
 
 static json_t *json_threads(struct mix *mix)
@@ -151,17 +150,17 @@ static json_t *json_threads(struct mix *mix)
 static void report_as_json(struct mix *mix)
 {
 	g_autoptr(GArray) rows = rows_of(mix, NULL);
-	bool sampled = mix->settings.sample;
+	bool sampled = settings.sample;
 
 	report_json(JSON_FIELDS(
 		{ "instructions", json_count(instructions_of(mix, NULL)) },
 		{ "sampled", json_boolean(sampled) }, { "exact", json_boolean(is_exact(mix)) },
-		{ "by", json_string(grouping_names[mix->settings.by]) },
+		{ "by", json_string(grouping_names[settings.by]) },
 		{ "stepped", json_count(mix->whole.sums.visits) },
 		{ "confidence", sampled ? json_real(SAMPLE_CONFIDENCE) : NULL },
 		{ "late", sampled ? json_real(sample_late_share(&mix->whole.sums)) : NULL },
 		{ "rows", json_rows(rows, sampled) },
-		{ "threads", mix->settings.per_thread ? json_threads(mix) : NULL }));
+		{ "threads", settings.per_thread ? json_threads(mix) : NULL }));
 }
 
 static void report_table(struct mix *mix, const struct thread *thread)
@@ -173,96 +172,80 @@ static void report_table(struct mix *mix, const struct thread *thread)
 	uint64_t count = instructions_of(mix, thread);
 	g_autoptr(GArray) rows = rows_of(mix, thread);
 
-	if (mix->settings.sample)
+	if (settings.sample)
 		report_line("%s%s instruction%s%s; the rows are estimated from %s", title ?: "",
 			    GROUPED(count), PLURAL(count), doubt,
 			    GROUPED(histogram_of(mix, thread)->sums.visits));
 	else
 		report_line("%s%s instruction%s%s", title ?: "", GROUPED(count), PLURAL(count),
 			    doubt);
-	report_rows(rows, grouping_names[mix->settings.by], count, mix->settings.sample);
+	report_rows(rows, grouping_names[settings.by], count, settings.sample);
 }
 
 static void report_as_text(struct mix *mix)
 {
 	report_table(mix, NULL);
 	tree_for_each(thread, &mix->walk.census.target.tree) {
-		if (!mix->settings.per_thread || !instructions_of(mix, thread))
+		if (!settings.per_thread || !instructions_of(mix, thread))
 			continue;
 		report_plain("%s", "");
 		report_table(mix, thread);
 	}
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	static struct mix mix = { .settings.range.count = IBUDGET_UNLIMITED };
-	const struct settings *settings = &mix.settings;
-	struct options options;
+	static struct mix mix;
 	int status;
 
-	options_parse(&mix_command, argc, argv, &options, &mix.settings);
-	if (settings->tunes_sampling && !settings->sample)
+	if ((settings.period || settings.seed.is_given) && !settings.sample)
 		quit("--period and --seed are for sampling; add --sample");
-	report_open(&options);
+	report_open(options);
+	mix.sampling = (struct sampling){ .seed = settings.seed.value, .period = settings.period };
 	mix.walk = (struct walk){
-		.range = settings->range,
-		.sampling = settings->sample ? &settings->sampling : NULL,
-		.wants_symbols = settings->by == BY_SYMBOL,
+		.sampling = settings.sample ? &mix.sampling : NULL,
+		.wants_symbols = settings.by == BY_SYMBOL,
 		.shows_progress = true,
 		.notes = { find_label, NULL, &mix },
 		.visit = add,
 	};
 	mix.labels = labels_new();
 	mix.threads = array_new(struct histogram);
-	status = walk_command(&mix.walk, &options);
+	status = walk_command(&mix.walk, options);
 	if (is_biased(&mix))
 		log_warn(
 			"warning: the counter's interrupt came late for %.0f%% of the samples, which widens the intervals; raise --margin",
 			100 * sample_late_share(&mix.whole.sums));
-	(options.json ? report_as_json : report_as_text)(&mix);
-	return options_status(&options, is_exact(&mix), status);
+	(options->json ? report_as_json : report_as_text)(&mix);
+	return options_status(options, is_exact(&mix), status);
 }
 
 static const char *parse_grouping(const char *value, void *field)
 {
-	int grouping = option_choice(value, grouping_names);
-
-	if (grouping < 0)
+	if (!option_choice(value, grouping_names, field))
 		return "is not a grouping; choose mnemonic, category or symbol";
-	*(enum grouping *)field = grouping;
 	return NULL;
 }
 
 static const char *parse_period(const char *value, void *field)
 {
-	struct settings *settings = field;
-	const char *problem = number_parse(value, &settings->sampling.period);
+	const char *problem = number_parse(value, field);
 
-	settings->tunes_sampling = true;
-	if (!problem &&
-	    (settings->sampling.period < SAMPLE_BURST || settings->sampling.period > MAX_PERIOD))
+	if (!problem && (settings.period < SAMPLE_BURST || settings.period > MAX_PERIOD))
 		return "is out of range; choose from 128 to 1T";
 	return problem;
 }
 
-static const char *parse_seed(const char *value, void *field)
-{
-	struct settings *settings = field;
-
-	settings->tunes_sampling = true;
-	return number_parse(value, &settings->sampling.seed);
-}
-
 static const struct option_spec mix_options[] = {
 	{ "by", 0, "GROUPING", "mnemonic (default), category or symbol", parse_grouping,
-	  offsetof(struct settings, by) },
+	  &settings.by },
 	{ "per-thread", 0, NULL, "a table for each thread and child too", option_flag,
-	  offsetof(struct settings, per_thread) },
+	  &settings.per_thread },
 	{ "sample", 0, NULL, "estimate from random stops, at near full speed", option_flag,
-	  offsetof(struct settings, sample) },
-	{ "period", 0, "N", "take one sample in each N instructions", parse_period, 0 },
-	{ "seed", 0, "S", "draw other samples (default 0)", parse_seed, 0 },
+	  &settings.sample },
+	{ "period", 0, "N", "take one sample in each N instructions", parse_period,
+	  &settings.period },
+	{ "seed", 0, "S", "draw other samples (default 0)", option_optional, &settings.seed },
 	{ 0 },
 };
 
@@ -274,7 +257,7 @@ const struct command mix_command = {
 		    "  ibudget mix --by category --per-thread --skip 1G --count 1M -- ./app\n"
 		    "  ibudget mix --by symbol --sample -- gzip -k big.tar\n",
 	.options = mix_options,
-	.shared_options = range_options,
+	.takes_range = true,
 	.can_attach = true,
 	.run = run,
 };

@@ -35,23 +35,22 @@ static void print_event(const struct ibudget_budget *budget, void *context)
 	report_json(object);
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
 	struct ibudget_monitor *monitor;
-	struct options options;
 	int error;
 
-	budgets_open(&monitor_command, argc, argv, &options);
+	report_open_on_stdout(options);
 	error = ibudget_monitor_open(&monitor);
 	if (error)
 		budgets_fail(error);
 	report_begin();
 	log_info("watching; end with Ctrl-C");
 	while (!error) {
-		error = ibudget_monitor_read(monitor, print_event, &options);
+		error = ibudget_monitor_read(monitor, print_event, options);
 		if (error != -ENOBUFS)
 			continue;
-		if (options.json)
+		if (options->json)
 			report_json(json_pack("{ss}", "event", "missed"));
 		else
 			report_plain(

@@ -6,52 +6,38 @@
 #include "cli/report/run.h"
 #include "sched/recorder.h"
 
-struct settings {
+static struct {
 	const char *path;
-	bool has_seed;
-	uint64_t seed;
+	struct optional_count seed;
 	uint64_t quantum;
-};
+} settings = { .seed.value = 1, .quantum = POLICY_QUANTUM };
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct settings settings = { .seed = 1, .quantum = POLICY_QUANTUM };
 	struct player player;
-	struct recorder recorder = { .player = &player };
-	struct options options;
+	struct recorder recorder = { .player = &player, .path = settings.path };
 	GError *error = NULL;
 
-	options_parse(&record_command, argc, argv, &options, &settings);
 	if (!settings.path)
 		quit("no file was given for the schedule; add --schedule FILE");
-	if (!options.spec.program && !options.spec.tid)
+	if (!options->spec.program && !options->spec.tid)
 		quit("no program to record; end the line with -- CMD");
-	outputs_check(&options, settings.path, NULL);
+	outputs_check(options, settings.path, NULL);
 	if (!schedule_try_saving(settings.path, &error) ||
-	    (!settings.has_seed && !schedule_try_hiding(settings.path, &error)))
+	    (!settings.seed.is_given && !schedule_try_hiding(settings.path, &error)))
 		quit_if(error);
-	options.spec.clean_env = true;
-	run_open(&player, &options, &error);
-	recorder.path = settings.path;
-	recorder_run(&recorder, settings.seed, settings.has_seed, settings.quantum);
-	return run_finish(&player, &options, "recorded", false);
-}
-
-static const char *parse_seed(const char *value, void *field)
-{
-	struct settings *settings = field;
-
-	settings->has_seed = true;
-	return option_count(value, &settings->seed);
+	options->spec.clean_env = true;
+	run_open(&player, options, &error);
+	recorder_run(&recorder, settings.seed.value, settings.seed.is_given, settings.quantum);
+	return run_finish(&player, options, "recorded", false);
 }
 
 static const struct option_spec record_options[] = {
-	{ "schedule", 0, "FILE", "where to save the schedule", option_string,
-	  offsetof(struct settings, path) },
+	{ "schedule", 0, "FILE", "where to save the schedule", option_string, &settings.path },
 	{ "seed", 0, "S", "of the turns (default 1); makes random bytes predictable too",
-	  parse_seed, 0 },
+	  option_optional, &settings.seed },
 	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000)", option_positive,
-	  offsetof(struct settings, quantum) },
+	  &settings.quantum },
 	{ 0 },
 };
 

@@ -11,14 +11,13 @@
 #include "format/words.h"
 #include "sched/header.h"
 
-struct settings {
+static struct {
 	bool gdb;
 	bool check;
 	uint64_t hang;
-};
+} settings;
 
-static int replay(const struct schedule *schedule, const char *path, const struct options *options,
-		  const struct settings *settings)
+static int replay(const struct schedule *schedule, const char *path, const struct options *options)
 {
 	g_autofree char *command = words_join(options->spec.program);
 	struct player player;
@@ -28,21 +27,18 @@ static int replay(const struct schedule *schedule, const char *path, const struc
 	if (!options->json || options->output)
 		log_info("running %s", command);
 	if (player_start(&player, schedule, path)) {
-		player.policy.patience.idle = settings->hang ?: player.policy.patience.idle;
+		player.policy.patience.idle = settings.hang ?: player.policy.patience.idle;
 		player_play(&player);
 	}
-	return run_finish(&player, options, "replayed", settings->check);
+	return run_finish(&player, options, "replayed", settings.check);
 }
 
 /* Options may stand on either side of the file. The parser stops at the first word that is none. */
-static const char *take_file(int argc, char **argv, struct options *options,
-			     struct settings *settings)
+static const char *take_file(struct options *options)
 {
+	char **file = options->spec.program;
 	const char *path;
-	char **file;
 
-	options_parse(&replay_command, argc, argv, options, settings);
-	file = options->spec.program;
 	if (!file)
 		quit("no schedule was given; name its file, or see ibudget replay --help");
 	path = *file;
@@ -51,21 +47,19 @@ static const char *take_file(int argc, char **argv, struct options *options,
 		options->spec.program = *file ? file : NULL;
 		return path;
 	}
-	memmove(file, file + 1, (argv + argc - file) * sizeof(*argv));
+	memmove(file, file + 1, g_strv_length(file) * sizeof(*file));
 	optind = 0;
-	options_parse(&replay_command, argc - 1, argv, options, settings);
+	options_parse(&replay_command, options->words);
 	if (options->spec.program && strcmp(options->spec.program[-1], "--") != 0)
 		quit("'%s' follows the schedule; put -- in front of a command",
 		     options->spec.program[0]);
 	return path;
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
 	struct schedule schedule = schedule_new();
-	struct settings settings = { 0 };
-	struct options options;
-	const char *path = take_file(argc, argv, &options, &settings);
+	const char *path = take_file(options);
 	GError *error = NULL;
 
 	schedule_load(&schedule, path, &error);
@@ -77,25 +71,24 @@ static int run(int argc, char **argv)
 		     path);
 	if (settings.hang && (settings.gdb || schedule.expect.kind != ENDING_HANG))
 		quit("--hang is for a schedule that says expect hang, with no --gdb; drop it");
-	header_to_spec(&schedule, path, &options.spec, &error);
+	header_to_spec(&schedule, path, &options->spec, &error);
 	quit_if(error);
-	outputs_check(&options, NULL, path);
+	outputs_check(options, NULL, path);
 	if (!settings.gdb)
-		return replay(&schedule, path, &options, &settings);
-	if (options.spec.tid || options.json || options.output || options.strict)
+		return replay(&schedule, path, options);
+	if (options->spec.tid || options->json || options->output || options->strict)
 		quit("-p, --json, -o and --strict do not go with --gdb; drop them");
-	debug_start(path, &options.spec, &error);
+	debug_start(path, &options->spec, &error);
 	quit_if(error);
 	return ERROR_FAILED;
 }
 
 static const struct option_spec replay_options[] = {
-	{ "gdb", 0, NULL, "open gdb with the schedule in force", option_flag,
-	  offsetof(struct settings, gdb) },
+	{ "gdb", 0, NULL, "open gdb with the schedule in force", option_flag, &settings.gdb },
 	{ "check", 0, NULL, "exit with 0 if the run ends as the schedule expects", option_flag,
-	  offsetof(struct settings, check) },
+	  &settings.check },
 	{ "hang", 0, "T", "with expect hang: wait this long behind the last line (default 5s)",
-	  option_duration, offsetof(struct settings, hang) },
+	  option_duration, &settings.hang },
 	{ 0 },
 };
 

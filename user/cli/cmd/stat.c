@@ -13,11 +13,11 @@
 #define MAX_RUNS 10000
 #define COUNT_WIDTH 20
 
-struct settings {
+static struct {
 	bool per_thread;
 	bool per_cpu;
 	uint64_t runs;
-};
+} settings = { .runs = 1 };
 
 /* With no @thread, the sum over all of them. */
 static uint64_t cpu_count(const struct tally *tally, const struct tally_thread *thread,
@@ -118,17 +118,16 @@ static void report_cpus(const struct tally *tally)
 	}
 }
 
-static void report_as_text(const struct series *series, const struct settings *settings,
-			   const struct options *options)
+static void report_as_text(const struct series *series, const struct options *options)
 {
 	const struct tally *tally = &series->first;
 	unsigned int threads = 0;
 
 	array_for_each(const struct tally_thread, thread, tally->threads)
 		threads += !!thread->tid;
-	if (settings->per_thread)
+	if (settings.per_thread)
 		report_threads(tally);
-	if (settings->per_cpu)
+	if (settings.per_cpu)
 		report_cpus(tally);
 	report_line("%s user instruction%s in %u thread%s%s", GROUPED(tally->instructions),
 		    PLURAL(tally->instructions), threads, PLURAL(threads),
@@ -146,41 +145,37 @@ static void report_as_text(const struct series *series, const struct settings *s
 	report_line("likely cause: %s", series_likely_cause(series, &options->spec));
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct settings settings = { .runs = 1 };
-	struct options options;
 	struct series series = { 0 };
 	GError *error = NULL;
 
-	options_parse(&stat_command, argc, argv, &options, &settings);
 	if (!settings.runs || settings.runs > MAX_RUNS)
 		quit("%s runs are out of range; choose from 1 to %s", GROUPED(settings.runs),
 		     GROUPED(MAX_RUNS));
-	if (settings.runs > 1 && options.spec.tid)
+	if (settings.runs > 1 && options->spec.tid)
 		quit("a running process cannot be repeated; drop -r, or launch it with -- CMD");
-	report_open(&options);
-	options_check_target(&options);
+	report_open(options);
+	options_check_target(options);
 	exit_guard(&series.census.target);
-	series_run(&series, &options.spec, &tool_signals, settings.per_cpu, settings.runs, &error);
+	series_run(&series, &options->spec, &tool_signals, settings.per_cpu, settings.runs, &error);
 	exit_guard(NULL);
 	quit_if(error);
 	exit_at_broken_pipe();
-	if (options.json)
-		report_as_json(&series, &options);
+	if (options->json)
+		report_as_json(&series, options);
 	else
-		report_as_text(&series, &settings, &options);
+		report_as_text(&series, options);
 	series_free(&series);
-	return options_status(&options, series.exact, series.status);
+	return options_status(options, series.exact, series.status);
 }
 
 static const struct option_spec stat_options[] = {
 	{ "per-thread", 0, NULL, "a row for each thread and child", option_flag,
-	  offsetof(struct settings, per_thread) },
-	{ "per-cpu", 0, NULL, "a row for each CPU", option_flag,
-	  offsetof(struct settings, per_cpu) },
+	  &settings.per_thread },
+	{ "per-cpu", 0, NULL, "a row for each CPU", option_flag, &settings.per_cpu },
 	{ "repeat", 'r', "RUNS", "run several times, and say whether the counts repeat",
-	  option_count, offsetof(struct settings, runs) },
+	  option_count, &settings.runs },
 	{ 0 },
 };
 

@@ -128,18 +128,14 @@ static void flush(void *context)
 	abandon_if_broken(trace);
 }
 
-static int run(int argc, char **argv)
+static int run(struct options *options)
 {
-	struct range range = { .count = IBUDGET_UNLIMITED };
 	static struct trace trace;
-	struct options options;
 	int status;
 
-	options_parse(&trace_command, argc, argv, &options, &range);
-	report_open(&options);
-	trace.json = options.json;
+	report_open(options);
+	trace.json = options->json;
 	trace.walk = (struct walk){
-		.range = range,
 		.wants_symbols = true,
 		.shows_progress = !report_is_on_terminal(),
 		.notes = { make_tail, g_free, &trace },
@@ -147,9 +143,9 @@ static int run(int argc, char **argv)
 		.flush = flush,
 	};
 	stream_open(&trace.stream, &trace.walk.census.target);
-	status = walk_command(&trace.walk, &options);
+	status = walk_command(&trace.walk, options);
 	report_begin();
-	return options_status(&options, walk_is_exact(&trace.walk), status);
+	return options_status(options, walk_is_exact(&trace.walk), status);
 }
 
 const struct command trace_command = {
@@ -160,7 +156,7 @@ const struct command trace_command = {
 	.examples = "  ibudget trace -o app.trace -- ./app\n"
 		    "  ibudget trace --skip 1.5G --count 200 --thread T2 --then kill -- ./app\n"
 		    "  ibudget trace -o - -- ./app | head\n",
-	.options = range_options,
+	.takes_range = true,
 	.can_attach = true,
 	.run = run,
 };

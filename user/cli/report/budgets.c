@@ -7,12 +7,6 @@
 #include "cli/report/report.h"
 #include "proc/refusal.h"
 
-void budgets_open(const struct command *command, int argc, char **argv, struct options *options)
-{
-	options_parse(command, argc, argv, options, NULL);
-	report_open_on_stdout(options);
-}
-
 void budgets_fail(int error)
 {
 	if (error == -ENOENT)

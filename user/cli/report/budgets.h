@@ -8,8 +8,6 @@
 #include "base/number.h"
 #include "cli/options.h"
 
-/* Parses the command line, and opens the report, which is stdout unless -o says otherwise. */
-void budgets_open(const struct command *command, int argc, char **argv, struct options *options);
 _Noreturn void budgets_fail(int error);
 
 const char *budget_state(const struct ibudget_budget *budget);

@@ -7,7 +7,9 @@ int walk_command(struct walk *walk, const struct options *options)
 	static GError *error;
 	int status = ERROR_FAILED;
 
-	options_check_range(&walk->range);
+	if (options->range.then_kill && options->range.count == IBUDGET_UNLIMITED)
+		quit("--then kill has no end to wait for; add --count N");
+	walk->range = options->range;
 	options_check_target(options);
 	exit_guard(&walk->census.target);
 	if (census_open(&walk->census, &options->spec, &tool_signals, &error))
