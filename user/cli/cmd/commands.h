@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The commands. Each has a file of its own, and a row in main.c. */
+/* The commands. Each has a row in main.c. */
 #ifndef IBUDGET_CLI_CMD_COMMANDS_H
 #define IBUDGET_CLI_CMD_COMMANDS_H
 

@@ -61,21 +61,20 @@ static void report_as_text(const struct examination *exam, const char *kernel)
 		print_errors(&exam->experiment.models[model], model);
 }
 
-static json_t *json_check(const struct check *check)
-{
-	return JSON_FIELDS({ "name", json_text(check->name) },
-			   { "ok", json_boolean(check->status == CHECK_OK) },
-			   { "status", json_text(verdict_names[check->status]) },
-			   { "detail", json_text(check->detail) },
-			   { "remedy", json_text(check->remedy) });
-}
-
 static json_t *json_checks(const struct examination *exam)
 {
 	json_t *checks = json_array();
 
-	for (size_t i = 0; i < exam->count; i++)
-		json_array_append_new(checks, json_check(&exam->checks[i]));
+	for (size_t i = 0; i < exam->count; i++) {
+		const struct check *check = &exam->checks[i];
+		json_t *object = JSON_FIELDS({ "name", json_text(check->name) },
+					     { "ok", json_boolean(check->status == CHECK_OK) },
+					     { "status", json_text(verdict_names[check->status]) },
+					     { "detail", json_text(check->detail) },
+					     { "remedy", json_text(check->remedy) });
+
+		json_array_append_new(checks, object);
+	}
 	return checks;
 }
 
@@ -126,8 +125,8 @@ static void report_as_json(const struct examination *exam, const char *kernel)
 		{ "ok", json_boolean(is_ok(exam)) }, { "exact", json_boolean(exam->exact) },
 		{ "model",
 		  json_text(known ? ibudget_model_spec(result->counter.model)->name : NULL) },
-		{ "margin", known ? json_count(result->margin) : json_null() },
-		{ "skid", known ? json_count(result->skid) : json_null() },
+		{ "margin", json_count_if(known, result->margin) },
+		{ "skid", json_count_if(known, result->skid) },
 		{ "calibration", known ? json_calibration(&result->counter) : json_null() },
 		{ "checks", json_checks(exam) }, { "errors", json_errors(&exam->experiment) },
 		{ "cpu", json_cpu(this_cpu()) }, { "kernel", json_text(kernel) },

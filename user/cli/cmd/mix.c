@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibudget mix: which instructions a program runs, and how often. */
+#include <math.h>
+
 #include "base/json.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/cmd/commands.h"
 #include "cli/exit.h"
-#include "cli/report/histogram.h"
 #include "cli/report/report.h"
 #include "cli/report/walk.h"
 #include "count/histogram.h"
 
 #define MAX_PERIOD 1000000000000ULL
+#define MAX_NAME_WIDTH 32
+#define BAR "########################"
 
 enum grouping {
 	BY_MNEMONIC,
@@ -125,15 +128,30 @@ static bool is_exact(const struct mix *mix)
 	return walk_is_exact(&mix->walk) && !is_biased(mix);
 }
 
-static json_t *json_of_thread(struct mix *mix, const struct thread *thread)
+static json_t *json_rows(struct mix *mix, const struct thread *thread)
 {
 	g_autoptr(GArray) rows = rows_of(mix, thread);
+	json_t *array = json_array();
 
+	array_for_each(const struct histogram_row, row, rows) {
+		json_t *object = JSON_FIELDS(
+			{ "name", json_text(row->name) }, { "count", json_count(row->count) },
+			{ "share", json_real(row->share) },
+			{ "low", settings.sample ? json_real(row->interval.low) : NULL },
+			{ "high", settings.sample ? json_real(row->interval.high) : NULL });
+
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
+static json_t *json_of_thread(struct mix *mix, const struct thread *thread)
+{
 	return JSON_FIELDS({ "name", json_thread(thread->event.thread) },
 			   { "tid", json_integer(thread->event.tid) },
 			   { "command", json_text(thread->event.name) },
 			   { "instructions", json_count(instructions_of(mix, thread)) },
-			   { "rows", json_rows(rows, settings.sample) });
+			   { "rows", json_rows(mix, thread) });
 }
 
 static json_t *json_threads(struct mix *mix)
@@ -149,18 +167,41 @@ static json_t *json_threads(struct mix *mix)
 
 static void report_as_json(struct mix *mix)
 {
-	g_autoptr(GArray) rows = rows_of(mix, NULL);
-	bool sampled = settings.sample;
-
 	report_json(JSON_FIELDS(
 		{ "instructions", json_count(instructions_of(mix, NULL)) },
-		{ "sampled", json_boolean(sampled) }, { "exact", json_boolean(is_exact(mix)) },
+		{ "sampled", json_boolean(settings.sample) },
+		{ "exact", json_boolean(is_exact(mix)) },
 		{ "by", json_string(grouping_names[settings.by]) },
 		{ "stepped", json_count(mix->whole.sums.visits) },
-		{ "confidence", sampled ? json_real(SAMPLE_CONFIDENCE) : NULL },
-		{ "late", sampled ? json_real(sample_late_share(&mix->whole.sums)) : NULL },
-		{ "rows", json_rows(rows, sampled) },
+		{ "confidence", settings.sample ? json_real(SAMPLE_CONFIDENCE) : NULL },
+		{ "late", settings.sample ? json_real(sample_late_share(&mix->whole.sums)) : NULL },
+		{ "rows", json_rows(mix, NULL) },
 		{ "threads", settings.per_thread ? json_threads(mix) : NULL }));
+}
+
+static void report_rows(const GArray *rows, uint64_t instructions)
+{
+	const char *heading = grouping_names[settings.by];
+	int count_width = (int)MAX(strlen(GROUPED(instructions)), strlen("count")),
+	    width = (int)strlen(heading);
+	double longest_bar = report_is_on_terminal() ? sizeof(BAR) - 1 : 0;
+
+	array_for_each(const struct histogram_row, row, rows)
+		width = MIN(MAX(width, (int)strlen(row->name)), MAX_NAME_WIDTH);
+	if (rows->len)
+		report_plain("%-*s  %*s    share%s", width, heading, count_width, "count",
+			     settings.sample ? "     95% interval" : "");
+	array_for_each(const struct histogram_row, row, rows) {
+		int bar = (int)lround(row->share /
+				      g_array_index(rows, struct histogram_row, 0).share *
+				      longest_bar);
+		g_autofree char *interval = g_strdup_printf(
+			"  %5.1f to %5.1f%%", 100 * row->interval.low, 100 * row->interval.high);
+
+		report_plain("%-*s  %*s  %6.2f%%%s%s%.*s", width, row->name, count_width,
+			     GROUPED(row->count), 100 * row->share, settings.sample ? interval : "",
+			     bar ? "  " : "", bar, BAR);
+	}
 }
 
 static void report_table(struct mix *mix, const struct thread *thread)
@@ -179,7 +220,7 @@ static void report_table(struct mix *mix, const struct thread *thread)
 	else
 		report_line("%s%s instruction%s%s", title ?: "", GROUPED(count), PLURAL(count),
 			    doubt);
-	report_rows(rows, grouping_names[settings.by], count, settings.sample);
+	report_rows(rows, count);
 }
 
 static void report_as_text(struct mix *mix)

@@ -24,27 +24,7 @@ struct tail {
 	char text[];
 };
 
-struct code_text {
-	char bytes[2 * IBUDGET_CODE_SIZE + 1];
-	char disassembly[DISASSEMBLY_SIZE];
-};
-
-static struct code_text describe_code(const struct ibudget_record *record,
-				      const struct instruction *instruction)
-{
-	g_autofree char *bytes = text_as_hex(record->code, instruction->length);
-	struct code_text text = { 0 };
-
-	g_strlcpy(text.bytes, bytes, sizeof(text.bytes));
-	if (instruction->category == CATEGORY_UNDECODED)
-		snprintf(text.disassembly, sizeof(text.disassembly), "%s %s", UNDECODED,
-			 *text.bytes ? text.bytes : "(unreadable)");
-	else
-		arch_disassemble(record->code, record->code_size, record->pc, text.disassembly);
-	return text;
-}
-
-static char *tail_as_text(const struct code_text *code, const struct place *place)
+static char *tail_as_text(const char *disassembly, const struct place *place)
 {
 	g_autofree char *name = text_as_word(place->symbol	   ?:
 						     place->module ? basename(place->module) :
@@ -52,18 +32,18 @@ static char *tail_as_text(const struct code_text *code, const struct place *plac
 	uint64_t offset = place->symbol ? place->offset : place->module_offset;
 
 	return g_strdup_printf(" 0x%" PRIx64 " %s+0x%" PRIx64 " %s", place->pc, name, offset,
-			       code->disassembly);
+			       disassembly);
 }
 
-static char *tail_as_json(const struct code_text *code, const struct instruction *instruction,
-			  const struct place *place)
+static char *tail_as_json(const char *bytes, const char *disassembly,
+			  const struct instruction *instruction, const struct place *place)
 {
 	json_t *object = JSON_FIELDS(
 		{ "pc", json_address(place->pc) }, { "symbol", json_text(place->symbol) },
 		{ "offset", json_count_if(place->symbol, place->offset) },
-		{ "module", json_text(place->module) }, { "bytes", json_string(code->bytes) },
+		{ "module", json_text(place->module) }, { "bytes", json_string(bytes) },
 		{ "mnemonic", json_string(instruction->mnemonic) },
-		{ "disassembly", json_string(code->disassembly) });
+		{ "disassembly", json_string(disassembly) });
 	g_autofree char *members = json_line(object, JSON_EMBED);
 
 	return g_strdup_printf("\", %s}", members);
@@ -73,12 +53,21 @@ static void *make_tail(void *context, const struct ibudget_record *record,
 		       const struct instruction *instruction, const struct place *place)
 {
 	const struct trace *trace = context;
-	struct code_text code = describe_code(record, instruction);
-	g_autofree char *text =
-		trace->json ? tail_as_json(&code, instruction, place) : tail_as_text(&code, place);
-	size_t length = strlen(text);
-	struct tail *tail = g_malloc(sizeof(*tail) + length + 1);
+	g_autofree char *bytes = text_as_hex(record->code, instruction->length);
+	char disassembly[DISASSEMBLY_SIZE] = "";
+	g_autofree char *text = NULL;
+	struct tail *tail;
+	size_t length;
 
+	if (instruction->category == CATEGORY_UNDECODED)
+		snprintf(disassembly, sizeof(disassembly), "%s %s", UNDECODED,
+			 *bytes ? bytes : "(unreadable)");
+	else
+		arch_disassemble(record->code, record->code_size, record->pc, disassembly);
+	text = trace->json ? tail_as_json(bytes, disassembly, instruction, place) :
+			     tail_as_text(disassembly, place);
+	length = strlen(text);
+	tail = g_malloc(sizeof(*tail) + length + 1);
 	tail->size = length + 1;
 	*(char *)mempcpy(tail->text, text, length) = '\n';
 	return tail;
@@ -103,13 +92,12 @@ static void abandon_if_broken(struct trace *trace)
 }
 
 static void write_line(void *context, const struct ibudget_record *record, void *note,
-		       const struct burst *burst)
+		       const struct burst *burst __always_unused)
 {
 	const struct tail *tail = note;
 	struct trace *trace = context;
 	char head[HEAD_SIZE], *end = head;
 
-	(void)burst;
 	if (trace->json)
 		end = stpcpy(put_decimal(stpcpy(end, "{\"index\": "), record->index),
 			     ", \"thread\": \"T");

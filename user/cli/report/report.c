@@ -92,47 +92,33 @@ void report_begin(void)
 }
 
 /* Unbuffered: the program may write to the same place as soon as it goes on. */
-static void write_line(const char *prefix, const char *text)
+static void write_line(const char *text)
 {
 	if (!wanted)
 		return;
 	log_progress_clear();
 	report_begin();
-	if (dprintf(report_fd, "%s%s\n", prefix, text) < 0)
+	if (dprintf(report_fd, "%s\n", text) < 0)
 		report_fail();
-}
-
-static __printf(2, 0) void write_text(const char *prefix, const char *format, va_list arguments)
-{
-	g_autofree char *raw = g_strdup_vprintf(format, arguments);
-	g_autofree char *line = text_for_terminal(raw);
-
-	write_line(prefix, line);
-}
-
-void report_line(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	write_text("ibudget: ", format, arguments);
-	va_end(arguments);
 }
 
 void report_plain(const char *format, ...)
 {
+	g_autofree char *raw = NULL, *line = NULL;
 	va_list arguments;
 
 	va_start(arguments, format);
-	write_text("", format, arguments);
+	raw = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
+	line = text_for_terminal(raw);
+	write_line(line);
 }
 
 void report_json(json_t *object)
 {
 	g_autofree char *line = json_line(object, 0);
 
-	write_line("", line);
+	write_line(line);
 }
 
 void report_waits(const json_t *waits, const char *prefix)

@@ -15,9 +15,9 @@ void report_open_on_stdout(struct options *options);
 /* False if -q drops the report, so that it need not be worked out. */
 bool report_is_wanted(void);
 /* One line of text. Any bytes may be passed in. */
-__printf(1, 2) void report_line(const char *format, ...);
-/* The same without the tool's name in front, for a table. */
 __printf(1, 2) void report_plain(const char *format, ...);
+/* The same with the tool's name in front. The format is a literal. */
+#define report_line(...) report_plain("ibudget: " __VA_ARGS__)
 /* One object on one line. Takes the reference. */
 void report_json(json_t *object);
 /* A line for each of the objects that player_waits() gives. */
