@@ -2,7 +2,6 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "budget/siblings.h"
-#include "target/attach_all.h"
 
 static bool is_sibling(const struct siblings *siblings, const struct thread *other)
 {
@@ -36,7 +35,7 @@ bool siblings_watch(struct siblings *siblings, const struct thread *thread)
 		return false;
 	/* They may have loaded a library since the thread looked. This also follows its new threads. */
 	target_hold(target, thread->event.thread);
-	if (must_attach && attach_all(target, thread->event.tid)) {
+	if (must_attach && target_attach_all(target, thread->event.tid)) {
 		/* One that sleeps has no event, and is still to be released. */
 		tree_for_each(other, &target->tree)
 			target_introduce(target, other->event.thread);

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "count/census.h"
 #include "proc/refusal.h"
-#include "target/attach_all.h"
 
 /* Long enough for a child that is merely finishing, and short enough to forgive a daemon. */
 #define ORPHAN_SECONDS 1.0
@@ -39,7 +38,7 @@ bool census_start(struct census *census)
 	if (!target_start(target, &request) || !tid)
 		return !*target->error;
 	target_hold(target, 1);
-	if (!attach_all(target, tid))
+	if (!target_attach_all(target, tid))
 		return false;
 	introduce_from(target, 1);
 	log_info("attached to %u thread%s; Ctrl-C ends the count", target->tree.nr_alive,

@@ -8,10 +8,13 @@
 #include "base/number.h"
 #include "count/walk.h"
 #include "os/syscalls.h"
+#include "symbols/spans.h"
 
 /* Half of it is the most threads that can be logged at once. */
 #define LOG_CAPACITY 16384
 #define PROGRESS_SECONDS 1.0
+#define CACHE_BITS 16
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15
 
 struct walker {
 	uint64_t start; /* of its stretch */
@@ -22,6 +25,47 @@ struct walker {
 	bool has_stretch;
 	bool inside;
 };
+
+/* What has been worked out about an instruction that ran lately. */
+struct cached_insn {
+	uint64_t pc;
+	void *note; /* NULL in an empty slot */
+	unsigned int version;
+	uint8_t length;
+	uint8_t code_size;
+	uint8_t code[IBUDGET_CODE_SIZE];
+};
+
+/* The note for this code at this pc. It lasts until the next call. @symbols may be NULL. */
+static void *note_for(struct walk *walk, const struct ibudget_record *record,
+		      const struct symbols *symbols)
+{
+	unsigned int version = symbols ? symbols->version : 0;
+	/* Neighbours stay neighbours, but one pc of two processes takes two slots. */
+	uint64_t scatter = ((record->pc >> CACHE_BITS) + version) * GOLDEN_RATIO >> 32;
+	struct cached_insn *insn = &walk->cache[(record->pc + scatter) % (1 << CACHE_BITS)];
+	struct place place = { .pc = record->pc };
+	struct instruction instruction;
+
+	if (insn->note && insn->pc == record->pc && insn->version == version &&
+	    insn->code_size == record->code_size && !memcmp(insn->code, record->code, insn->length))
+		return insn->note;
+
+	if (insn->note && walk->drop_note)
+		walk->drop_note(insn->note);
+	instruction = arch_decode(record->code, record->code_size);
+	if (symbols)
+		place = spans_place(symbols, record->pc);
+	*insn = (struct cached_insn){
+		.pc = record->pc,
+		.note = walk->make_note(walk->context, record, &instruction, &place),
+		.version = version,
+		.length = instruction.length,
+		.code_size = record->code_size,
+	};
+	memcpy(insn->code, record->code, sizeof(insn->code));
+	return insn->note;
+}
 
 static uint64_t range_end(const struct range *range)
 {
@@ -55,15 +99,14 @@ static void read_log(struct walk *walk)
 
 		walk->visits++;
 		if (!walk->abandoned)
-			walk->visit(walk->notes.context, record,
-				    insn_cache_note(&walk->cache, record, walker->symbols),
+			walk->visit(walk->context, record, note_for(walk, record, walker->symbols),
 				    &walker->burst);
 	}
 	if (walk->visits == before)
 		return;
 	refill(walk);
 	if (walk->flush && !walk->abandoned)
-		walk->flush(walk->notes.context);
+		walk->flush(walk->context);
 }
 
 /* A late or lost stop hides that of a mapping at the same moment. */
@@ -228,11 +271,13 @@ int walk_run(struct walk *walk)
 	if (!walk->log)
 		return ERROR_FAILED;
 	walk->walkers = array_new(struct walker);
-	insn_cache_open(&walk->cache, walk->notes);
+	walk->cache = g_new0(struct cached_insn, 1 << CACHE_BITS);
 	if ((!walk->wants_symbols || hold_behind_new_code(target)) && census_start(&walk->census))
 		follow(walk);
 	g_array_unref(walk->walkers);
-	insn_cache_close(&walk->cache);
+	for (size_t i = 0; walk->drop_note && i < 1 << CACHE_BITS; i++)
+		g_clear_pointer(&walk->cache[i].note, walk->drop_note);
+	g_free(walk->cache);
 	ibudget_log_close(walk->log);
 	status = census_finish(&walk->census);
 	if (!*target->error && !walk->abandoned && !walk->census.interrupted)

@@ -6,8 +6,8 @@
 #ifndef IBUDGET_COUNT_WALK_H
 #define IBUDGET_COUNT_WALK_H
 
+#include "arch/decode.h"
 #include "count/census.h"
-#include "count/insn_cache.h"
 #include "count/sampler.h"
 
 /* Which instructions. The counts are each thread's own. */
@@ -24,14 +24,18 @@ struct walk {
 	const struct sampling *sampling; /* or NULL */
 	bool wants_symbols;
 	bool shows_progress;
-	struct insn_notes notes; /* its context also goes to these two: */
+	void *context;
+	/* A note is kept for later visits. @place has only a pc if there are no symbols. */
+	void *(*make_note)(void *context, const struct ibudget_record *record,
+			   const struct instruction *instruction, const struct place *place);
+	void (*drop_note)(void *note); /* may be NULL */
 	void (*visit)(void *context, const struct ibudget_record *record, void *note,
 		      const struct burst *burst);
 	void (*flush)(void *context); /* after each batch of visits; may be NULL */
 	struct census census;
 
 	struct ibudget_log *log;
-	struct insn_cache cache;
+	struct cached_insn *cache;
 	GArray *walkers; /* by number */
 	uint64_t visits;
 	uint64_t sample_margin;

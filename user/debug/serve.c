@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "debug/channel.h"
 #include "debug/requests.h"
 #include "debug/serve.h"
 #include "sched/header.h"

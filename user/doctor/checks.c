@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/number.h"
 #include "doctor/checks.h"
-#include "doctor/selftest.h"
 #include "lib/calibration/cache.h"
 #include "lib/calibration/cores.h"
 #include "target/engine.h"
 
 #define TURN_ON "echo 1 | sudo tee "
 #define USE_STEP "--engine step is exact on any machine"
+/* Any tail has a system call in it, since the least margin is longer than a lap. */
+#define COUNTED_BUDGET 2000001
+#define STEPPED_BUDGET 10001
+#define PATIENCE_MS 20000
+#define POLL_MS 50
 
 static __printf(5, 6) void add_check(struct examination *exam, const char *name,
 				     enum check_status status, const char *remedy,
@@ -229,35 +235,91 @@ static void check_cache(struct examination *exam)
 			  "the calibration is not kept, so each run repeats it");
 }
 
-static void check_stop(struct examination *exam)
+/* Returns 0 or a negative errno. A child that cannot arm itself exits with the reason. */
+static int await_stop(struct ibudget *handle, pid_t child, struct ibudget_event *event)
 {
-	struct selftest stop = selftest_run(
-		exam->handle, exam->experiment.succeeded ? &exam->experiment.result : NULL);
-	const struct ibudget_event *event = &stop.event;
-	bool flagged = event->type != IBUDGET_EVENT_EXPIRED || event->flags & IBUDGET_E_INEXACT;
-	uint64_t off = llabs((long long)(event->instructions - stop.true_count));
+	siginfo_t end = { 0 };
 
-	if (stop.has_no_process)
-		add_check(exam, "stop", CHECK_FAILED, "check the limits (ulimit -a)",
-			  "cannot start a process: %s", strerror(stop.error));
-	else if (stop.error)
-		add_check(
-			exam, "stop", CHECK_FAILED,
-			"end other budgets, and check that the module and the tool are of one version",
-			"no stop: %s", strerror(stop.error));
-	else if (off > event->error && event->type != IBUDGET_EVENT_LOST)
+	for (int waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
+		int result = ibudget_next_event(handle, event, POLL_MS);
+
+		if (result < 0)
+			return result;
+		if (result)
+			return event->flags & IBUDGET_E_HELD ? 0 : -ESRCH;
+		if (!waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT) && end.si_pid)
+			return end.si_code == CLD_EXITED ? -end.si_status : -ESRCH;
+	}
+	return -ETIMEDOUT;
+}
+
+/* The child runs a loop whose registers tell how far it has come. */
+static pid_t start_loop(struct ibudget *handle, struct ibudget_request *request)
+{
+	static const bool never;
+	pid_t parent = getpid(), child;
+
+	signal(SIGCHLD, SIG_DFL);
+	child = fork();
+	if (child)
+		return child;
+	/* Released by the tool's death, it would loop for ever. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	_exit(getppid() == parent ? -workload_spin(ibudget_fd(handle), request, &never) : ESRCH);
+}
+
+static void judge_stop(struct examination *exam, const struct ibudget_event *event, uint64_t budget)
+{
+	bool flagged = event->type != IBUDGET_EVENT_EXPIRED || event->flags & IBUDGET_E_INEXACT;
+	uint64_t true_count = workload_spin_count(event);
+	uint64_t off = llabs((long long)(event->instructions - true_count));
+
+	if (off > event->error && event->type != IBUDGET_EVENT_LOST)
 		add_check(exam, "stop", CHECK_FAILED, "report this as a bug; " USE_STEP,
 			  "said to be after %s instructions, but the registers show %s",
-			  GROUPED(event->instructions), GROUPED(stop.true_count));
+			  GROUPED(event->instructions), GROUPED(true_count));
 	else if (flagged)
 		add_check(exam, "stop", CHECK_WARNING, USE_STEP,
 			  "after %s of %s instructions, and reported as inexact",
-			  GROUPED(stop.true_count), GROUPED(stop.budget));
+			  GROUPED(true_count), GROUPED(budget));
 	else
 		add_check(exam, "stop", CHECK_OK, NULL,
-			  "exactly after %s instructions, %s of them stepped",
-			  GROUPED(stop.true_count), GROUPED(event->steps));
+			  "exactly after %s instructions, %s of them stepped", GROUPED(true_count),
+			  GROUPED(event->steps));
 	exam->exact = exam->checks[exam->count - 1].status == CHECK_OK;
+}
+
+static void check_stop(struct examination *exam)
+{
+	struct ibudget_request request =
+		IBUDGET_REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_MARGIN, .count = STEPPED_BUDGET,
+				.engine = IBUDGET_ENGINE_STEP);
+	struct ibudget_event event = IBUDGET_EVENT_INIT;
+	pid_t child;
+	int error;
+
+	if (exam->experiment.succeeded) {
+		request.count = COUNTED_BUDGET;
+		request.engine = IBUDGET_ENGINE_PMU;
+		request.margin = exam->experiment.result.margin;
+		request.calibration = exam->experiment.result.counter;
+	}
+	child = start_loop(exam->handle, &request);
+	if (child < 0) {
+		add_check(exam, "stop", CHECK_FAILED, "check the limits (ulimit -a)",
+			  "cannot start a process: %s", strerror(errno));
+		return;
+	}
+	error = -await_stop(exam->handle, child, &event);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	if (error)
+		add_check(
+			exam, "stop", CHECK_FAILED,
+			"end other budgets, and check that the module and the tool are of one version",
+			"no stop: %s", strerror(error));
+	else
+		judge_stop(exam, &event, request.count);
 }
 
 void examine(struct examination *exam)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <errno.h>
 #include <sys/wait.h>
 
@@ -8,7 +9,6 @@
 #include "os/syscalls.h"
 #include "proc/refusal.h"
 #include "target/launch.h"
-#include "target/pin.h"
 #include "target/target.h"
 
 /* Signals get their turn this often, though events never stop coming. */
@@ -132,6 +132,63 @@ bool target_next(struct target *target, struct ibudget_event *event, int timeout
 	return arrival == ARRIVAL_EVENT;
 }
 
+/* The stack holds argc, argv, NULL, the environment, NULL, and then the auxiliary vector. */
+static bool find_auxv(const struct memory *memory, uint64_t *address)
+{
+	uint64_t word;
+
+	if (!memory_read(memory, *address, &word, sizeof(word)))
+		return false;
+	*address += (word + 2) * sizeof(word);
+	do {
+		if (!memory_read(memory, *address, &word, sizeof(word)))
+			return false;
+		*address += sizeof(word);
+	} while (word);
+	return true;
+}
+
+static bool pin_random(const struct memory *memory, uint64_t address, struct generator *generator)
+{
+	/* Any value would do, but changing it changes registers that users have recorded. */
+	char bytes[] = "ibudget-pinned-1";
+
+	if (generator)
+		generator_draw(generator, bytes, sizeof(bytes) - 1);
+	return memory_write(memory, address, bytes, sizeof(bytes) - 1);
+}
+
+static bool pin_auxv(const struct memory *memory, uint64_t address, struct generator *generator)
+{
+	static const Elf64_auxv_t hidden = { .a_type = AT_IGNORE };
+	Elf64_auxv_t entry;
+
+	for (; memory_read(memory, address, &entry, sizeof(entry)); address += sizeof(entry)) {
+		if (entry.a_type == AT_NULL)
+			return true;
+		if (entry.a_type == AT_RANDOM && !pin_random(memory, entry.a_un.a_val, generator))
+			break;
+		if (entry.a_type == AT_SYSINFO_EHDR &&
+		    !memory_write(memory, address, &hidden, sizeof(hidden)))
+			break;
+	}
+	return false;
+}
+
+/* Fixes AT_RANDOM and hides the vDSO. The bytes come from @generator, unless that is NULL. */
+static void pin_startup_data(const struct thread *thread, struct generator *generator)
+{
+	const struct memory *memory = &thread->memory;
+	uint64_t address = thread->event.sp;
+
+	if (find_auxv(memory, &address) && pin_auxv(memory, address, generator))
+		return;
+	/* A thread that was killed or hidden meanwhile has an event on its way that says so. */
+	if (errno != ESRCH)
+		fail(memory->error, "cannot pin the start-up data of T%u: %s; use --no-pin",
+		     thread->event.thread, strerror(errno));
+}
+
 /*
  * A program can turn randomisation back on, and a security module does when it relabels one. By now
  * the new program has its addresses, so nothing can undo that.
@@ -192,6 +249,49 @@ void target_hold(struct target *target, unsigned int thread)
 	request.flags |= IBUDGET_F_FOLLOW;
 	request.count = 0;
 	target_resume(target, thread, &request);
+}
+
+/* One that has just been born has had no event yet. The module knows threads by id only here. */
+static bool is_followed(const struct target *target, pid_t tid)
+{
+	struct ibudget_object nothing = { .size = sizeof(nothing), .tid = tid, .fd = -1 };
+
+	return ibudget_is_shared(target->device, &nothing) != -ESRCH;
+}
+
+/* Returns false if it has ended, was there already, or cannot be attached to. */
+static bool attach_one(struct target *target, pid_t tid)
+{
+	struct ibudget_request request = target_follow_request();
+	int thread;
+
+	if (is_followed(target, tid))
+		return false;
+	request.tid = tid;
+	request.flags |= IBUDGET_F_FOLLOW | IBUDGET_F_MEMORY;
+	/* With a count of 0, this would take it out of its system call. */
+	thread = ibudget_attach(target->device, &request);
+	if (thread > 0) {
+		tree_grow(&target->tree, thread);
+		target_hold(target, thread);
+	} else if (thread != -ESRCH && !is_followed(target, tid) &&
+		   !strchr("XZ", process_state(tid))) {
+		fail_to_attach(target->error, thread, tid);
+	}
+	return thread > 0;
+}
+
+bool target_attach_all(struct target *target, pid_t tid)
+{
+	/* Until it was followed, each of them may have created more. */
+	for (bool has_new = true; has_new;) {
+		g_autoptr(GArray) tids = process_list(PROC_PATH(tid, "task"));
+
+		has_new = false;
+		for (size_t i = 0; tids && i < tids->len && !*target->error; i++)
+			has_new |= attach_one(target, g_array_index(tids, int, i));
+	}
+	return !*target->error;
 }
 
 int target_introduce(struct target *target, unsigned int thread)

@@ -64,6 +64,11 @@ bool target_resume(struct target *target, unsigned int thread,
 		   const struct ibudget_request *request);
 /* Follows a thread and its new ones, and holds it in front of its next instruction. */
 void target_hold(struct target *target, unsigned int thread);
+/*
+ * Attaches to those threads of @tid's process that the run does not have, and holds them.
+ * One that sleeps is held only when it wakes.
+ */
+bool target_attach_all(struct target *target, pid_t tid);
 /* Gives the tree the thread's ids. Returns the module's answer. */
 int target_introduce(struct target *target, unsigned int thread);
 /* Unlike the thread's event, this is up to date while it runs. */

@@ -247,7 +247,8 @@ static int run(struct options *options)
 		.sampling = settings.sample ? &mix.sampling : NULL,
 		.wants_symbols = settings.by == BY_SYMBOL,
 		.shows_progress = true,
-		.notes = { find_label, NULL, &mix },
+		.context = &mix,
+		.make_note = find_label,
 		.visit = add,
 	};
 	mix.labels = labels_new();

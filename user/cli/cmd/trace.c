@@ -126,7 +126,9 @@ static int run(struct options *options)
 	trace.walk = (struct walk){
 		.wants_symbols = true,
 		.shows_progress = !report_is_on_terminal(),
-		.notes = { make_tail, g_free, &trace },
+		.context = &trace,
+		.make_note = make_tail,
+		.drop_note = g_free,
 		.visit = write_line,
 		.flush = flush,
 	};
