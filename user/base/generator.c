@@ -19,28 +19,19 @@ void generator_make_key(uint8_t key[GENERATOR_KEY_SIZE])
 	crypto_stream_chacha20_keygen(key);
 }
 
-/* Each draw has a nonce of its own, so no two share a byte of the stream. */
-static void draw_with_key(struct generator *generator, uint8_t *bytes, size_t size)
+void generator_draw(struct generator *generator, void *bytes, size_t size)
 {
-	uint64_t nonce = htole64(generator->state++);
+	if (generator->key) {
+		/* Each draw has a nonce of its own, so no two share a byte of the stream. */
+		uint64_t nonce = htole64(generator->state++);
 
-	start_library();
-	crypto_stream_chacha20(bytes, size, (const uint8_t *)&nonce, generator->key);
-}
-
-static void draw_with_seed(struct generator *generator, uint8_t *bytes, size_t size)
-{
+		start_library();
+		crypto_stream_chacha20(bytes, size, (const uint8_t *)&nonce, generator->key);
+		return;
+	}
 	for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
 		uint64_t word = random_next(&generator->state);
 
-		memcpy(bytes + done, &word, MIN(size - done, sizeof(word)));
+		memcpy((uint8_t *)bytes + done, &word, MIN(size - done, sizeof(word)));
 	}
-}
-
-void generator_draw(struct generator *generator, void *bytes, size_t size)
-{
-	if (generator->key)
-		draw_with_key(generator, bytes, size);
-	else
-		draw_with_seed(generator, bytes, size);
 }

@@ -6,13 +6,6 @@
 
 #define FORMS "write symbol, symbol+0x1c, file.c:41 or 0x401000"
 
-static const char *skip_blanks(const char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	return text;
-}
-
 static const char *take_name(struct location *location, const char *start, const char *end)
 {
 	while (end > start && isspace((unsigned char)end[-1]))
@@ -51,7 +44,7 @@ const char *location_parse(const char *text, struct location *location)
 	const char *plus = strrchr(text, '+');
 
 	*location = (struct location){ .kind = LOCATION_SYMBOL, .text = text };
-	text = skip_blanks(text);
+	text += strspn(text, " \t\n\v\f\r");
 	/* gdb's way of saying "exactly here", which is the only way that we have. */
 	text += *text == '*';
 	if (colon && (colon == text || colon[-1] != ':'))

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -29,11 +28,6 @@ struct decimal {
 	bool overflowed;
 };
 
-static bool is_digit(char character)
-{
-	return isdigit((unsigned char)character);
-}
-
 static bool is_blank(const char *text)
 {
 	return !text[strspn(text, BLANKS)];
@@ -49,7 +43,7 @@ static size_t take_digits(const char **text, struct decimal *number)
 {
 	size_t count = strspn(*text, DIGITS);
 
-	for (; is_digit(**text); ++*text) {
+	for (; g_ascii_isdigit(**text); ++*text) {
 		if (**text == '0') {
 			number->zeros++;
 			continue;
@@ -71,7 +65,7 @@ static bool take_separator(const char **text)
 	for (size_t i = 0; i < ARRAY_SIZE(separators); i++) {
 		size_t length = strlen(separators[i]);
 
-		if (!strncmp(*text, separators[i], length) && is_digit((*text)[length])) {
+		if (!strncmp(*text, separators[i], length) && g_ascii_isdigit((*text)[length])) {
 			*text += length;
 			return true;
 		}
@@ -108,7 +102,7 @@ static const char *take_fraction(const char **text, struct decimal *number)
 	number->exponent -= (long)count;
 	if (!count)
 		return malformed;
-	if ((**text == '.' || **text == ',') && is_digit((*text)[1]))
+	if ((**text == '.' || **text == ',') && g_ascii_isdigit((*text)[1]))
 		return ambiguous_point;
 	return count == GROUP && is_blank(*text) ? ambiguous_point : NULL;
 }
@@ -121,16 +115,14 @@ static const char *take_scale(const char *text, struct decimal *number)
 
 	if (is_blank(text))
 		return NULL;
-	if (tolower((unsigned char)*text) == 'e' && is_digit(text[1 + !!strspn(text + 1, "+-")])) {
+	if (g_ascii_tolower(*text) == 'e' && g_ascii_isdigit(text[1 + !!strspn(text + 1, "+-")])) {
 		long exponent = strtol(text + 1, &end, 10);
 
-		if (exponent > MAX_EXPONENT || exponent < -MAX_EXPONENT)
-			exponent = exponent > 0 ? MAX_EXPONENT : -MAX_EXPONENT;
-		number->exponent += exponent;
+		number->exponent += CLAMP(exponent, -MAX_EXPONENT, MAX_EXPONENT);
 		return is_blank(end) ? NULL : malformed;
 	}
 	text += strspn(text, BLANKS);
-	unit = strchr(units, tolower((unsigned char)*text));
+	unit = strchr(units, g_ascii_tolower(*text));
 	if (unit && is_blank(text + 1)) {
 		number->exponent += GROUP * (unit - units + 1);
 		return NULL;
@@ -161,27 +153,22 @@ static const char *evaluate(const struct decimal *number, uint64_t *value)
 static const char *parse_decimal(const char *text, uint64_t *value)
 {
 	struct decimal number = { 0 };
-	const char *problem;
 
-	if (!is_digit(*text) && *text != '.')
+	if (!g_ascii_isdigit(*text) && *text != '.')
 		return malformed;
-	problem = take_whole_part(&text, &number);
-	if (!problem)
-		problem = take_fraction(&text, &number);
-	if (!problem)
-		problem = take_scale(text, &number);
-	return problem ? problem : evaluate(&number, value);
+	return take_whole_part(&text, &number)	     ?:
+		       take_fraction(&text, &number) ?:
+		       take_scale(text, &number)     ?:
+						       evaluate(&number, value);
 }
 
 static const char *parse_hexadecimal(const char *text, uint64_t *value)
 {
-	static const char digits[] = DIGITS "abcdef";
-
 	*value = 0;
 	for (;;) {
-		if (!isxdigit((unsigned char)*text))
+		if (!g_ascii_isxdigit(*text))
 			return malformed;
-		if (append_overflows(value, 16, strchr(digits, tolower(*text++)) - digits))
+		if (append_overflows(value, 16, g_ascii_xdigit_value(*text++)))
 			return too_large;
 		if (is_blank(text))
 			return NULL;
@@ -195,7 +182,7 @@ const char *number_parse(const char *text, uint64_t *value)
 	if (!*text)
 		return empty;
 	if (*text == '-')
-		return is_digit(text[1]) || text[1] == '.' ? negative : malformed;
+		return g_ascii_isdigit(text[1]) || text[1] == '.' ? negative : malformed;
 	text += *text == '+';
 	if (!strncasecmp(text, "0x", 2))
 		return parse_hexadecimal(text + 2, value);
@@ -207,7 +194,7 @@ const char *number_parse_thread(const char *text, unsigned int *thread)
 	uint64_t value;
 
 	text += strspn(text, BLANKS);
-	text += tolower((unsigned char)*text) == 't';
+	text += g_ascii_tolower(*text) == 't';
 	if (number_parse(text, &value) || !value || value > INT_MAX)
 		return "is not a thread; they are named T1, T2, ... in order of creation";
 	*thread = value;

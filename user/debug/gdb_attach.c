@@ -114,23 +114,21 @@ static void leave_stdin_to_program(void)
 		open("/dev/null", O_RDONLY);
 }
 
-static char *gdb_command(const struct ibudget_event *stop)
+static char *gdb_arguments(const struct ibudget_event *stop)
 {
-	const char *name = gdb_name();
-
 	if (stop->tid == stop->pid)
-		return g_strdup_printf("exec %s " GDB_OPTIONS " -p %d", name, stop->pid);
+		return g_strdup_printf(GDB_OPTIONS " -p %d", stop->pid);
 	/*
 	 * With -p TID, gdb takes that thread for the process. These -iex commands select it in the
 	 * real process, before any -ex of the user's.
 	 */
-	return g_strdup_printf("exec %s " GDB_OPTIONS " -iex 'attach %d' -iex " SELECT_THREAD, name,
-			       stop->pid, stop->tid);
+	return g_strdup_printf(GDB_OPTIONS " -iex 'attach %d' -iex " SELECT_THREAD, stop->pid,
+			       stop->tid);
 }
 
 bool gdb_attach(const struct target *target, const struct ibudget_event *stop)
 {
-	g_autofree char *command = gdb_command(stop);
+	g_autofree char *arguments = gdb_arguments(stop);
 	pid_t gdb = fork();
 	int status;
 
@@ -138,7 +136,7 @@ bool gdb_attach(const struct target *target, const struct ibudget_event *stop)
 		signals_give_back(target->signals);
 		if (target->child)
 			leave_stdin_to_program();
-		execl("/bin/sh", "sh", "-c", command, NULL);
+		gdb_become(arguments, target->error);
 		_exit(ERROR_NOT_FOUND);
 	}
 	status = gdb < 0 ? ERROR_CANNOT_RUN : signals_wait_for(target->signals, gdb);
