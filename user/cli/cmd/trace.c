@@ -1,21 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibudget trace: a line for each instruction. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/cmd/commands.h"
+#include "cli/exit.h"
 #include "cli/report/report.h"
-#include "cli/report/stream.h"
 #include "cli/report/walk.h"
 
 #define HEAD_SIZE sizeof("{\"index\": 18446744073709551615, \"thread\": \"T4294967295")
+#define BUFFER_SIZE 65536
+#define PATIENCE_MS 1000
 
 struct trace {
 	struct walk walk;
-	struct stream stream;
 	bool json;
+	bool can_block; /* the report has a reader, who may be slow or leave */
+	size_t used;
+	char buffer[BUFFER_SIZE];
 };
 
 /* What is the same each time that an instruction runs: its line from after the thread's number. */
@@ -85,10 +92,54 @@ static char *put_decimal(char *out, uint64_t value)
 	return out + digits;
 }
 
-static void abandon_if_broken(struct trace *trace)
+/* Returns false if the user has asked the tool to end, and the reader is not keeping up. */
+static bool await_reader(const struct trace *trace)
 {
-	if (trace->stream.broken)
-		walk_abandon(&trace->walk);
+	struct pollfd sources[] = { { .fd = report_descriptor(), .events = POLLOUT },
+				    { .fd = -1 } };
+
+	while (trace->can_block && !sources[0].revents) {
+		int ready = signals_poll(&tool_signals, trace->walk.census.target.child, sources,
+					 tool_signals.is_asked_to_end ? PATIENCE_MS : -1);
+
+		if (ready < 0)
+			report_fail();
+		if (!ready)
+			return false;
+	}
+	return true;
+}
+
+/* A reader that has left, or is given up on, ends the walk. */
+static void write_all(struct trace *trace, const char *bytes, size_t size)
+{
+	if (size)
+		report_begin();
+	while (size && !trace->walk.abandoned) {
+		ssize_t written;
+
+		if (!await_reader(trace)) {
+			walk_abandon(&trace->walk);
+			return;
+		}
+		written = write(report_descriptor(), bytes, size);
+		if (written >= 0) {
+			bytes += written;
+			size -= written;
+		} else if (errno == EPIPE || errno == ECONNRESET) {
+			walk_abandon(&trace->walk);
+		} else if (errno != EAGAIN) {
+			report_fail();
+		}
+	}
+}
+
+static void flush(void *context)
+{
+	struct trace *trace = context;
+
+	write_all(trace, trace->buffer, trace->used);
+	trace->used = 0;
 }
 
 static void write_line(void *context, const struct ibudget_record *record, void *note,
@@ -96,6 +147,8 @@ static void write_line(void *context, const struct ibudget_record *record, void 
 {
 	const struct tail *tail = note;
 	struct trace *trace = context;
+	/* A pipe takes this much without waiting once it polls ready, and never splits it. */
+	size_t chunk = trace->can_block ? PIPE_BUF : BUFFER_SIZE, size;
 	char head[HEAD_SIZE], *end = head;
 
 	if (trace->json)
@@ -104,16 +157,16 @@ static void write_line(void *context, const struct ibudget_record *record, void 
 	else
 		end = stpcpy(put_decimal(end, record->index), " T");
 	end = put_decimal(end, record->thread);
-	stream_write(&trace->stream, head, end - head, tail->text, tail->size);
-	abandon_if_broken(trace);
-}
-
-static void flush(void *context)
-{
-	struct trace *trace = context;
-
-	stream_flush(&trace->stream);
-	abandon_if_broken(trace);
+	size = end - head + tail->size;
+	if (trace->used + size > chunk)
+		flush(trace);
+	if (size > BUFFER_SIZE) {
+		write_all(trace, head, end - head);
+		write_all(trace, tail->text, tail->size);
+		return;
+	}
+	memcpy(mempcpy(trace->buffer + trace->used, head, end - head), tail->text, tail->size);
+	trace->used += size;
 }
 
 static int run(struct options *options)
@@ -132,7 +185,7 @@ static int run(struct options *options)
 		.visit = write_line,
 		.flush = flush,
 	};
-	stream_open(&trace.stream, &trace.walk.census.target);
+	trace.can_block = file_is_stream(report_descriptor()) || report_is_on_terminal();
 	status = walk_command(&trace.walk, options);
 	report_begin();
 	return options_status(options, walk_is_exact(&trace.walk), status);
