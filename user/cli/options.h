@@ -56,7 +56,7 @@ struct command {
 	int (*run)(struct options *options); /* returns the exit status */
 };
 
-/* Also fills in the command's own fields, and handles --help. A later call overwrites the result. */
+/* Fills in the command's own fields too. Handles --help. A later call overwrites the result. */
 struct options *options_parse(const struct command *command, char **words);
 void options_print_help(const struct command *command);
 /* For a command that launches a program or attaches to one: it must do just one of the two. */
