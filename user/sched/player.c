@@ -210,7 +210,8 @@ int player_close(struct player *player, bool kills)
 	player->runner.history = NULL;
 	runner_drop(&player->runner);
 	g_free(player->runner.divergence.suspect);
-	scheduler_close(&player->scheduler);
+	if (player->scheduler.has_started)
+		model_close(&player->scheduler.model);
 	target_close(target);
 	return status;
 }

@@ -41,6 +41,11 @@ struct seeker {
 	void (*prepare)(struct position *position, struct ibudget_request *request);
 };
 
+extern const struct seeker seek_count, seek_location, seek_exit, seek_window;
+
+/* For a turn with a count: is seek_window its seeker, just now? */
+bool seek_window_applies(const struct position *position);
+
 static inline uint64_t position_ran(const struct position *position)
 {
 	return position->thread->event.instructions - position->first_count;

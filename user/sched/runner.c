@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sched/landmark.h"
 #include "sched/runner.h"
-#include "sched/seek_count.h"
-#include "sched/seek_event.h"
-#include "sched/seek_window.h"
 
 /* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000

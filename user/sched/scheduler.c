@@ -155,12 +155,6 @@ void scheduler_start(struct scheduler *s, const struct schedule *setup, enum mod
 		note_program(s, first);
 }
 
-void scheduler_close(struct scheduler *s)
-{
-	if (s->has_started)
-		model_close(&s->model);
-}
-
 void scheduler_pause(struct scheduler *s)
 {
 	struct ibudget_request request = s->request;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "sched/seek_count.h"
+/* Finding a position by an exact count of instructions. */
+#include "sched/position.h"
 #include "symbols/names.h"
 
 /* A turn that ends by blocking or exiting needs no stepped tail: its limit is only a backstop. */

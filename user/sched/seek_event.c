@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "sched/seek_event.h"
+/* Finding a position with no count: the Kth arrival at a location, or the thread's exit. */
+#include "sched/position.h"
 
 static enum progress on_the_way(const struct position *position)
 {

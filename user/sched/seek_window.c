@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding the end of a turn whose count is not exact, in its recording or in this run. The counter
+ * takes the thread to short of the *error window*, in which the end must lie. From there it is
+ * stepped, to where the pc and the registers are those of the landmark.
+ */
 #include "sched/landmark.h"
-#include "sched/seek_count.h"
-#include "sched/seek_window.h"
+#include "sched/position.h"
 #include "symbols/names.h"
 
 /* Stepping starts at least this far in front of the window, to see a loop that leads into it. */
