@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "model/deadlock.h"
 #include "model/holders.h"
-#include "model/wait_object.h"
+#include "model/wait_args.h"
 #include "symbols/demangle.h"
 #include "symbols/unwind.h"
 

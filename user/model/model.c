@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <sched.h>
+#include <sys/random.h>
 
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/monotonic.h"
 #include "model/model.h"
-#include "model/openings.h"
+#include "proc/process.h"
+
+/* getrandom() may give less than it is asked for. Saved schedules depend on this limit. */
+#define MAX_RANDOM_BYTES (32UL << 20)
 
 void model_open(struct model *model, const struct tree *tree, const struct schedule *setup,
 		enum model_mode mode)
@@ -14,25 +19,24 @@ void model_open(struct model *model, const struct tree *tree, const struct sched
 		.tree = tree,
 		.mode = mode,
 		.vtime = { .tree = tree, .is_bypassed = mode == MODEL_ATTACHED || setup->no_pin },
-		.realtime.vtime = &model->vtime,
-		.answers = { { setup->has_key ? setup->key : NULL, setup->seed },
-			     .cpus = setup->cpus },
+		.realtime = { .vtime = &model->vtime, .timers = array_new(struct armed_timer) },
+		.generator = { setup->has_key ? setup->key : NULL, setup->seed },
+		.cpus = setup->cpus,
+		.timeouts = { .vtime = &model->vtime, .of_sockets = g_hash_table_new(NULL, NULL) },
+		.waits = { .tree = tree, .of = array_new(struct wait) },
 		.wakers = { .waits = &model->waits,
 			    .border = &model->border,
-			    .timers = &model->timers },
+			    .realtime = &model->realtime },
 		.risks = { .tree = tree, .are_ignored = mode == MODEL_ATTACHED },
 	};
-	timeouts_open(&model->timeouts, &model->vtime);
-	timers_open(&model->timers, &model->realtime);
 	border_open(&model->border, tree, mode == MODEL_ATTACHED);
-	waits_open(&model->waits, tree);
 }
 
 void model_close(struct model *model)
 {
-	timeouts_close(&model->timeouts);
-	timers_close(&model->timers);
-	border_close(&model->border);
+	g_hash_table_unref(model->timeouts.of_sockets);
+	g_array_unref(model->realtime.timers);
+	g_array_unref(model->border.foreign);
 	waits_close(&model->waits);
 	risks_free(&model->risks);
 }
@@ -59,6 +63,44 @@ struct ibudget_intercept model_rules(const struct model *model)
 			intercept.rules[nr] = IBUDGET_RULE_ALWAYS;
 	}
 	return intercept;
+}
+
+static void give_random_bytes(struct model *model, const struct call *call)
+{
+	size_t size = MIN(call->args[1], MAX_RANDOM_BYTES);
+	unsigned int source = call->args[2] & ~GRND_NONBLOCK;
+	struct generator generator = model->generator;
+	g_autofree void *bytes = NULL;
+	ssize_t moved;
+
+	if (source && source != GRND_RANDOM && source != GRND_INSECURE)
+		return;
+	bytes = g_malloc(size + 1);
+	generator_draw(&generator, bytes, size);
+	moved = call_give(call, call->args[0], bytes, size, 0);
+	if (moved > 0)
+		call->request->result = moved;
+	if (moved >= 0)
+		model->generator = generator;
+}
+
+/*
+ * Programs size their thread pools by this, and the C library its arenas. A schedule saves only how
+ * many CPUs there are, so every run sees them numbered from 0.
+ */
+static void give_cpus(const struct model *model, const struct call *call)
+{
+	uint64_t count = model->cpus ?: process_cpus(call->thread->event.tid);
+	size_t size = CPU_ALLOC_SIZE(count), room = (unsigned int)call->args[1];
+	cpu_set_t *cpus;
+
+	if (!count || room < size || room % sizeof(long) || model->affinity_was_set)
+		return;
+	cpus = g_malloc0(size);
+	for (size_t cpu = 0; cpu < count; cpu++)
+		CPU_SET_S(cpu, size, cpus);
+	call_give(call, call->args[2], cpus, size, (long)size);
+	g_free(cpus);
 }
 
 /* Returns whether reads need no more looking at. */
@@ -91,13 +133,13 @@ static bool take_effect(struct model *model, const struct call *call, struct wai
 		wait->timed = timed_wait_begin(&model->vtime, call, &wait->endless);
 		break;
 	case EFFECT_RANDOM:
-		answers_get_random(&model->answers, call);
+		give_random_bytes(model, call);
 		break;
 	case EFFECT_GET_CPUS:
-		answers_get_cpus(&model->answers, call);
+		give_cpus(model, call);
 		break;
 	case EFFECT_SET_CPUS:
-		model->answers.affinity_was_set = true;
+		model->affinity_was_set = true;
 		break;
 	case EFFECT_READ:
 		return check_read(model, call);
@@ -108,10 +150,10 @@ static bool take_effect(struct model *model, const struct call *call, struct wai
 	case EFFECT_ITIMER:
 	case EFFECT_TIMER:
 	case EFFECT_TIMER_DELETE:
-		timers_note_call(&model->timers, call);
+		timers_note_call(&model->realtime, call);
 		break;
 	case EFFECT_TIMERFD:
-		timers_note_call(&model->timers, call);
+		timers_note_call(&model->realtime, call);
 		__attribute__((__fallthrough__));
 	case EFFECT_REAL_TIME:
 		risks_add(&model->risks, RISK_TIME, call->thread,
@@ -241,11 +283,11 @@ struct remainder model_note_event(struct model *model, const struct thread *thre
 	struct remainder remainder = { 0 };
 
 	if (event->type == IBUDGET_EVENT_EXEC)
-		timers_note_exec(&model->timers, event->pid);
+		timers_note_exec(&model->realtime, event->pid);
 	if (event->type == IBUDGET_EVENT_WOKEN && !event->detail)
 		note_wake(model, thread, wait);
 	if (thread->state == THREAD_EXITED) {
-		timers_note_exit(&model->timers, model->tree, event->pid);
+		timers_note_exit(&model->realtime, model->tree, event->pid);
 		waits_forget_timeout(&model->waits, thread);
 	} else if (is_blocked) {
 		note_block(model, thread, wait);
@@ -266,14 +308,14 @@ static void note_signal(struct model *model, int number)
 	if (model->mode != MODEL_LAUNCHED && (number == SIGINT || number == SIGKILL))
 		return;
 	model->signal = number;
-	timers_note_signal(&model->timers);
+	timers_note_signal(&model->realtime);
 	risks_add(&model->risks, RISK_SIGNAL, tree_thread(model->tree, model->current ?: 1),
 		  "was the last to run when the asynchronous %s came", name);
 }
 
 void model_note_quiet(struct model *model, int signal)
 {
-	timers_check(&model->timers);
+	timers_check(&model->realtime);
 	if (signal)
 		note_signal(model, signal);
 	else if (model->woken)

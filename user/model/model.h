@@ -7,7 +7,6 @@
 #define IBUDGET_MODEL_MODEL_H
 
 #include "format/schedule.h"
-#include "model/answers.h"
 #include "model/risks.h"
 #include "model/timeouts.h"
 #include "model/wakers.h"
@@ -29,14 +28,15 @@ struct model {
 	enum model_mode mode;
 	struct vtime vtime;
 	struct realtime realtime;
-	struct answers answers;
 	struct timeouts timeouts;
-	struct timers timers;
 	struct border border;
 	struct waits waits;
 	struct wakers wakers;
 	struct risks risks;
 	struct feeder feeder;
+	struct generator generator;
+	uint64_t cpus; /* that the program sees; 0 for as many as there are */
+	bool affinity_was_set;
 	unsigned int current; /* runs now, or ran last */
 	int signal; /* the latest from outside */
 	const struct thread *woken; /* from outside, since all was last quiet; or NULL */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -14,25 +17,24 @@
 #define EVENTFD_DEVICE ((dev_t)-2)
 /* Under cgroup v1, a plain write() to such a file has the kernel signal an eventfd. */
 #define CGROUP_EVENTS "/sys/fs/cgroup/memory/cgroup.event_control"
+/* The type of the ioctls for terminals, and of those that any descriptor takes. */
+#define TERMINAL_IOCTLS 'T'
+/* Of those that have the kernel write to a pipe. */
+#define WATCH_QUEUE_IOCTLS 'W'
 
 static void add_id(GArray *ids, struct file_id id)
 {
 	g_array_append_val(ids, id);
 }
 
-static bool has_id(const GArray *ids, struct file_id wanted, bool is_mapped)
+static bool is_foreign(const struct border *border, struct file_id wanted, bool is_mapped)
 {
-	array_for_each(const struct file_id, id, ids) {
+	array_for_each(const struct file_id, id, border->foreign) {
 		if (id->inode == wanted.inode &&
 		    (id->device == wanted.device || (is_mapped && id->device == ANY_DEVICE)))
 			return true;
 	}
 	return false;
-}
-
-static bool is_foreign(const struct border *border, struct file_id id, bool is_mapped)
-{
-	return has_id(border->foreign, id, is_mapped) || has_id(border->strangers, id, is_mapped);
 }
 
 static struct file_id id_of(const struct descriptor *descriptor, pid_t tid, int fd)
@@ -54,7 +56,6 @@ void border_open(struct border *border, const struct tree *tree, bool is_attache
 	*border = (struct border){
 		.tree = tree,
 		.foreign = array_new(struct file_id),
-		.strangers = array_new(struct file_id),
 		.is_attached = is_attached,
 		.has_cgroup_events = !access(CGROUP_EVENTS, F_OK),
 		.lends_descriptors = !fds,
@@ -66,12 +67,7 @@ void border_open(struct border *border, const struct tree *tree, bool is_attache
 		add_id(border->foreign, id_of(&descriptor, tid, *fd));
 		border->has_ring |= !strcmp(descriptor.link, "anon_inode:[io_uring]");
 	}
-}
-
-void border_close(struct border *border)
-{
-	g_array_unref(border->foreign);
-	g_array_unref(border->strangers);
+	border->nr_inherited = border->foreign->len;
 }
 
 /* A copy that pidfd_getfd() has made is no new open file, so the module does not know of it. */
@@ -105,10 +101,10 @@ void border_look_at_strangers(struct border *border)
 		fail_errno(border->tree->memory.error, "list /proc");
 		return;
 	}
-	g_array_set_size(border->strangers, 0);
+	g_array_set_size(border->foreign, border->nr_inherited);
 	array_for_each(const int, pid, pids) {
 		if (!tree_knows_id(border->tree, *pid))
-			look_at_stranger(border->strangers, *pid);
+			look_at_stranger(border->foreign, *pid);
 	}
 }
 
@@ -221,4 +217,116 @@ enum reach reach_of_memory(struct border *border, const struct thread *thread, u
 		return REACH_UNKNOWN;
 	border->has_waited_in_file = true;
 	return memory_is_shared(&thread->memory, -1, mapping.start) ? REACH_UNKNOWN : REACH_INSIDE;
+}
+
+/* What an opening may set. An ioctl may order signals instead. */
+static bool *flag_of(const struct border *constant, enum opening opening)
+{
+	struct border *border = (struct border *)constant;
+
+	switch (opening) {
+	case OPENING_SOCKET:
+		return &border->opened_socket;
+	case OPENING_RING:
+		return &border->has_ring;
+	case OPENING_FCNTL:
+	case OPENING_NOTIFY:
+		return &border->ordered_signals;
+	case OPENING_TRACE:
+		return &border->traces;
+	default:
+		return &border->lends_descriptors;
+	}
+}
+
+bool openings_need(const struct border *border, const struct syscall *syscall)
+{
+	return syscall->opening &&
+	       (!*flag_of(border, syscall->opening) ||
+		(syscall->opening == OPENING_IOCTL && !border->ordered_signals));
+}
+
+static bool has_control_data(const struct call *call)
+{
+	unsigned int count = call->syscall->opening == OPENING_MESSAGES ?
+				     MIN((unsigned int)call->args[2], UIO_MAXIOV) :
+				     1;
+	struct msghdr message;
+
+	for (unsigned int i = 0; i < count; i++) {
+		if (!memory_read(&call->thread->memory, call->args[1] + i * sizeof(struct mmsghdr),
+				 &message, sizeof(message)) ||
+		    message.msg_controllen)
+			return true;
+	}
+	return false;
+}
+
+static bool may_be_local(const struct ibudget_event *event, int fd)
+{
+	int socket = descriptor_borrow_socket(event, fd), domain = AF_UNIX;
+	socklen_t size = sizeof(domain);
+
+	if (socket >= 0) {
+		getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
+		close(socket);
+	}
+	return domain == AF_UNIX;
+}
+
+/* KVM, VFIO and vhost signal eventfds, and binder and seccomp hand descriptors over. */
+static bool talks_to_a_driver(const struct call *call)
+{
+	unsigned int type = _IOC_TYPE(call->args[1]);
+	struct descriptor descriptor;
+
+	if (type == TERMINAL_IOCTLS)
+		return false;
+	descriptor_look(&descriptor, call->thread->event.tid, (int)call->args[0]);
+	return descriptor.kind == DESCRIPTOR_DEVICE || descriptor.kind == DESCRIPTOR_ANONYMOUS ||
+	       (descriptor.kind == DESCRIPTOR_PIPE && type == WATCH_QUEUE_IOCTLS);
+}
+
+/* With these arguments. */
+static enum opening opening_of(const struct border *border, const struct call *call)
+{
+	unsigned int command = call->args[1];
+	int fd = (int)call->args[0];
+
+	switch (call->syscall->opening) {
+	case OPENING_IOCTL:
+		if (command == FIOASYNC || command == FIOSETOWN || command == SIOCSPGRP)
+			return OPENING_NOTIFY;
+		return talks_to_a_driver(call) ? OPENING_LOAN : OPENING_NONE;
+	case OPENING_FCNTL:
+		return command == F_SETOWN || command == F_SETOWN_EX || command == F_SETLEASE ||
+				       command == F_NOTIFY ||
+				       (command == F_SETFL && (call->args[2] & O_ASYNC)) ?
+			       OPENING_NOTIFY :
+			       OPENING_NONE;
+	case OPENING_NOTIFY:
+		return call->args[1] ? OPENING_NOTIFY : OPENING_NONE;
+	case OPENING_MESSAGE:
+	case OPENING_MESSAGES:
+		/* What it receives cannot be seen beforehand, nor told from the tree's own afterwards. */
+		return has_control_data(call) &&
+				       reach_of_descriptor(border, call->thread, fd) !=
+					       REACH_INSIDE &&
+				       may_be_local(&call->thread->event, fd) ?
+			       OPENING_LOAN :
+			       OPENING_NONE;
+	default:
+		return call->syscall->opening;
+	}
+}
+
+bool openings_note(struct border *border, const struct call *call)
+{
+	enum opening opening =
+		openings_need(border, call->syscall) ? opening_of(border, call) : OPENING_NONE;
+
+	if (!opening || *flag_of(border, opening))
+		return false;
+	*flag_of(border, opening) = true;
+	return true;
 }

@@ -3,7 +3,7 @@
 #ifndef IBUDGET_MODEL_REACH_H
 #define IBUDGET_MODEL_REACH_H
 
-#include "proc/tree.h"
+#include "model/call.h"
 
 enum reach {
 	REACH_INSIDE, /* nothing but the tree can make it ready */
@@ -15,8 +15,8 @@ enum reach {
 /* The ways in for the outside world. */
 struct border {
 	const struct tree *tree;
-	GArray *foreign; /* the struct file_id of what the program started with */
-	GArray *strangers; /* and of what other processes had at the last look */
+	GArray *foreign; /* struct file_id: the inherited, then other processes' at the last look */
+	unsigned int nr_inherited;
 	bool is_attached; /* so the calls that would tell have not been seen */
 	bool has_waited_in_file; /* on a futex, in a shared file of the tree's own */
 	bool has_cgroup_events;
@@ -30,11 +30,15 @@ struct border {
 
 /* For a tree whose first thread has its id. */
 void border_open(struct border *border, const struct tree *tree, bool is_attached);
-void border_close(struct border *border);
 /* Goes through all other processes that the user may look into, which is slow. */
 void border_look_at_strangers(struct border *border);
 enum reach reach_of_descriptor(const struct border *border, const struct thread *thread, int fd);
 /* For the word of a futex that is not private. */
 enum reach reach_of_memory(struct border *border, const struct thread *thread, uint64_t address);
+
+/* By an *opening*, a call lets the outside world or the kernel end waits. Would this one be news? */
+bool openings_need(const struct border *border, const struct syscall *syscall);
+/* Returns whether it was. */
+bool openings_note(struct border *border, const struct call *call);
 
 #endif

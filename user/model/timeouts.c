@@ -16,29 +16,12 @@
 #define RING_ABSOLUTE (1U << 5)
 #define RING_REGISTERED (1U << 6)
 
-struct socket_timeout {
-	ino_t socket;
-	int option;
-	uint64_t length;
-};
-
 /* Of the arguments of a call. */
 struct reading {
 	const struct timeouts *timeouts;
 	const struct call *call;
 	bool has_faulted;
 };
-
-void timeouts_open(struct timeouts *timeouts, const struct vtime *vtime)
-{
-	*timeouts =
-		(struct timeouts){ .vtime = vtime, .of_sockets = array_new(struct socket_timeout) };
-}
-
-void timeouts_close(struct timeouts *timeouts)
-{
-	g_array_unref(timeouts->of_sockets);
-}
 
 bool timeouts_need(const struct timeouts *timeouts, const struct syscall *syscall)
 {
@@ -80,34 +63,25 @@ static uint64_t deadline_at(struct reading *r, uint64_t address, clockid_t clock
 	return less(deadline, vtime_reading(r->timeouts->vtime, clock)) ?: MIN(deadline, SHORTEST);
 }
 
+static void *key_of(const struct descriptor *socket, int option)
+{
+	return GSIZE_TO_POINTER(2 * socket->id.inode + (option == SO_SNDTIMEO));
+}
+
 void timeouts_note_option(struct timeouts *timeouts, const struct call *call)
 {
-	struct socket_timeout timeout = { .option = (int)call->args[2] };
+	int option = (int)call->args[2];
 	struct descriptor socket;
 	struct timeval time;
 
-	if (timeout.option == SO_RCVTIMEO_NEW || timeout.option == SO_SNDTIMEO_NEW)
-		timeout.option = timeout.option == SO_RCVTIMEO_NEW ? SO_RCVTIMEO : SO_SNDTIMEO;
-	if ((int)call->args[1] != SOL_SOCKET ||
-	    (timeout.option != SO_RCVTIMEO && timeout.option != SO_SNDTIMEO) ||
+	if (option == SO_RCVTIMEO_NEW || option == SO_SNDTIMEO_NEW)
+		option = option == SO_RCVTIMEO_NEW ? SO_RCVTIMEO : SO_SNDTIMEO;
+	if ((int)call->args[1] != SOL_SOCKET || (option != SO_RCVTIMEO && option != SO_SNDTIMEO) ||
 	    !call_take(call, call->args[3], &time, sizeof(time)))
 		return;
 	descriptor_look(&socket, call->thread->event.tid, (int)call->args[0]);
-	timeout.socket = socket.id.inode;
-	timeout.length = join(time.tv_sec, time.tv_usec * NS_PER_US);
-	g_array_append_val(timeouts->of_sockets, timeout);
-}
-
-static uint64_t as_noted(const GArray *noted, ino_t socket, int option)
-{
-	for (size_t i = noted->len; i--;) {
-		const struct socket_timeout *timeout =
-			&g_array_index(noted, struct socket_timeout, i);
-
-		if (timeout->socket == socket && timeout->option == option)
-			return timeout->length;
-	}
-	return 0;
+	g_hash_table_insert(timeouts->of_sockets, key_of(&socket, option),
+			    GSIZE_TO_POINTER(join(time.tv_sec, time.tv_usec * NS_PER_US)));
 }
 
 /* Only the socket knows of a timeout that others have set, but Yama may forbid asking it. */
@@ -124,7 +98,8 @@ static uint64_t of_socket(const struct reading *r, uint64_t fd, int option)
 		return 0;
 	copy = descriptor_borrow_socket(event, (int)fd);
 	if (copy < 0)
-		return as_noted(r->timeouts->of_sockets, socket.id.inode, option);
+		return (uintptr_t)g_hash_table_lookup(r->timeouts->of_sockets,
+						      key_of(&socket, option));
 	getsockopt(copy, SOL_SOCKET, option, &time, &size);
 	close(copy);
 	return join(time.tv_sec, time.tv_usec * NS_PER_US);

@@ -7,20 +7,16 @@
 #ifndef IBUDGET_MODEL_TIMEOUTS_H
 #define IBUDGET_MODEL_TIMEOUTS_H
 
-#include <unistd.h>
-
 #include "model/vtime.h"
 
 #define TIMEOUT_UNREADABLE UINT64_MAX
 
 struct timeouts {
 	const struct vtime *vtime;
-	GArray *of_sockets; /* each that the tree has set, in order */
+	GHashTable *of_sockets; /* the lengths that the tree has set, by socket and direction */
 	bool has_hidden_memory; /* secret, or with a protection key */
 };
 
-void timeouts_open(struct timeouts *timeouts, const struct vtime *vtime);
-void timeouts_close(struct timeouts *timeouts);
 /* Must such a call be intercepted? */
 bool timeouts_need(const struct timeouts *timeouts, const struct syscall *syscall);
 /* For an EFFECT_SOCKET_OPTION. */

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/waits.h"
 
-void waits_open(struct waits *waits, const struct tree *tree)
-{
-	*waits = (struct waits){ .tree = tree, .of = array_new(struct wait) };
-}
-
 void waits_close(struct waits *waits)
 {
 	g_array_unref(waits->of);

@@ -37,7 +37,6 @@ struct waits {
 	unsigned int last_vforker, vfork_child;
 };
 
-void waits_open(struct waits *waits, const struct tree *tree);
 void waits_close(struct waits *waits);
 
 /* It lasts until the tree has more threads. */

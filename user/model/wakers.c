@@ -122,7 +122,7 @@ void wakers_judge(struct wakers *wakers, const struct thread *thread)
 
 static bool signal_is_coming(const struct wakers *wakers)
 {
-	return wakers->timers->nr_signals || wakers->border->ordered_signals;
+	return wakers->realtime->nr_timer_signals || wakers->border->ordered_signals;
 }
 
 bool wait_may_end(const struct wakers *wakers, const struct thread *thread)
@@ -147,7 +147,8 @@ bool wait_has_a_known_waker(const struct wakers *wakers, const struct thread *th
 	const struct wait *wait = wait_of(wakers->waits, thread);
 	enum wait_kind kind = thread_syscall(thread)->wait;
 
-	if (wakers->timers->nr_signals || wait->real_timeout.length || wait->waker == WAKER_READER)
+	if (wakers->realtime->nr_timer_signals || wait->real_timeout.length ||
+	    wait->waker == WAKER_READER)
 		return true;
 	if (kind == WAIT_INPUT)
 		return reach_of_descriptor(wakers->border, thread, (int)thread->event.args[0]) ==

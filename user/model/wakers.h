@@ -4,13 +4,12 @@
 #define IBUDGET_MODEL_WAKERS_H
 
 #include "model/reach.h"
-#include "model/timers.h"
 #include "model/waits.h"
 
 struct wakers {
 	struct waits *waits;
 	struct border *border;
-	const struct timers *timers;
+	const struct realtime *realtime;
 	uint64_t looked_at; /* the tree's @wake_ups at the last wakers_look_again() */
 };
 

@@ -68,7 +68,7 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 	if (!player_start(player, schedule, NULL))
 		return false;
 	header_add_machine(schedule, &player->target);
-	player->scheduler.model.answers.cpus = schedule->cpus;
+	player->scheduler.model.cpus = schedule->cpus;
 	/* The schedule is its history from here on, and no plan. */
 	player_leave_plan(player);
 	player->runner.history = schedule;

@@ -148,7 +148,7 @@ void scheduler_start(struct scheduler *s, const struct schedule *setup, enum mod
 		target_introduce(target, thread->event.thread);
 	model_open(&s->model, &target->tree, setup, mode);
 	s->has_started = true;
-	target->random_bytes = setup->has_key ? &s->model.answers.generator : NULL;
+	target->random_bytes = setup->has_key ? &s->model.generator : NULL;
 	send_rules(s);
 	await_quiet(s);
 	if (first->event.type != IBUDGET_EVENT_EXEC)

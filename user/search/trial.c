@@ -190,7 +190,7 @@ static void fill_in(struct trial *trial, bool is_over)
 	outcome->got_signal = model->signal;
 	outcome->delay = trial->now.delay;
 	outcome->real_delay = model->realtime.earliest;
-	outcome->had_deadline = model->timers.had_deadline;
+	outcome->had_deadline = model->realtime.had_deadline;
 	outcome->waits_for_clock = trial->player.has_hung && waits_for_the_clock(model);
 	measure->instructions =
 		outcome->has_started ? tree->instructions - trial->switches.start : 0;
