@@ -6,10 +6,181 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "search/account.h"
+#include "sched/header.h"
 #include "search/finding.h"
+#include "symbols/names.h"
+#include "symbols/unwind.h"
+
+/* A hit number is counted by the tool, at the cost of a turn for each. Beyond this, a count. */
+#define MAX_HITS 500
+#define MAX_DESCRIBED 200
+
+/* For the jobs that run a failure once more: to turn it into lines, and to replay those. */
+struct task {
+	const struct search *search;
+	const struct outcome *failure;
+	const struct schedule *schedule; /* to replay */
+	bool by_counts; /* else by locations, wherever it can be */
+	int file; /* to write the schedule to */
+};
+
+struct hit_counter {
+	struct ibudget_point point;
+	uint64_t hits, last_hit;
+};
+
+static void watch_point(void *context, const struct thread *thread __always_unused,
+			struct ibudget_request *request)
+{
+	struct hit_counter *counter = context;
+
+	request->nr_points = counter->point.pc && counter->hits <= MAX_HITS;
+	request->points = (uintptr_t)&counter->point;
+}
+
+/* The end of a system call that wakes a thread is reported in place of an arrival behind it. */
+static void count_hit(void *context, const struct thread *thread)
+{
+	struct hit_counter *counter = context;
+
+	if (thread->event.pc == counter->point.pc &&
+	    thread->event.instructions != counter->last_hit)
+		counter->hits++;
+	counter->last_hit = thread->event.instructions;
+}
+
+/* Runs the slice. Any @schedule gets a line for it, which does not depend on counts if it can. */
+static void run_slice(struct player *player, const struct slice *slice, struct schedule *schedule)
+{
+	const struct thread *thread = tree_thread(&player->target.tree, slice->thread);
+	struct hit_counter counter = { .point = { slice->end.pc, 1 },
+				       .last_hit = thread ? thread->event.instructions : 0 };
+	struct observer observer = { watch_point, count_hit, &counter };
+	struct turn turn = slice_as_turn(slice);
+	g_autofree char *location = NULL;
+
+	player->runner.observer = &observer;
+	runner_run(&player->runner, &turn);
+	player->runner.observer = NULL;
+	if (!schedule)
+		return;
+	if (turn.kind == TURN_COUNT && counter.hits && counter.hits <= MAX_HITS && thread &&
+	    thread->event.pc == slice->end.pc && thread->state == THREAD_RUNNABLE) {
+		location = names_sole_place(&player->target.symbols, thread);
+		turn = (struct turn){ .kind = TURN_UNTIL_LOCATION,
+				      .thread = turn.thread,
+				      .count = counter.hits,
+				      .location = location };
+	}
+	schedule_add_turn(schedule, &turn);
+}
+
+static const char *name_of_end(const struct decisions *decisions, size_t index)
+{
+	static const char *const names[SWITCH_COUNT + 1] = {
+		[SWITCH_BLOCK] = "blocked",	[SWITCH_EXIT] = "exited",
+		[SWITCH_TIMEOUT] = "timed out", [SWITCH_YIELD] = "yielded",
+		[SWITCH_SPIN] = "spinning",
+	};
+
+	if (decisions_preempts_at(decisions, index))
+		return "preempted";
+	return names[decisions->at[index].end.kind] ?: "running";
+}
+
+static json_t *describe_place(struct symbols *symbols, const struct thread *thread,
+			      const struct race_site *site)
+{
+	struct place place =
+		site ? unwind_from_header(symbols, thread) : unwind_to_program(symbols, thread);
+	g_autofree char *variable =
+		site && site->address ? symbols_name_data(symbols, site->address) : NULL;
+	g_autofree char *text = place_describe(&place);
+
+	return JSON_FIELDS({ "place", json_text(text) }, { "file", json_text(place.file) },
+			   { "line", json_count_if(place.file, place.line) },
+			   { "variable", json_text(variable) });
+}
+
+static json_t *describe(const struct task *task, struct target *target, size_t index)
+{
+	const struct decisions *decisions = &task->failure->decisions;
+	const struct slice *slice = &decisions->at[index];
+	const struct thread *thread = tree_thread(&target->tree, slice->thread);
+	json_t *turn = JSON_FIELDS({ "thread", json_thread(slice->thread) },
+				   { "end", json_text(name_of_end(decisions, index)) },
+				   { "instructions", json_count(slice->instructions) });
+
+	if (thread->state != THREAD_EXITED && slice->end.kind != SWITCH_TIMEOUT)
+		json_object_update_new(
+			turn,
+			describe_place(symbol_cache_fresh(&target->symbols, thread), thread,
+				       race_sites_find(&task->search->sites, thread->event.pc)));
+	return turn;
+}
+
+/* Lines wait for the outside world for as long as it takes, unless they are given a bound. */
+static bool begin(struct trial *trial, const struct task *task, struct worker *worker)
+{
+	bool has_begun = trial_begin(trial, &task->search->subject, task->schedule, worker);
+
+	trial->player.vigil.most_idle =
+		2 * task->failure->measure.idle + HANG_IDLE + task->search->subject.patience.idle;
+	return has_begun;
+}
+
+static void write_lines(struct player *player, const struct task *task, int notes)
+{
+	const struct decisions *decisions = &task->failure->decisions;
+	struct schedule schedule __cleanup(schedule_free) =
+		schedule_like(&task->search->subject.schedule);
+	GError **error = player->target.error;
+	json_auto_t *turns = json_array();
+	FILE *file = must(fdopen(task->file, "w"));
+
+	header_add_machine(&schedule, &player->target);
+	player->runner.history = task->by_counts ? &schedule : NULL;
+	for (size_t i = 0; i < decisions->count && !*error && !player->scheduler.is_abandoned;
+	     i++) {
+		run_slice(player, &decisions->at[i], task->by_counts ? NULL : &schedule);
+		if (!*error &&
+		    (i < MAX_DESCRIBED || (decisions_preempts_at(decisions, i) &&
+					   json_array_size(turns) < 2UL * MAX_DESCRIBED)))
+			json_array_append_new(turns, describe(task, &player->target, i));
+	}
+	player->runner.history = NULL;
+	schedule.expect = task->failure->ending;
+	schedule_print(&schedule, file);
+	if (fclose(file) || json_dumpfd(turns, notes, 0))
+		fail_errno(error, "write the schedule down");
+}
+
+/* Its notes are a JSON array of the first turns, as docs/reference/json.md has them. */
+static void do_write_down(struct worker *worker, const void *context)
+{
+	struct trial trial;
+
+	if (begin(&trial, context, worker))
+		write_lines(&trial.player, context, worker->notes);
+	trial_end(&trial);
+}
+
+/* Its notes are a JSON array of the waits of a deadlock or a hang. */
+static void do_replay(struct worker *worker, const void *context)
+{
+	json_auto_t *waits = NULL;
+	struct trial trial;
+
+	begin(&trial, context, worker);
+	trial_play(&trial, NULL);
+	waits = !*worker->error && worker->outcome->ending.kind ? player_waits(&trial.player) :
+								  json_array();
+	json_dumpfd(waits, worker->notes, 0);
+	trial_end(&trial);
+}
 
 struct finding finding_of(struct search *search, const struct outcome *failure)
 {
@@ -50,22 +221,14 @@ static json_t *take_notes(const struct worker *worker)
 	return json_loadfd(worker->notes, 0, NULL);
 }
 
-static struct account_task task_for(const struct finding *finding, const struct outcome *failure)
-{
-	return (struct account_task){ &finding->search->subject, &finding->search->sites,
-				      .failure = failure };
-}
-
 /* Returns false if a signal came first. */
 static bool replay(struct finding *finding, const struct outcome *failure)
 {
-	struct account_task task = task_for(finding, failure);
+	struct task task = { finding->search, failure, .schedule = &finding->schedule };
 	struct worker *worker = finding->search->spare;
 	struct pool *pool = &finding->search->pool;
-	bool is_done;
+	bool is_done = pool_run(pool, worker, do_replay, &task, INFINITY);
 
-	task.schedule = &finding->schedule;
-	is_done = pool_run(pool, worker, account_replay, &task, INFINITY);
 	if (!is_done && pool_is_stopped(pool))
 		return false;
 	finding->replays++;
@@ -79,17 +242,16 @@ static bool replay(struct finding *finding, const struct outcome *failure)
 /* Fills in the lines and their description, unless the run goes another way this time. */
 static bool write_down(struct finding *draft, const struct outcome *failure, bool by_counts)
 {
-	struct account_task task = task_for(draft, failure);
+	struct task task = { draft->search, failure, .by_counts = by_counts };
 	struct search *search = draft->search;
 	g_autoptr(GError) problem = NULL;
 	FILE *file;
 
-	task.by_counts = by_counts;
 	task.file = memfd_create("ibudget-schedule", MFD_CLOEXEC);
 	if (task.file < 0)
 		return fail_errno(search->pool.error, "make a file for the schedule");
 	file = must(fdopen(task.file, "r"));
-	if (pool_run(&search->pool, search->spare, account_write_down, &task, INFINITY)) {
+	if (pool_run(&search->pool, search->spare, do_write_down, &task, INFINITY)) {
 		rewind(file);
 		if (schedule_parse(&draft->schedule, draft->path, file, &problem))
 			draft->turns = take_notes(search->spare);

@@ -114,7 +114,7 @@ static bool is_readable(const struct input *input)
 	       poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, 0);
 }
 
-static bool feed(struct input *input, int pause_ms)
+bool input_feed(struct input *input, int pause_ms)
 {
 	if (!is_readable(input))
 		fill(input, pause_ms);
@@ -144,10 +144,5 @@ bool input_feed_read(void *input, pid_t tid, int fd)
 	struct stat file;
 
 	return !stat(PROC_PATH(tid, "fd/%d", fd), &file) && file_is_open_as(&file, STDIN_FILENO) &&
-	       feed(input, PAUSE_MS);
-}
-
-void input_feed_waiter(struct input *input)
-{
-	feed(input, 0);
+	       input_feed(input, PAUSE_MS);
 }

@@ -34,7 +34,7 @@ bool input_was_piped(const struct input *input);
 bool input_connect(struct input *input);
 /* For a struct feeder. True if @fd is the run's pipe, and gives the same bytes as in any other run. */
 bool input_feed_read(void *input, pid_t tid, int fd);
-/* While a thread waits for the outside world, which may be that pipe. */
-void input_feed_waiter(struct input *input);
+/* Fills the pipe if it is empty, and gives the writer @pause_ms. Returns whether it is readable. */
+bool input_feed(struct input *input, int pause_ms);
 
 #endif

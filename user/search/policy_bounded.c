@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Deciding a run with a given few preemptions. Each choice that costs none is made at random. */
 #include "base/random.h"
-#include "search/policy_bounded.h"
+#include "search/situation.h"
 
 struct bounded_policy {
 	struct search_policy policy;
@@ -40,13 +41,12 @@ static unsigned int pick(struct search_policy *policy, const struct situation *n
 	return chosen;
 }
 
-static void stopped(struct search_policy *policy, const struct situation *now, unsigned int thread,
-		    struct switch_point point)
+static void stopped(struct search_policy *policy, const struct situation *now __always_unused,
+		    unsigned int thread, struct switch_point point)
 {
 	struct bounded_policy *bounded = (struct bounded_policy *)policy;
 	struct aims *aims = &bounded->aims;
 
-	(void)now;
 	for (struct switch_point *aim = aims->at;
 	     aim < aims->at + aims->count && !bounded->preempts; aim++) {
 		if (aim->kind == point.kind && aim->ordinal == point.ordinal &&

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * Deciding a run by priorities, which a seed changes at sites or at random counts.
  * The thread of the highest priority runs. Each run has one of four plans:
  *
  *   duel     a thread draws a priority at each site, and again when a rival makes its access
@@ -11,7 +12,7 @@
  *            depends on the profile having seen it
  */
 #include "base/random.h"
-#include "search/policy_priority.h"
+#include "search/situation.h"
 
 #define MAX_DROPS 3
 #define DUEL_MAX_HITS 16
@@ -163,13 +164,12 @@ static void arrive(struct strategy *strategy, struct contender *mover, struct sw
 	}
 }
 
-static void stopped(struct search_policy *policy, const struct situation *now, unsigned int thread,
-		    struct switch_point point)
+static void stopped(struct search_policy *policy, const struct situation *now __always_unused,
+		    unsigned int thread, struct switch_point point)
 {
 	struct strategy *strategy = (struct strategy *)policy;
 	struct contender *mover = contender_of(strategy, thread);
 
-	(void)now;
 	stir_rivals(strategy, mover);
 	if (point.kind == SWITCH_SITE)
 		arrive(strategy, mover, point);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/policy_replay.h"
+/* Deciding a run by edited slices, as far as those can be followed, and else as is plain. */
+#include "search/situation.h"
 
 /* How far ahead a slice may be taken when those in front of it cannot run. */
 #define LOOKAHEAD 1000
@@ -73,11 +74,10 @@ static unsigned int pick(struct search_policy *policy, const struct situation *n
 	return replay->current ? replay->current->thread : plain_choice(now);
 }
 
-static uint64_t limit(struct search_policy *policy, const struct thread *thread)
+static uint64_t limit(struct search_policy *policy, const struct thread *thread __always_unused)
 {
 	const struct slice *slice = ((struct replay_policy *)policy)->current;
 
-	(void)thread;
 	return slice && (slice->end.kind == SWITCH_COUNT || slice->end.kind == SWITCH_NONE) ?
 		       slice->end.ordinal :
 		       IBUDGET_UNLIMITED;

@@ -2,8 +2,6 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/random.h"
-#include "search/policy_bounded.h"
-#include "search/policy_replay.h"
 #include "search/reduce.h"
 
 /* The number of tries depends on the run's length, so a reduction that has the time repeats. */

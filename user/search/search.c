@@ -11,7 +11,6 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "race/scan.h"
-#include "search/policy_replay.h"
 #include "search/search.h"
 
 #define PROGRESS_SECONDS 0.25
@@ -23,12 +22,6 @@
 #define LIMIT_FACTOR 10
 #define LIMIT_EXTRA 100000000ULL
 #define MAX_SPUN_TIME 3000000000ULL
-
-struct assignment {
-	const struct search *search;
-	uint64_t run;
-	unsigned int nr_sites;
-};
 
 struct repeat {
 	const struct search *search;
@@ -52,29 +45,29 @@ static uint64_t basis_of(uint64_t run)
 	return MIN(basis, run - 1);
 }
 
+/* Makes the run that has just been started. */
 static void do_run(struct worker *worker, const void *context)
 {
-	const struct assignment *assignment = context;
-	const struct search *search = assignment->search;
-	uint64_t seed = random_mix(random_mix(search->seed) + assignment->run);
-	bool profiles = is_profiled(search, assignment->run);
+	const struct search *search = context;
+	uint64_t run = search->started;
+	uint64_t seed = random_mix(random_mix(search->seed) + run);
+	bool profiles = is_profiled(search, run);
 	struct race_sites *sites = (struct race_sites *)&search->sites;
 	struct outcome *outcome = worker->outcome;
 	struct search_policy *policy;
 	struct trial trial;
 
 	/* This process has a copy of its own. */
-	sites->count = assignment->nr_sites;
+	sites->count = search->sites_after[basis_of(run) % SITES_HISTORY];
 	outcome->watch = (struct watch){ 0 };
-	policy = assignment->run == 1 ? policy_replay(array_new(struct slice)) :
-					policy_priority(search->method, seed, &search->plain, sites,
-							profiles, &outcome->watch);
+	policy = run == 1 ? policy_replay(array_new(struct slice)) :
+			    policy_priority(search->method, seed, &search->plain, sites, profiles,
+					    &outcome->watch);
 	if (trial_begin(&trial, &search->subject, NULL, worker) && profiles)
-		trial.switches.scan =
-			race_scan_begin(&trial.player.target, ~seed,
-					assignment->run > 1 && measure_is_short(&search->plain));
+		trial.switches.scan = race_scan_begin(&trial.player.target, ~seed,
+						      run > 1 && measure_is_short(&search->plain));
 	trial.hurries_spinners = !search->has_busy_spinners;
-	if (assignment->run % LONG_DELAY_INTERVAL == 0)
+	if (run % LONG_DELAY_INTERVAL == 0)
 		trial.now.allowance = MAX(trial.now.allowance, LONG_DELAY);
 	trial_play(&trial, policy);
 	trial_end(&trial);
@@ -173,13 +166,9 @@ static void start_runs(struct search *search)
 	while (search->started < MIN(search->runs + search->jobs, search->max_runs) &&
 	       basis_of(search->started + 1) <= search->runs &&
 	       !(search->runs && (search->nr_threads == 1 || is_out_of_time(search)))) {
-		uint64_t run = ++search->started;
-		struct assignment assignment = {
-			search, run, search->sites_after[basis_of(run) % SITES_HISTORY]
-		};
+		struct worker *worker = search->workers[search->started++ % search->jobs];
 
-		pool_start(&search->pool, search->workers[(run - 1) % search->jobs], do_run,
-			   &assignment);
+		pool_start(&search->pool, worker, do_run, search);
 	}
 }
 

@@ -3,7 +3,6 @@
 #ifndef IBUDGET_SEARCH_SEARCH_H
 #define IBUDGET_SEARCH_SEARCH_H
 
-#include "search/policy_priority.h"
 #include "search/pool.h"
 #include "search/trial.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the policy of a search's run may see, and the interface of such policies. */
+/* What the policy of a search's run may see, and the three such policies. */
 #ifndef IBUDGET_SEARCH_SITUATION_H
 #define IBUDGET_SEARCH_SITUATION_H
 
@@ -29,5 +29,27 @@ struct search_policy {
 bool may_time_out(const struct situation *now, const struct thread *thread);
 /* The plain schedule: a thread runs until it blocks, yields or spins, and then the next in order. */
 unsigned int plain_choice(const struct situation *now);
+
+/* The first thread that comes to a switch point of the same kind, ordinal and site is preempted. */
+struct aims {
+	size_t count;
+	struct switch_point at[FULL_SPEED_POINTS];
+};
+
+/* Fills in @watch. */
+struct search_policy *policy_bounded(uint64_t seed, const struct aims *aims, struct watch *watch);
+
+enum method {
+	METHOD_MIXED,
+	METHOD_UNIFORM, /* for comparison: a few preemptions anywhere, and no profile */
+};
+
+/* Fills in @watch. A long run that is profiled needs its breakpoints for that. */
+struct search_policy *policy_priority(enum method method, uint64_t seed,
+				      const struct measure *plain, const struct race_sites *sites,
+				      bool is_profiled, struct watch *watch);
+
+/* Takes @slices over. One of thread 0 is passed over. */
+struct search_policy *policy_replay(GArray *slices);
 
 #endif

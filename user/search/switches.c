@@ -38,12 +38,6 @@ struct thread_switches {
 	struct arrivals *from;
 };
 
-/* For one turn. */
-struct look {
-	struct switches *switches;
-	struct ibudget_point points[MAX_WATCHED];
-};
-
 static const struct model *model_of(const struct switches *switches)
 {
 	return &switches->runner->scheduler->model;
@@ -92,8 +86,7 @@ static bool is_multithreaded(const struct switches *switches)
 
 static void prepare(void *context, const struct thread *thread, struct ibudget_request *request)
 {
-	struct look *look = context;
-	struct switches *switches = look->switches;
+	struct switches *switches = context;
 	const struct watch *watch = switches->watch;
 	const struct thread_switches *own = own_of(switches, thread);
 	bool is_skipping = thread->event.instructions < own->skip_until;
@@ -107,10 +100,10 @@ static void prepare(void *context, const struct thread *thread, struct ibudget_r
 		return;
 	for (unsigned int i = 0; is_multithreaded(switches) && i < count; i++) {
 		if (!is_skipping || own->hits[i] < watch->max_hits)
-			look->points[request->nr_points++] =
+			switches->points[request->nr_points++] =
 				(struct ibudget_point){ watch->pcs[i], 1 };
 	}
-	request->points = (uintptr_t)look->points;
+	request->points = (uintptr_t)switches->points;
 	/* The first thread, left alone, is taken to have joined the others. No other one is. */
 	if (switches->scan && (is_multithreaded(switches) || thread->event.thread != 1))
 		race_scan_prepare(switches->scan, thread, request);
@@ -118,7 +111,7 @@ static void prepare(void *context, const struct thread *thread, struct ibudget_r
 
 static void update(void *context, const struct thread *thread)
 {
-	struct switches *switches = ((struct look *)context)->switches;
+	struct switches *switches = context;
 	struct arrivals *from = own_of(switches, thread)->from;
 	const struct tree *tree = model_of(switches)->tree;
 
@@ -245,8 +238,7 @@ static struct switch_point classify(struct switches *switches, const struct thre
 struct switch_point switches_run(struct switches *switches, const struct thread *thread,
 				 uint64_t limit, uint64_t most)
 {
-	struct look look = { .switches = switches };
-	struct observer observer = { prepare, update, &look };
+	struct observer observer = { prepare, update, switches };
 	const struct model *model = model_of(switches);
 	struct thread_switches *own = own_of(switches, thread);
 	uint64_t count = thread->event.instructions;

@@ -16,6 +16,7 @@ struct switches {
 	struct race_scan *scan; /* may be set */
 
 	GArray *threads; /* by number */
+	struct ibudget_point points[MAX_WATCHED]; /* of the latest advance */
 	bool has_started;
 	uint64_t start; /* the run's count then */
 	bool came_round; /* the last spin or yield was in a state that its thread had been in */

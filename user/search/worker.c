@@ -28,7 +28,7 @@ static void tend(void *context)
 	worker->tended_at = now;
 	if (worker->input->kind == INPUT_STREAM &&
 	    waits_for_outside(&worker->player->scheduler.model))
-		input_feed_waiter(worker->input);
+		input_feed(worker->input, 0);
 	output_trim(worker->out);
 	output_trim(worker->err);
 	if (worker->outcome->is_unwanted || getppid() != worker->search)
