@@ -36,7 +36,7 @@ enum reach reach_of_descriptor(const struct border *border, const struct thread 
 /* For the word of a futex that is not private. */
 enum reach reach_of_memory(struct border *border, const struct thread *thread, uint64_t address);
 
-/* By an *opening*, a call lets the outside world or the kernel end waits. Would this one be news? */
+/* By an *opening*, a call lets the outside world or the kernel end waits. Is this one news? */
 bool openings_need(const struct border *border, const struct syscall *syscall);
 /* Returns whether it was. */
 bool openings_note(struct border *border, const struct call *call);

@@ -5,7 +5,6 @@
 #include "model/realtime.h"
 
 #define MAX_SECONDS UINT_MAX
-#define FIRST_TIMERFD (1LL << 32)
 
 void realtime_note_idle(struct realtime *realtime, uint64_t since, uint64_t most)
 {

@@ -10,6 +10,8 @@
 
 #include "model/vtime.h"
 
+#define FIRST_TIMERFD (1LL << 32)
+
 struct realtime {
 	const struct vtime *vtime;
 	uint64_t idle; /* with no thread able to run, in all */
@@ -19,7 +21,7 @@ struct realtime {
 	uint64_t advanced_at; /* by the real clock: when a thread was last let go on */
 	GArray *timers; /* the tree's that may still fire */
 	size_t nr_timer_signals; /* how many of those have one, which could end any wait */
-	bool had_deadline; /* one was set to a virtual time, which the kernel takes for a real one */
+	bool had_deadline; /* one was set to a virtual time, which the kernel takes for real */
 };
 
 /* A timeout or a timer that the kernel keeps. */
@@ -30,7 +32,7 @@ struct countdown {
 
 struct armed_timer {
 	pid_t pid;
-	/* The complement of an ITIMER_ constant, a POSIX timer's, or FIRST_TIMERFD plus a descriptor. */
+	/* ~ITIMER_*, a POSIX timer's id, or FIRST_TIMERFD plus a descriptor. */
 	int64_t id;
 	struct countdown countdown; /* to its next expiry */
 	uint64_t interval; /* or 0 */

@@ -4,7 +4,7 @@
 #define IBUDGET_MODEL_WAITS_H
 
 #include "model/realtime.h"
-#include "model/sleeps.h"
+#include "model/timeouts.h"
 
 /* Who could end a wait. It is inside the tree only where that is known. */
 enum waker {
