@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <errno.h>
+#include <linux/futex.h>
 #include <linux/io_uring.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
 #include "base/monotonic.h"
-#include "model/sleeps.h"
 #include "model/timeouts.h"
 #include "proc/descriptor.h"
+#include "proc/process.h"
 
 #define MOST_SECONDS (INT64_MAX / NS_PER_SECOND)
 /* For a timeout that is there, but is used up or cannot be read. */
@@ -15,12 +17,7 @@
 /* IORING_ENTER_ABS_TIMER and IORING_ENTER_EXT_ARG_REG, of Linux 6.12 and 6.13. */
 #define RING_ABSOLUTE (1U << 5)
 #define RING_REGISTERED (1U << 6)
-
-struct socket_timeout {
-	ino_t socket;
-	int option;
-	uint64_t length;
-};
+#define NEVER ((uint64_t)INT64_MAX)
 
 /* Of the arguments of a call. */
 struct reading {
@@ -29,15 +26,91 @@ struct reading {
 	bool has_faulted;
 };
 
-void timeouts_open(struct timeouts *timeouts, const struct vtime *vtime)
+/* For TIMEOUT_FUTEX or TIMEOUT_CLOCK: is its timeout a deadline, and on which @clock? */
+static bool timeout_is_deadline(const struct call *call, clockid_t *clock)
 {
-	*timeouts =
-		(struct timeouts){ .vtime = vtime, .of_sockets = array_new(struct socket_timeout) };
+	int command = (int)call->args[1] & FUTEX_CMD_MASK;
+
+	if (call->syscall->timeout.kind == TIMEOUT_CLOCK) {
+		*clock = (clockid_t)call->args[0];
+		return call->args[1] & TIMER_ABSTIME;
+	}
+	*clock = command == FUTEX_LOCK_PI || (call->args[1] & FUTEX_CLOCK_REALTIME) ?
+			 CLOCK_REALTIME :
+			 CLOCK_MONOTONIC;
+	return call->syscall->timeout.kind == TIMEOUT_FUTEX && command != FUTEX_WAIT;
 }
 
-void timeouts_close(struct timeouts *timeouts)
+static bool is_virtual(const struct call *call, clockid_t clock)
 {
-	g_array_unref(timeouts->of_sockets);
+	int command = (int)call->args[1] & FUTEX_CMD_MASK;
+
+	if (call->syscall->wait == WAIT_SLEEP)
+		return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ||
+		       clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
+	return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET ||
+	       command == FUTEX_WAIT_REQUEUE_PI || command == FUTEX_LOCK_PI ||
+	       command == FUTEX_LOCK_PI2;
+}
+
+/* As a struct timespec, the start of any ELF file is nine million years. */
+static bool is_endless(const struct memory *memory, uint64_t address)
+{
+	struct timespec time;
+
+	return address && memory_read(memory, address, &time, sizeof(time)) &&
+	       !memcmp(&time, ELFMAG, SELFMAG) && time.tv_sec > UINT32_MAX && !time.tv_nsec;
+}
+
+/*
+ * The substitute is the same call wherever it can be, since a seccomp filter sees it. A sleep needs
+ * a length that is in the thread's memory already, and its vDSO has one.
+ */
+static void substitute(const struct call *call, uint64_t *endless)
+{
+	struct ibudget_substitute *substitute = &call->request->substitute;
+	const struct memory *memory = &call->thread->memory;
+	unsigned int arg = call->syscall->timeout.arg;
+
+	call->request->call = IBUDGET_CALL_SUBSTITUTE;
+	call->request->result = call->syscall->wait == WAIT_SLEEP ? 0 : -ETIMEDOUT;
+	substitute->nr = call->thread->event.detail;
+	memcpy(substitute->args, call->args, sizeof(substitute->args));
+	substitute->args[arg] = 0;
+	if (call->syscall->wait != WAIT_SLEEP)
+		return;
+	if (!is_endless(memory, *endless)) {
+		*endless = process_auxv(memory->tid, AT_SYSINFO_EHDR);
+		*endless = is_endless(memory, *endless) ? *endless : 0;
+	}
+	substitute->args[arg] = *endless;
+	substitute->args[arg + 1] = 0;
+	if (!*endless)
+		*substitute = (struct ibudget_substitute){ .nr = syscall_endless_wait };
+}
+
+struct timed_wait timed_wait_begin(const struct vtime *vtime, const struct call *call,
+				   uint64_t *endless)
+{
+	const __u64 *arg = &call->args[call->syscall->timeout.arg];
+	clockid_t clock;
+	bool is_deadline = timeout_is_deadline(call, &clock);
+	struct timespec timeout;
+	uint64_t time;
+
+	if (!is_virtual(call, clock) || !call_take(call, arg[0], &timeout, sizeof(timeout)) ||
+	    timeout.tv_sec < 0 || (uint64_t)timeout.tv_nsec >= NS_PER_SECOND)
+		return (struct timed_wait){ 0 };
+	time = MIN((uint64_t)timeout.tv_sec, NEVER / NS_PER_SECOND) * NS_PER_SECOND +
+	       timeout.tv_nsec;
+	substitute(call, endless);
+	return (struct timed_wait){
+		.call = call->thread->event.instructions + 1,
+		.deadline =
+			MIN(is_deadline ? less(time, vtime_origin(clock)) : vtime_now(vtime) + time,
+			    NEVER),
+		.remainder = call->syscall->wait == WAIT_SLEEP && !is_deadline ? arg[1] : 0,
+	};
 }
 
 bool timeouts_need(const struct timeouts *timeouts, const struct syscall *syscall)
@@ -80,34 +153,25 @@ static uint64_t deadline_at(struct reading *r, uint64_t address, clockid_t clock
 	return less(deadline, vtime_reading(r->timeouts->vtime, clock)) ?: MIN(deadline, SHORTEST);
 }
 
+static void *key_of(const struct descriptor *socket, int option)
+{
+	return GSIZE_TO_POINTER(2 * socket->id.inode + (option == SO_SNDTIMEO));
+}
+
 void timeouts_note_option(struct timeouts *timeouts, const struct call *call)
 {
-	struct socket_timeout timeout = { .option = (int)call->args[2] };
+	int option = (int)call->args[2];
 	struct descriptor socket;
 	struct timeval time;
 
-	if (timeout.option == SO_RCVTIMEO_NEW || timeout.option == SO_SNDTIMEO_NEW)
-		timeout.option = timeout.option == SO_RCVTIMEO_NEW ? SO_RCVTIMEO : SO_SNDTIMEO;
-	if ((int)call->args[1] != SOL_SOCKET ||
-	    (timeout.option != SO_RCVTIMEO && timeout.option != SO_SNDTIMEO) ||
+	if (option == SO_RCVTIMEO_NEW || option == SO_SNDTIMEO_NEW)
+		option = option == SO_RCVTIMEO_NEW ? SO_RCVTIMEO : SO_SNDTIMEO;
+	if ((int)call->args[1] != SOL_SOCKET || (option != SO_RCVTIMEO && option != SO_SNDTIMEO) ||
 	    !call_take(call, call->args[3], &time, sizeof(time)))
 		return;
 	descriptor_look(&socket, call->thread->event.tid, (int)call->args[0]);
-	timeout.socket = socket.id.inode;
-	timeout.length = join(time.tv_sec, time.tv_usec * NS_PER_US);
-	g_array_append_val(timeouts->of_sockets, timeout);
-}
-
-static uint64_t as_noted(const GArray *noted, ino_t socket, int option)
-{
-	for (size_t i = noted->len; i--;) {
-		const struct socket_timeout *timeout =
-			&g_array_index(noted, struct socket_timeout, i);
-
-		if (timeout->socket == socket && timeout->option == option)
-			return timeout->length;
-	}
-	return 0;
+	g_hash_table_insert(timeouts->of_sockets, key_of(&socket, option),
+			    GSIZE_TO_POINTER(join(time.tv_sec, time.tv_usec * NS_PER_US)));
 }
 
 /* Only the socket knows of a timeout that others have set, but Yama may forbid asking it. */
@@ -124,7 +188,8 @@ static uint64_t of_socket(const struct reading *r, uint64_t fd, int option)
 		return 0;
 	copy = descriptor_borrow_socket(event, (int)fd);
 	if (copy < 0)
-		return as_noted(r->timeouts->of_sockets, socket.id.inode, option);
+		return (uintptr_t)g_hash_table_lookup(r->timeouts->of_sockets,
+						      key_of(&socket, option));
 	getsockopt(copy, SOL_SOCKET, option, &time, &size);
 	close(copy);
 	return join(time.tv_sec, time.tv_usec * NS_PER_US);

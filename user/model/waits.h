@@ -4,7 +4,7 @@
 #define IBUDGET_MODEL_WAITS_H
 
 #include "model/realtime.h"
-#include "model/sleeps.h"
+#include "model/timeouts.h"
 
 /* Who could end a wait. It is inside the tree only where that is known. */
 enum waker {
@@ -37,7 +37,6 @@ struct waits {
 	unsigned int last_vforker, vfork_child;
 };
 
-void waits_open(struct waits *waits, const struct tree *tree);
 void waits_close(struct waits *waits);
 
 /* It lasts until the tree has more threads. */

@@ -148,17 +148,11 @@ void scheduler_start(struct scheduler *s, const struct schedule *setup, enum mod
 		target_introduce(target, thread->event.thread);
 	model_open(&s->model, &target->tree, setup, mode);
 	s->has_started = true;
-	target->random_bytes = setup->has_key ? &s->model.answers.generator : NULL;
+	target->random_bytes = setup->has_key ? &s->model.generator : NULL;
 	send_rules(s);
 	await_quiet(s);
 	if (first->event.type != IBUDGET_EVENT_EXEC)
 		note_program(s, first);
-}
-
-void scheduler_close(struct scheduler *s)
-{
-	if (s->has_started)
-		model_close(&s->model);
 }
 
 void scheduler_pause(struct scheduler *s)
