@@ -15,25 +15,27 @@
 
 static struct binary *binaries; /* the newest first */
 
-int binary_lend(const struct binary *binary, Elf **elf)
+static struct binary *binary_of(void **data)
 {
-	*elf = binary ? elf_begin(-1, ELF_C_READ_MMAP, binary->elf) : NULL;
-	return -1;
+	return *(struct binary **)*data;
 }
 
-static int find_elf(Dwfl_Module *module, void **binary, const char *name, Dwarf_Addr base,
+static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 		    char **file, Elf **elf)
 {
 	(void)module, (void)name, (void)base, (void)file;
-	return binary_lend(*binary, elf);
+	*elf = binary_of(data) ? elf_begin(-1, ELF_C_READ_MMAP, binary_of(data)->elf) : NULL;
+	return -1;
 }
 
-static int find_debuginfo(Dwfl_Module *module, void **binary, const char *name, Dwarf_Addr base,
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			  const char *file, const char *link, GElf_Word crc, char **found)
 {
 	(void)name, (void)base, (void)file;
-	return debugfile_find(&((struct binary *)*binary)->debugfile, module, link, crc, found);
+	return debugfile_find(&binary_of(data)->debugfile, module, link, crc, found);
 }
+
+const Dwfl_Callbacks binary_callbacks = { .find_elf = find_elf, .find_debuginfo = find_debuginfo };
 
 static void destroy(struct binary *binary)
 {
@@ -51,7 +53,6 @@ static void destroy(struct binary *binary)
 	if (binary->root >= 0)
 		close(binary->root);
 	g_free(binary->image);
-
 	g_free(binary);
 }
 
@@ -83,14 +84,14 @@ static struct binary *create(struct binary fields, const char *path)
 	binary->debugfile = (struct debugfile){ .elf = binary->elf,
 						.path = g_strdup(path),
 						.directories = g_strdup(DEBUG_DIRECTORY) };
-	binary->callbacks.find_elf = find_elf;
-	binary->callbacks.find_debuginfo = find_debuginfo;
+	binary->callbacks = binary_callbacks;
 	binary->callbacks.debuginfo_path = &binary->debugfile.directories;
 	binary->dwfl = must(dwfl_begin(&binary->callbacks));
 	binary->module = must(dwfl_report_module(binary->dwfl, path, binary->start, binary->end));
 	dwfl_report_end(binary->dwfl, NULL, NULL);
 	dwfl_module_info(binary->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
-	*data = binary;
+	binary->self = binary;
+	*data = &binary->self;
 	binary->users = 1;
 	binary->next = binaries;
 	binaries = binary;
@@ -110,10 +111,13 @@ bool binary_has_changed(const struct binary *binary)
 	return binary->fd >= 0 && !fstat(binary->fd, &file) && !is_same(&file, &binary->file);
 }
 
-struct binary *binary_get(int fd, const char *path)
+struct binary *binary_get(const char *path, const char *name)
 {
+	int fd = file_open_regular(path);
 	struct binary fields = { .fd = fd };
 
+	if (fd < 0)
+		return NULL;
 	if (fstat(fd, &fields.file)) {
 		close(fd);
 		return NULL;
@@ -127,7 +131,7 @@ struct binary *binary_get(int fd, const char *path)
 	}
 	elf_version(EV_CURRENT);
 	fields.elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	return create(fields, path);
+	return create(fields, name);
 }
 
 struct binary *binary_from_image(void *image, size_t size, const char *name)

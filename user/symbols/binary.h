@@ -12,6 +12,7 @@
 
 struct binary {
 	struct binary *next;
+	struct binary *self; /* for binary_callbacks */
 	unsigned int users;
 	int fd; /* -1 for an image from memory */
 	void *image;
@@ -28,8 +29,8 @@ struct binary {
 	uint32_t *hashes; /* of the symbols' names */
 	int nr_symbols;
 	bool has_loaded_dwarf;
-	GArray *copies,
-		*copy_hashes; /* of functions; apart, so that a search reads little memory */
+	GArray *copies; /* of functions */
+	GArray *copy_hashes; /* apart, so that a search reads little memory */
 	char *copies_problem; /* why some may be missing */
 	GArray *spans; /* between the edges of symbols */
 	GHashTable *answers; /* by their questions */
@@ -43,8 +44,8 @@ struct binary_symbol {
 	GElf_Sym entry;
 };
 
-/* Takes @fd. Returns NULL if that is no ELF file with segments. */
-struct binary *binary_get(int fd, const char *path);
+/* Returns NULL if @path leads to no ELF file with segments. @name is its path for a process. */
+struct binary *binary_get(const char *path, const char *name);
 /* The same for allocated bytes, which it takes. */
 struct binary *binary_from_image(void *image, size_t size, const char *name);
 /* Debug files are also to be looked for below the directory @root, where the file is @inner. */
@@ -53,8 +54,8 @@ void binary_set_root(struct binary *binary, const char *root, const char *inner)
 void binary_put(struct binary *binary);
 /* Has the file been written to since it was opened? */
 bool binary_has_changed(const struct binary *binary);
-/* For libdw's find_elf callback. */
-int binary_lend(const struct binary *binary, Elf **elf);
+/* For modules whose user data is the address of a pointer to their binary, or of a null one. */
+extern const Dwfl_Callbacks binary_callbacks;
 
 /* Goes on to the next symbol, defined or not, that is @name. Returns false after the last. */
 bool binary_next_symbol(struct binary *binary, const char *name, struct binary_symbol *symbol);

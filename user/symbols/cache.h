@@ -7,8 +7,7 @@
 
 struct symbol_cache {
 	GHashTable *by_pid;
-	uint64_t
-		changes; /* how often a thread has been seen to load a library or to bind an IFUNC */
+	uint64_t changes; /* how often a thread was seen to load a library or to bind an IFUNC */
 	bool is_under_debugger;
 };
 

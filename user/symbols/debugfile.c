@@ -13,27 +13,22 @@ static bool has_build_id(Elf *elf, const void *wanted, ssize_t size)
 	       !memcmp(wanted, found, size);
 }
 
-static bool is_of_same_build(const struct debugfile *search, int fd)
-{
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	const void *wanted = NULL;
-	ssize_t size = dwelf_elf_gnu_build_id(search->elf, &wanted);
-	bool same = has_build_id(elf, wanted, size);
-
-	elf_end(elf);
-	return same;
-}
-
 /* Takes @path, and gives it to @found if it returns a descriptor. */
 static int try_link(struct debugfile *search, char *path, char **found)
 {
 	int fd = file_open_regular(path);
 
-	if (fd >= 0 && is_of_same_build(search, fd)) {
-		*found = path;
-		return fd;
-	}
 	if (fd >= 0) {
+		Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+		const void *wanted = NULL;
+		ssize_t size = dwelf_elf_gnu_build_id(search->elf, &wanted);
+		bool is_same_build = has_build_id(elf, wanted, size);
+
+		elf_end(elf);
+		if (is_same_build) {
+			*found = path;
+			return fd;
+		}
 		close(fd);
 		if (!search->stale)
 			search->stale = g_strdup(basename(path));

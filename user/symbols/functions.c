@@ -6,7 +6,6 @@
 #include <dwarf.h>
 
 #include "symbols/debuginfo.h"
-#include "symbols/dropped.h"
 #include "symbols/functions.h"
 
 /* Far deeper than a compiler nests its entries, and well within the tool's stack. */
@@ -24,28 +23,18 @@ struct copy_hashes {
 	uint32_t name, mangled;
 };
 
-/* While a binary's copies are read. */
-struct functions {
-	struct binary *binary;
-	Dwarf_Addr bias;
-};
-
 /* Through each copy in a unit that the linker has kept, outer ones first. */
 struct copy_walk {
+	struct binary *binary;
 	struct unit unit;
-	void (*visit)(void *context, Dwarf_Die *copy);
-	void *context;
+	void (*visit)(struct copy_walk *walk, Dwarf_Die *copy);
 	const char *problem;
+	Dwarf_Addr address; /* whose innermost copy is wanted */
+	Dwarf_Die innermost;
 };
 
-struct innermost {
-	Dwarf_Addr address;
-	Dwarf_Die copy;
-};
-
-static __printf(2, 3) void complain(struct functions *functions, const char *format, ...)
+static __printf(2, 3) void complain(struct binary *binary, const char *format, ...)
 {
-	struct binary *binary = functions->binary;
 	g_autofree char *rest = NULL;
 	va_list arguments;
 
@@ -76,36 +65,28 @@ static const void *origin_of(Dwarf_Die *die)
 	return origin.addr;
 }
 
-/* Returns false for an entry with no code. */
-static bool find_entry(struct functions *functions, Dwarf_Die *die, Dwarf_Addr *entry)
+static void add_copy(struct copy_walk *walk, Dwarf_Die *die)
 {
-	Dwarf_Addr base, end;
-	ptrdiff_t result;
-
-	if (!dwarf_entrypc(die, entry))
-		return true;
-	result = dwarf_ranges(die, 0, &base, entry, &end);
-	if (result < 0)
-		complain(functions, UNREADABLE, dwarf_errmsg(-1));
-	return result > 0;
-}
-
-static void add_copy(void *context, Dwarf_Die *die)
-{
-	struct functions *functions = context;
 	struct copy_hashes hashes;
+	Dwarf_Addr base, end;
 	struct copy copy;
 
-	if (!find_entry(functions, die, &copy.address))
-		return;
-	copy.address += functions->bias;
+	if (dwarf_entrypc(die, &copy.address)) {
+		ptrdiff_t result = dwarf_ranges(die, 0, &base, &copy.address, &end);
+
+		if (result < 0)
+			complain(walk->binary, UNREADABLE, dwarf_errmsg(-1));
+		if (result <= 0)
+			return;
+	}
+	copy.address += walk->unit.bias;
 	copy.name = string_of(die, DW_AT_name);
 	copy.mangled =
 		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
 	copy.origin = origin_of(die);
 	hashes = (struct copy_hashes){ symbol_hash(copy.name), symbol_hash(copy.mangled) };
-	g_array_append_val(functions->binary->copies, copy);
-	g_array_append_val(functions->binary->copy_hashes, hashes);
+	g_array_append_val(walk->binary->copies, copy);
+	g_array_append_val(walk->binary->copy_hashes, hashes);
 }
 
 /* A function that is gone may have one that is not inside it, such as a lambda. */
@@ -125,7 +106,7 @@ static void walk_children(struct copy_walk *walk, Dwarf_Die *parent, bool is_in_
 			tag == DW_TAG_subprogram ? dropped_spares(&walk->unit, &die) : is_in_code;
 
 		if (is_kept && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine))
-			walk->visit(walk->context, &die);
+			walk->visit(walk, &die);
 		if (dwarf_haschildren(&die) > 0)
 			walk_children(walk, &die, is_kept, depth + 1);
 	}
@@ -133,19 +114,18 @@ static void walk_children(struct copy_walk *walk, Dwarf_Die *parent, bool is_in_
 		walk->problem = dwarf_errmsg(-1);
 }
 
-static void add_unit(struct functions *functions, Dwarf_Die *unit, Dwarf_Die *entries)
+static void add_unit(struct binary *binary, Dwarf_Addr bias, Dwarf_Die *unit, Dwarf_Die *entries)
 {
-	struct copy_walk walk = { .unit = dropped_in_unit(functions->binary, unit, functions->bias),
-				  .visit = add_copy,
-				  .context = functions };
+	struct copy_walk walk = { binary, dropped_in_unit(binary, unit, bias), .visit = add_copy };
 
 	walk_children(&walk, entries, false, 0);
 	if (walk.problem)
-		complain(functions, UNREADABLE, walk.problem);
+		complain(binary, UNREADABLE, walk.problem);
 }
 
 /* libdw takes a .dwo file only if it has the id that the skeleton asks for. */
-static void add_split_unit(struct functions *functions, Dwarf_Die *skeleton, Dwarf_Die *split)
+static void add_split_unit(struct binary *binary, Dwarf_Addr bias, Dwarf_Die *skeleton,
+			   Dwarf_Die *split)
 {
 	const char *name =
 		string_of(skeleton, DW_AT_dwo_name) ?: string_of(skeleton, DW_AT_GNU_dwo_name);
@@ -154,47 +134,42 @@ static void add_split_unit(struct functions *functions, Dwarf_Die *skeleton, Dwa
 	if (!dwarf_hasattr(skeleton, DW_AT_low_pc) && !dwarf_hasattr(skeleton, DW_AT_ranges))
 		return;
 	if (split->cu && !debugfile_is_undecodable(dwarf_getelf(dwarf_cu_getdwarf(split->cu))))
-		add_unit(functions, skeleton, split);
+		add_unit(binary, bias, skeleton, split);
 	else
 		complain(
-			functions,
+			binary,
 			"is partly in %s, which is missing, of another build, or in a form that elfutils %s cannot read; restore that file, or build without -gsplit-dwarf",
 			name ?: "a .dwo file", dwfl_version(NULL));
 }
 
-static void add_units(struct functions *functions, Dwarf *dwarf)
+static void read_copies(struct binary *binary)
 {
-	const char *share = debugfile_missing_share(dwarf);
+	Dwarf_Addr bias;
+	Dwarf *dwarf = debuginfo_load(binary, &bias);
+	const char *share = dwarf ? debugfile_missing_share(dwarf) : NULL;
 	Dwarf_Die unit, split;
 	Dwarf_CU *at = NULL;
 	uint8_t type;
 	int result;
 
+	binary->copies = array_new(struct copy);
+	binary->copy_hashes = array_new(struct copy_hashes);
+	if (!dwarf)
+		return;
 	if (share) {
-		complain(functions,
+		complain(binary,
 			 "is partly in %s, which is missing or of another build; restore that file",
 			 share);
 		return;
 	}
 	while (!(result = dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, &split))) {
 		if (type == DW_UT_skeleton)
-			add_split_unit(functions, &unit, &split);
+			add_split_unit(binary, bias, &unit, &split);
 		else if (type != DW_UT_type)
-			add_unit(functions, &unit, &unit);
+			add_unit(binary, bias, &unit, &unit);
 	}
 	if (result < 0)
-		complain(functions, UNREADABLE, dwarf_errmsg(-1));
-}
-
-static void read_copies(struct binary *binary)
-{
-	struct functions functions = { .binary = binary };
-	Dwarf *dwarf = debuginfo_load(binary, &functions.bias);
-
-	binary->copies = array_new(struct copy);
-	binary->copy_hashes = array_new(struct copy_hashes);
-	if (dwarf)
-		add_units(&functions, dwarf);
+		complain(binary, UNREADABLE, dwarf_errmsg(-1));
 }
 
 static bool is_named(const struct copy *copy, const char *name)
@@ -218,24 +193,19 @@ static bool is_mangled_as(const struct copy *copy, const char *symbol)
 	return strstr(symbol, part) || g_str_has_prefix(name, "operator");
 }
 
-static void add_twins(const GArray *copies, const struct copy *own, GArray *code)
-{
-	array_for_each(const struct copy, copy, copies) {
-		if (copy->origin == own->origin ||
-		    (own->mangled && symbol_is(copy->mangled, own->mangled)))
-			addresses_add(code, copy->address);
-	}
-}
-
 /* gcc records no mangled name for a static function, and only one for a constructor's several. */
 static void add_by_symbol(const GArray *copies, const char *symbol, uint64_t address, GArray *code)
 {
-	array_for_each(const struct copy, copy, copies) {
-		if (copy->address == address && is_mangled_as(copy, symbol)) {
-			/* The first is the function. Any other is inlined at its start. */
-			add_twins(copies, copy, code);
-			return;
+	array_for_each(const struct copy, own, copies) {
+		if (own->address != address || !is_mangled_as(own, symbol))
+			continue;
+		array_for_each(const struct copy, copy, copies) {
+			if (copy->origin == own->origin ||
+			    (own->mangled && symbol_is(copy->mangled, own->mangled)))
+				addresses_add(code, copy->address);
 		}
+		/* The first is the function. Any other is inlined at its start. */
+		return;
 	}
 }
 
@@ -259,20 +229,17 @@ const char *functions_find(struct binary *binary, const char *name, GArray *code
 	return binary->debugfile.problem ?: binary->copies_problem;
 }
 
-static void note_if_around(void *context, Dwarf_Die *copy)
+static void note_if_around(struct copy_walk *walk, Dwarf_Die *copy)
 {
-	struct innermost *innermost = context;
-
-	if (dwarf_haspc(copy, innermost->address) > 0)
-		innermost->copy = *copy;
+	if (dwarf_haspc(copy, walk->address) > 0)
+		walk->innermost = *copy;
 }
 
 /* dwarf_getscopes() would take a function that the linker has dropped. */
 bool functions_innermost(struct binary *binary, Dwarf_Die *unit, Dwarf_Addr address,
 			 Dwarf_Die *copy)
 {
-	struct innermost innermost = { .address = address };
-	struct copy_walk walk = { .visit = note_if_around, .context = &innermost };
+	struct copy_walk walk = { .visit = note_if_around, .address = address };
 	Dwarf_Die split = { 0 };
 	Dwarf_Addr bias;
 
@@ -281,6 +248,6 @@ bool functions_innermost(struct binary *binary, Dwarf_Die *unit, Dwarf_Addr addr
 	walk.unit = dropped_in_unit(binary, unit, bias);
 	dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	walk_children(&walk, split.cu ? &split : unit, false, 0);
-	*copy = innermost.copy;
+	*copy = walk.innermost;
 	return copy->cu;
 }

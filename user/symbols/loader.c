@@ -6,9 +6,7 @@
 /* A static program has the loader's code in it, and the loader can be run as a program. */
 static uint64_t loader_symbol(const struct symbols *symbols, const char *name)
 {
-	Dwfl_Module *module = symbols->loader ?: symbols->program;
-
-	return module ? symbols_address_of(module, name) : 0;
+	return symbols_address_of(symbols->loader ?: symbols->program, name);
 }
 
 uint64_t loader_hook(const struct symbols *symbols)

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "symbols/debuginfo.h"
-#include "symbols/dropped.h"
 #include "symbols/functions.h"
 #include "symbols/lookup.h"
 
@@ -48,6 +47,18 @@ static bool has_offset(const struct location *location)
 	return location->kind == LOCATION_SYMBOL && strchr(location->text, '+');
 }
 
+/* Functions that the linker dropped keep their debug information, with addresses near 0. */
+static void keep_real_code(const struct binary *binary, GArray *code)
+{
+	size_t kept = 0;
+
+	array_for_each(uint64_t, address, code) {
+		if (binary_code_section(binary, *address))
+			g_array_index(code, uint64_t, kept++) = *address;
+	}
+	g_array_set_size(code, kept);
+}
+
 /* What a library's function means must not depend on who has installed its debug package. */
 static bool wants_copies(const struct file_search *search)
 {
@@ -64,6 +75,7 @@ static void search_copies(struct file_search *search)
 	const char *name = search->location->name;
 	const char *problem = functions_find(search->binary, name, search->found->code);
 
+	keep_real_code(search->binary, search->found->code);
 	if (problem)
 		search->found->problem = g_strdup_printf(
 			"the inlined copies of '%s' cannot be found, since %s, or write %s+0 for the symbol alone",
@@ -72,10 +84,8 @@ static void search_copies(struct file_search *search)
 
 static bool ends_with_path(const char *path, const char *tail)
 {
-	size_t length = strlen(path), tail_length = strlen(tail);
-
-	return length >= tail_length && !strcmp(path + length - tail_length, tail) &&
-	       (length == tail_length || path[length - tail_length - 1] == '/');
+	return g_str_has_suffix(path, tail) &&
+	       (!strcmp(path, tail) || path[strlen(path) - strlen(tail) - 1] == '/');
 }
 
 static bool is_file(Dwarf_Die *unit, const char *path, const char *name)
@@ -165,47 +175,7 @@ static void search_lines(struct file_search *search)
 			"'%s' cannot be found, since the lines of %s cannot be read: %s; build it again",
 			search->location->text, basename(search->binary->debugfile.path),
 			dwarf_errmsg(-1));
-}
-
-/* Functions that the linker dropped keep their debug information, with addresses near 0. */
-static void keep_real_code(const struct binary *binary, GArray *code)
-{
-	size_t kept = 0;
-
-	array_for_each(uint64_t, address, code) {
-		if (binary_code_section(binary, *address))
-			g_array_index(code, uint64_t, kept++) = *address;
-	}
-	g_array_set_size(code, kept);
-}
-
-static void search_file(struct file_search *search)
-{
-	if (search->location->kind == LOCATION_LINE) {
-		search_lines(search);
-	} else {
-		search_symbols(search);
-		if (!wants_copies(search))
-			return;
-		search_copies(search);
-	}
 	keep_real_code(search->binary, search->found->code);
-}
-
-const struct answer *lookup(struct binary *binary, const struct location *location, enum role role)
-{
-	char *question = g_strdup_printf("%d %d %d %" PRIx64 " %s", role, location->kind,
-					 has_offset(location), location->number, location->name);
-	struct file_search search = { .binary = binary, .location = location, .role = role };
-	bool is_new;
-
-	search.found = lookup_remembered(binary, question, &is_new);
-	if (is_new) {
-		log_busy(true);
-		search_file(&search);
-		log_busy(false);
-	}
-	return search.found;
 }
 
 static void free_answer(void *value)
@@ -218,7 +188,8 @@ static void free_answer(void *value)
 	g_free(answer);
 }
 
-struct answer *lookup_remembered(struct binary *binary, char *question, bool *is_new)
+/* The answer that @binary keeps for @question, which this takes. The caller fills in a new one. */
+static struct answer *remembered(struct binary *binary, char *question, bool *is_new)
 {
 	struct answer *answer;
 
@@ -236,4 +207,66 @@ struct answer *lookup_remembered(struct binary *binary, char *question, bool *is
 	answer->resolvers = array_new(uint64_t);
 	g_hash_table_insert(binary->answers, question, answer);
 	return answer;
+}
+
+const struct answer *lookup(struct binary *binary, const struct location *location, enum role role)
+{
+	char *question = g_strdup_printf("%d %d %d %" PRIx64 " %s", role, location->kind,
+					 has_offset(location), location->number, location->name);
+	struct file_search search = { .binary = binary, .location = location, .role = role };
+	bool is_new;
+
+	search.found = remembered(binary, question, &is_new);
+	if (!is_new)
+		return search.found;
+	log_busy(true);
+	if (location->kind == LOCATION_LINE) {
+		search_lines(&search);
+	} else {
+		search_symbols(&search);
+		if (wants_copies(&search))
+			search_copies(&search);
+	}
+	log_busy(false);
+	return search.found;
+}
+
+/* Other files refer to an IFUNC by name; its own may use the resolver's address (IRELATIVE). */
+static bool refers_to(Elf *elf, Elf_Scn *symbol_table, const GElf_Rela *relocation,
+		      const char *name, uint64_t resolver)
+{
+	int index = (int)GELF_R_SYM(relocation->r_info);
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!index)
+		return resolver && (uint64_t)relocation->r_addend == resolver;
+	return gelf_getshdr(symbol_table, &header) &&
+	       gelf_getsym(elf_getdata(symbol_table, NULL), index, &symbol) &&
+	       symbol_is(elf_strptr(elf, header.sh_link, symbol.st_name), name);
+}
+
+const GArray *lookup_slots(struct binary *binary, const char *name, uint64_t resolver)
+{
+	char *question = g_strdup_printf("slots %" PRIx64 " %s", resolver, name);
+	bool is_new;
+	GArray *slots = remembered(binary, question, &is_new)->code;
+	Elf *elf = binary->elf;
+
+	for (Elf_Scn *section = NULL; is_new && (section = elf_nextscn(elf, section));) {
+		GElf_Rela relocation;
+		Elf_Scn *symbol_table;
+		GElf_Shdr header;
+		Elf_Data *data;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+			continue;
+		symbol_table = elf_getscn(elf, header.sh_link);
+		data = elf_getdata(section, NULL);
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+			if (refers_to(elf, symbol_table, &relocation, name, resolver))
+				addresses_add(slots, relocation.r_offset);
+		}
+	}
+	return slots;
 }

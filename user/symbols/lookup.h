@@ -25,7 +25,7 @@ struct answer {
 
 /* For a symbol or a line. The result lasts as long as @binary. */
 const struct answer *lookup(struct binary *binary, const struct location *location, enum role role);
-/* The answer that @binary keeps for @question, which this takes. The caller fills in a new one. */
-struct answer *lookup_remembered(struct binary *binary, char *question, bool *is_new);
+/* The slots that are relocated to the IFUNC @name. @resolver is 0 unless it is @binary's own. */
+const GArray *lookup_slots(struct binary *binary, const char *name, uint64_t resolver);
 
 #endif

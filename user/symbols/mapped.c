@@ -85,9 +85,7 @@ static bool is_in_memory(const struct memory *memory, const struct mapped *mappe
 static bool try_file(const struct memory *memory, struct mapped *mapped, const char *path,
 		     bool is_sure)
 {
-	int fd = file_open_regular(path);
-
-	mapped->binary = fd < 0 ? NULL : binary_get(fd, mapped->path);
+	mapped->binary = binary_get(path, mapped->path);
 	if (mapped->binary && find_bias(mapped->binary->elf, &mapped->line, &mapped->bias) &&
 	    (is_sure || is_in_memory(memory, mapped)))
 		return true;

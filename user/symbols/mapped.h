@@ -8,12 +8,13 @@
 #include "symbols/binary.h"
 
 struct mapped {
+	struct binary
+		*binary; /* NULL if it is no ELF file, or lost. First, for binary_callbacks. */
 	struct mapped *next; /* at a higher address */
 	struct mapping line; /* the one that it was found by, less its path */
 	char *path;
 	uint64_t start, end;
 	uint64_t bias; /* from the binary's addresses to the process's */
-	struct binary *binary; /* NULL if it is no ELF file, or is lost */
 	bool is_lost; /* an ELF file that the tool has no way to open */
 	Dwfl_Module *module; /* the caller's */
 };

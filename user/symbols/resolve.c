@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "base/file.h"
-#include "symbols/ifunc.h"
 #include "symbols/lookup.h"
 #include "symbols/resolve.h"
 
@@ -32,34 +30,38 @@ static void give_up(struct resolution *resolution)
 	resolution->is_incomplete = true;
 }
 
-static void add_ifunc(struct resolution *resolution, const struct symbols *symbols,
-		      const struct ifunc *ifunc, uint64_t offset)
+/* Until it is bound, a slot points into a PLT or at nothing. */
+static bool is_bound(const struct binary *binary, uint64_t resolver, uint64_t address)
 {
-	uint64_t code = ifunc_bound_code(symbols, ifunc);
+	const char *section = binary_code_section(binary, address);
 
-	points_add(&resolution->resolvers, ifunc->resolver + ifunc->file->bias);
-	if (code)
-		points_add(&resolution->code, code + offset);
+	return section && !strstr(section, "plt") && address != resolver;
 }
 
-static void add_problem(const struct location *location, const struct binary *binary,
-			const struct answer *answer, struct resolution *resolution)
+/*
+ * The symbol of a function such as strlen is a @resolver in @home, which picks the code for this
+ * CPU. Adds that code too, if a relocated slot has it yet.
+ */
+static void add_ifunc(const struct location *location, const struct symbols *symbols,
+		      const struct mapped *home, uint64_t resolver, struct resolution *resolution)
 {
-	if (answer->problem)
-		explain(resolution, "%s", answer->problem);
-	else if (binary->debugfile.stale && location->kind == LOCATION_LINE)
-		explain(resolution,
-			"no line information for '%s', and %s does not have the build id of %s; make the debug file again from this build",
-			location->text, binary->debugfile.stale, basename(binary->debugfile.path));
-}
+	points_add(&resolution->resolvers, resolver + home->bias);
+	for (const struct mapped *file = symbols->files; file; file = file->next) {
+		const GArray *slots;
+		uint64_t code;
 
-static void add_lost_file(const struct location *location, const struct mapped *mapped,
-			  struct resolution *resolution)
-{
-	give_up(resolution);
-	explain(resolution,
-		"'%s' may be in %s, which has been deleted or replaced since it was loaded, or is out of reach; restart the program, run ibudget as root, or give an address",
-		location->text, mapped->path);
+		if (!file->binary)
+			continue;
+		slots = lookup_slots(file->binary, location->name, file == home ? resolver : 0);
+		array_for_each(const uint64_t, slot, slots) {
+			if (memory_read(&symbols->memory, *slot + file->bias, &code,
+					sizeof(code)) &&
+			    is_bound(home->binary, resolver, code - home->bias)) {
+				points_add(&resolution->code, code + location->number);
+				return;
+			}
+		}
+	}
 }
 
 /* Returns whether the file has the symbol or the source file. */
@@ -70,8 +72,12 @@ static bool search_file(const struct location *location, const struct symbols *s
 	const struct answer *answer;
 	bool has_it;
 
-	if (mapped->is_lost)
-		add_lost_file(location, mapped, resolution);
+	if (mapped->is_lost) {
+		give_up(resolution);
+		explain(resolution,
+			"'%s' may be in %s, which has been deleted or replaced since it was loaded, or is out of reach; restart the program, run ibudget as root, or give an address",
+			location->text, mapped->path);
+	}
 	if (!mapped->binary)
 		return false;
 	answer = lookup(mapped->binary, location, role);
@@ -79,8 +85,7 @@ static bool search_file(const struct location *location, const struct symbols *s
 	array_for_each(const uint64_t, address, answer->code)
 		points_add(&resolution->code, *address + mapped->bias);
 	array_for_each(const uint64_t, address, answer->resolvers)
-		add_ifunc(resolution, symbols, &(struct ifunc){ location->name, mapped, *address },
-			  location->number);
+		add_ifunc(location, symbols, mapped, *address, resolution);
 	resolution->file_is_known |= answer->file_is_known;
 	resolution->exceeded_size = answer->exceeded_size ?: resolution->exceeded_size;
 	if (answer->next_line &&
@@ -88,16 +93,14 @@ static bool search_file(const struct location *location, const struct symbols *s
 		resolution->next_line = answer->next_line;
 	if (answer->problem && (has_it || role == ROLE_PROGRAM))
 		give_up(resolution);
-	add_problem(location, mapped->binary, answer, resolution);
+	if (answer->problem)
+		explain(resolution, "%s", answer->problem);
+	else if (mapped->binary->debugfile.stale && location->kind == LOCATION_LINE)
+		explain(resolution,
+			"no line information for '%s', and %s does not have the build id of %s; make the debug file again from this build",
+			location->text, mapped->binary->debugfile.stale,
+			basename(mapped->binary->debugfile.path));
 	return has_it;
-}
-
-/* objdump and nm show a position-independent program's addresses as if it were loaded at 0. */
-static uint64_t run_time_address(const struct mapped *program, uint64_t address)
-{
-	if (program && program->binary && binary_code_section(program->binary, address))
-		return address + program->bias;
-	return address;
 }
 
 /* libc.so.6+0x8f3d2: an address as objdump shows it in that file. */
@@ -125,7 +128,11 @@ void resolve(const struct location *location, const struct symbols *symbols,
 
 	*resolution = (struct resolution){ .is_final = true };
 	if (location->kind == LOCATION_ADDRESS) {
-		points_add(&resolution->code, run_time_address(program, location->number));
+		bool is_in_file = program && program->binary &&
+				  binary_code_section(program->binary, location->number);
+
+		/* objdump and nm show a position-independent program as if it were loaded at 0. */
+		points_add(&resolution->code, location->number + (is_in_file ? program->bias : 0));
 		return;
 	}
 	/* The program comes first, which also spares reading the libraries' debug information. */
@@ -149,8 +156,7 @@ void resolve(const struct location *location, const struct symbols *symbols,
 void resolve_in_advance(const struct location *location, const char *program)
 {
 	g_autofree char *path = location->kind != LOCATION_ADDRESS ? realpath(program, NULL) : NULL;
-	int fd = path ? file_open_regular(path) : -1;
-	struct binary *binary = fd < 0 ? NULL : binary_get(fd, path);
+	struct binary *binary = path ? binary_get(path, path) : NULL;
 
 	/* The reference is kept for good. */
 	if (binary)

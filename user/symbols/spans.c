@@ -59,9 +59,10 @@ static struct span *span_at(struct binary *binary, uint64_t address)
 	for (size_t high = binary->spans->len; high - low > 1;) {
 		size_t middle = low + (high - low) / 2;
 
-		*(g_array_index(binary->spans, struct span, middle).start <= address ? &low :
-										       &high) =
-			middle;
+		if (g_array_index(binary->spans, struct span, middle).start <= address)
+			low = middle;
+		else
+			high = middle;
 	}
 	return &g_array_index(binary->spans, struct span, low);
 }
@@ -69,20 +70,20 @@ static struct span *span_at(struct binary *binary, uint64_t address)
 struct place spans_place(const struct symbols *symbols, uint64_t pc)
 {
 	const struct mapped *file = symbols_file(symbols_module_at(symbols, pc));
-	struct span *span = file && file->binary ? span_at(file->binary, pc - file->bias) : NULL;
-	struct place place;
+	struct place place = { .pc = pc };
+	struct span *span;
 
-	if (span && span->is_known)
-		return (struct place){ .pc = pc,
-				       .module = file->path,
-				       .module_offset = pc - file->bias,
-				       .symbol = span->symbol,
-				       .offset = span->symbol ?
-							 pc - file->bias - span->symbol_start :
-							 0 };
-	place = symbols_place(symbols, pc);
-	if (span)
+	if (!file || !file->binary)
+		return symbols_place(symbols, pc);
+	span = span_at(file->binary, pc - file->bias);
+	if (!span->is_known) {
+		place = symbols_place(symbols, pc);
 		*span = (struct span){ span->start, place.symbol,
 				       place.module_offset - place.offset, true };
+	}
+	place.module = file->path;
+	place.module_offset = pc - file->bias;
+	place.symbol = span->symbol;
+	place.offset = span->symbol ? place.module_offset - span->symbol_start : 0;
 	return place;
 }

@@ -4,7 +4,6 @@
 #include "arch/arch.h"
 #include "base/text.h"
 #include "symbols/debuginfo.h"
-#include "symbols/dropped.h"
 #include "symbols/symbols.h"
 
 const struct mapped *symbols_file(Dwfl_Module *module)
@@ -14,30 +13,12 @@ const struct mapped *symbols_file(Dwfl_Module *module)
 	return dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL) ? *data : NULL;
 }
 
-static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-		    char **file, Elf **elf)
-{
-	(void)data, (void)name, (void)base, (void)file;
-	return binary_lend(symbols_file(module)->binary, elf);
-}
-
-static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			  const char *file, const char *link, GElf_Word crc, char **found)
-{
-	(void)data, (void)name, (void)base, (void)file;
-	return debugfile_find(&symbols_file(module)->binary->debugfile, module, link, crc, found);
-}
-
 struct symbols *symbols_open(const struct memory *memory)
 {
-	static const Dwfl_Callbacks callbacks = {
-		.find_elf = find_elf,
-		.find_debuginfo = find_debuginfo,
-	};
 	struct symbols *symbols = g_new0(struct symbols, 1);
 
 	symbols->memory = *memory;
-	symbols->dwfl = must(dwfl_begin(&callbacks));
+	symbols->dwfl = must(dwfl_begin(&binary_callbacks));
 	symbols->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	symbols_refresh(symbols);
 	return symbols;
