@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "arch/aarch64/instruction.h"
-#include "arch/aarch64/registers.h"
 #include "arch/access.h"
 
 #define MIN_VECTOR_LENGTH 16

@@ -55,17 +55,13 @@ static void make_absolute(struct a64_instruction *decoded, uint64_t pc)
 bool a64_decode(const uint8_t *code, size_t size, uint64_t pc, struct a64_instruction *decoded)
 {
 	char text[DISASSEMBLY_SIZE], *rest = text;
-	size_t length;
 
 	if (!LLVMDisasmInstruction(disassembler(), (uint8_t *)code, size, pc, text, sizeof(text)))
 		return false;
 	*decoded = (struct a64_instruction){ 0 };
-	rest += strspn(rest, " \t");
-	length = strcspn(rest, " \t");
-	snprintf(decoded->mnemonic, sizeof(decoded->mnemonic), "%.*s", (int)length, rest);
-	rest += length + strspn(rest + length, " \t");
-	snprintf(decoded->operands, sizeof(decoded->operands), "%.*s",
-		 (int)sizeof(decoded->operands) - 1, rest);
+	g_strchug(text);
+	g_strlcpy(decoded->mnemonic, strsep(&rest, " \t"), sizeof(decoded->mnemonic));
+	g_strlcpy(decoded->operands, rest ? g_strchug(rest) : "", sizeof(decoded->operands));
 	if (is_relative(decoded))
 		make_absolute(decoded, pc);
 	return true;
@@ -76,8 +72,7 @@ struct instruction arch_decode(const uint8_t *code, size_t size)
 	struct a64_instruction decoded;
 
 	if (!a64_decode(code, size, 0, &decoded))
-		return (struct instruction){ size < A64_LENGTH ? size : A64_LENGTH, UNDECODED,
-					     CATEGORY_UNDECODED };
+		return (struct instruction){ MIN(size, A64_LENGTH), UNDECODED, CATEGORY_UNDECODED };
 	return (struct instruction){
 		.length = A64_LENGTH,
 		.mnemonic = g_intern_string(decoded.mnemonic),

@@ -83,32 +83,26 @@ static bool range_has_exclusives(Elf *elf, uint64_t offset, uint64_t size)
 	return false;
 }
 
-static bool sections_have_exclusives(Elf *elf)
+/* Sections come first, since the segment of the code has the constants too. */
+static bool code_has_exclusives(Elf *elf)
 {
-	Elf_Scn *section = NULL;
+	bool has_sections = elf_nextscn(elf, NULL);
+	GElf_Phdr segment;
 	GElf_Shdr header;
 
-	while ((section = elf_nextscn(elf, section))) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
 		    range_has_exclusives(elf, header.sh_offset, header.sh_size))
 			return true;
 	}
-	return false;
-}
-
-static bool segments_have_exclusives(Elf *elf)
-{
-	GElf_Phdr header;
-
-	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
-		if (header.p_type == PT_LOAD && (header.p_flags & PF_X) &&
-		    range_has_exclusives(elf, header.p_offset, header.p_filesz))
+	for (int i = 0; !has_sections && gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    range_has_exclusives(elf, segment.p_offset, segment.p_filesz))
 			return true;
 	}
 	return false;
 }
 
-/* Sections come first, since the segment of the code has the constants too. */
 static bool has_exclusives(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -119,8 +113,7 @@ static bool has_exclusives(const char *path)
 		return false;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	found = elf_nextscn(elf, NULL) ? sections_have_exclusives(elf) :
-					 segments_have_exclusives(elf);
+	found = code_has_exclusives(elf);
 	elf_end(elf);
 	close(fd);
 	return found;

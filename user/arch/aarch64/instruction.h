@@ -20,6 +20,17 @@
 #define A64_CALLS "bl blr*"
 #define A64_RETURNS "ret*"
 
+/* Where an event has each register. xN is at N. */
+enum {
+	A64_RESULT = 0,
+	A64_CALL_NUMBER = 8,
+	A64_LR = 30,
+	A64_SP,
+	A64_PC,
+	A64_PSTATE,
+	A64_TPIDR,
+};
+
 struct a64_instruction {
 	char mnemonic[A64_MNEMONIC_SIZE];
 	char operands[DISASSEMBLY_SIZE - A64_MNEMONIC_SIZE];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "arch/aarch64/registers.h"
+#include "arch/aarch64/instruction.h"
 #include "arch/arch.h"
 
 /* It ends at the thread pointer, and thread-local variables begin there. */

@@ -25,23 +25,18 @@ struct instruction arch_decode(const uint8_t *code, size_t size)
 
 static const ZydisFormatter *formatter(void)
 {
-	static const struct {
-		ZydisFormatterProperty property;
-		ZyanUPointer value;
-	} style[] = {
-		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE },
-		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
-	};
 	static ZydisFormatter intel;
 	static bool ready;
 
 	if (ready)
 		return &intel;
 	ZydisFormatterInit(&intel, ZYDIS_FORMATTER_STYLE_INTEL);
-	for (size_t i = 0; i < ZYAN_ARRAY_LENGTH(style); i++)
-		ZydisFormatterSetProperty(&intel, style[i].property, style[i].value);
+	ZydisFormatterSetProperty(&intel, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+	ZydisFormatterSetProperty(&intel, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+				  ZYDIS_PADDING_DISABLED);
+	ZydisFormatterSetProperty(&intel, ZYDIS_FORMATTER_PROP_DISP_PADDING,
+				  ZYDIS_PADDING_DISABLED);
+	ZydisFormatterSetProperty(&intel, ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED);
 	ready = true;
 	return &intel;
 }
