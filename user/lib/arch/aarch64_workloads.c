@@ -1,21 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* All of this runs on ARMv8.0. There are no exclusives, to which an interrupt would add a retry. */
-#include <signal.h>
-#include <stddef.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/ucontext.h>
-#include <unistd.h>
 
-#include "lib/calibration/workload.h"
+#include "lib/arch/workloads.h"
 
-#define SA_RESTORER 0x04000000
-#define STRING(text) #text
-#define NUMBER(macro) STRING(macro)
-
-#define PLAIN_LENGTH 2000
-#define LOOP_LENGTH 2
 /* udf and brk never complete, and each has a handler of 9. */
 #define EXCEPTIONS_LENGTH 18
 
@@ -25,22 +13,8 @@
 	"ldr x0, [%[frame], %[fd]]\n"                                                              \
 	"ldp x1, x2, [%[frame], %[" edge "]]\n"                                                    \
 	"svc #0\n"
-
-#define WORKLOAD(name, body)                                                                       \
-	static void name(const struct frame *frame, uint64_t laps)                                 \
-	{                                                                                          \
-		asm volatile(FRAME_IOCTL("begin")                                                  \
-			     "1:\n" body "\n"                                                      \
-			     "subs %[laps], %[laps], #1\n"                                         \
-			     "b.ne 1b\n"                                                           \
-			     FRAME_IOCTL("end")                                                    \
-			     : [laps] "+&r"(laps)                                                  \
-			     : [frame] "r"(frame), [page] "r"(frame->memory),                      \
-			       [fd] "i"(offsetof(struct frame, fd)),                               \
-			       [begin] "i"(offsetof(struct frame, begin)),                         \
-			       [end] "i"(offsetof(struct frame, end))                              \
-			     : "x0", "x1", "x2", "x8", "v0", "v1", "v2", "v3", "cc", "memory");    \
-	}
+#define NEXT_LAP "subs %[laps], %[laps], #1; b.ne 1b\n"
+#define CLOBBERS "x0", "x1", "x2", "x8", "v0", "v1", "v2", "v3"
 
 const unsigned int frame_instructions = 4;
 /* The module can take nothing off for an exception, so a core that counts one is not exact. */
@@ -66,7 +40,6 @@ WORKLOAD(floats,
 /* The vDSO's way back from a handler is of no promised length. hint #34 is bti c. */
 /* A budget's SIGTRAP has a negative si_code, and nothing to skip. */
 void skip_instruction(void);
-void return_from_handler(void);
 _Static_assert(offsetof(ucontext_t, uc_mcontext.pc) == 440, "the saved pc has moved");
 asm(".pushsection .text\n"
     ".balign 4\n"
@@ -83,16 +56,9 @@ static void atomics(const struct frame *frame, uint64_t laps)
 }
 
 const struct workload workloads[] = {
-	[WORKLOAD_STOPS] = { "stops", NULL, 2, .entries = 4 },
-	[WORKLOAD_PLAIN] = { "plain code", plain, 50, PLAIN_LENGTH + LOOP_LENGTH,
-			     .suspects = PLAIN_LENGTH },
-	[WORKLOAD_FAULTS] = { "page faults", faults, 64, 6 + LOOP_LENGTH, 1, .entries = 1,
-			      .is_glanced = true },
-	[WORKLOAD_INTERRUPTS] = { "interrupts", short_loop, 10000, 30 + LOOP_LENGTH,
-				  .timed = true },
 	[WORKLOAD_LOCKS] = { "atomics", atomics, 500, 8 + LOOP_LENGTH, .suspects = 2,
 			     .is_glanced = true },
-	{ "system calls", calls, 64, 2 + LOOP_LENGTH, 1, .entries = 1 },
+	COMMON_WORKLOADS,
 	{ "exceptions", exceptions, 16, EXCEPTIONS_LENGTH + LOOP_LENGTH, 2, .entries = 2 },
 	{ "emulated instructions", emulated, 16, LOOP_LENGTH, .suspects = 1 },
 	{ "block moves", blocks, 100, 4 + LOOP_LENGTH, .suspects = 1 },
@@ -104,11 +70,8 @@ _Static_assert(sizeof(workloads) <= MAX_WORKLOADS * sizeof(*workloads), "too man
 
 void workloads_prepare(void)
 {
-	const uintptr_t action[] = { (uintptr_t)skip_instruction, SA_SIGINFO | SA_RESTORER,
-				     (uintptr_t)return_from_handler, 0 };
-
-	syscall(SYS_rt_sigaction, SIGILL, action, NULL, sizeof(uint64_t));
-	syscall(SYS_rt_sigaction, SIGTRAP, action, NULL, sizeof(uint64_t));
+	handle(SIGILL, skip_instruction);
+	handle(SIGTRAP, skip_instruction);
 }
 
 /* clang-format off */

@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include <signal.h>
-#include <stddef.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/ucontext.h>
 #include <sys/user.h>
-#include <unistd.h>
 
 #include <linux/ibudget_models.h>
 
-#include "lib/calibration/workload.h"
+#include "lib/arch/workloads.h"
 
-#define SA_RESTORER 0x04000000
-#define STRING(text) #text
-#define NUMBER(macro) STRING(macro)
-
-#define PLAIN_LENGTH 2000
-#define LOOP_LENGTH 2
 /* ud2 never completes. Its handler has 4, int3 is 1, and that one's handler has 3. */
 #define EXCEPTIONS_LENGTH 8
 
@@ -27,24 +15,8 @@
 	"mov %c[" edge "](%[frame]), %%rsi\n"                                                      \
 	"mov %c[" edge "] + 8(%[frame]), %%rdx\n"                                                  \
 	"syscall\n"
-
-#define WORKLOAD(name, body)                                                                       \
-	static void name(const struct frame *frame, uint64_t laps)                                 \
-	{                                                                                          \
-		asm volatile(FRAME_IOCTL("begin")                                                  \
-			     "1:\n" body "\n"                                                      \
-			     "dec %[laps]\n"                                                       \
-			     "jnz 1b\n"                                                            \
-			     FRAME_IOCTL("end")                                                    \
-			     : [laps] "+&r"(laps)                                                  \
-			     : [frame] "r"(frame), [page] "r"(frame->memory),                      \
-			       [copy] "r"(frame->copy),                                            \
-			       [fd] "i"(offsetof(struct frame, fd)),                               \
-			       [begin] "i"(offsetof(struct frame, begin)),                         \
-			       [end] "i"(offsetof(struct frame, end))                              \
-			     : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r11", "st", "st(1)",     \
-			       "mm0", "cc", "memory");                                             \
-	}
+#define NEXT_LAP "dec %[laps]; jnz 1b\n"
+#define CLOBBERS "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r11", "st", "st(1)", "mm0"
 
 const unsigned int frame_instructions = 5;
 const unsigned int possible_models = (1U << IBUDGET_NR_MODELS) - 1;
@@ -74,7 +46,6 @@ WORKLOAD(identify, "xor %%eax, %%eax; cpuid")
 /* The C library's way back from a handler is of no promised length. */
 void skip_ud2(void);
 void do_nothing(void);
-void return_from_handler(void);
 _Static_assert(offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) == 168, "the saved pc has moved");
 asm(".pushsection .text\n"
     "skip_ud2: addq $2, 168(%rdx)\n"
@@ -84,16 +55,9 @@ asm(".pushsection .text\n"
 /* clang-format on */
 
 const struct workload workloads[] = {
-	[WORKLOAD_STOPS] = { "stops", NULL, 2, .entries = 4 },
-	[WORKLOAD_PLAIN] = { "plain code", plain, 50, PLAIN_LENGTH + LOOP_LENGTH,
-			     .suspects = PLAIN_LENGTH },
-	[WORKLOAD_FAULTS] = { "page faults", faults, 64, 6 + LOOP_LENGTH, 1, .entries = 1,
-			      .is_glanced = true },
-	[WORKLOAD_INTERRUPTS] = { "interrupts", short_loop, 10000, 30 + LOOP_LENGTH,
-				  .timed = true },
 	[WORKLOAD_LOCKS] = { "locked instructions", locks, 500, 8 + LOOP_LENGTH, .suspects = 8,
 			     .is_glanced = true },
-	{ "system calls", calls, 64, 2 + LOOP_LENGTH, 1, .entries = 1 },
+	COMMON_WORKLOADS,
 	{ "exceptions", exceptions, 16, EXCEPTIONS_LENGTH + LOOP_LENGTH, 3, .entries = 2 },
 	{ "rep", strings, 100, 4 + LOOP_LENGTH, .suspects = 1 },
 	{ "an interrupted rep", long_copy, 1, 4 + LOOP_LENGTH, .timed = true, .copies = true },
@@ -104,14 +68,6 @@ const struct workload workloads[] = {
 
 const unsigned int nr_workloads = sizeof(workloads) / sizeof(*workloads);
 _Static_assert(sizeof(workloads) <= MAX_WORKLOADS * sizeof(*workloads), "too many workloads");
-
-static void handle(int number, void (*handler)(void))
-{
-	const uintptr_t action[] = { (uintptr_t)handler, SA_SIGINFO | SA_RESTORER,
-				     (uintptr_t)return_from_handler, 0 };
-
-	syscall(SYS_rt_sigaction, number, action, NULL, sizeof(uint64_t));
-}
 
 void workloads_prepare(void)
 {
