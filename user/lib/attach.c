@@ -111,42 +111,26 @@ static void *trace(void *argument)
 	return NULL;
 }
 
-static int start_tracer(pthread_t *tracer, struct attachment *attachment)
-{
-	sigset_t all, own;
-	int error;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &own);
-	error = pthread_create(tracer, NULL, trace, attachment);
-	pthread_sigmask(SIG_SETMASK, &own, NULL);
-	return -error;
-}
-
-static int run_tracer(struct attachment *attachment)
-{
-	pthread_t tracer;
-	int error = start_tracer(&tracer, attachment);
-
-	if (error)
-		return error;
-	pthread_join(tracer, NULL);
-	/* A thread can be joined before it has let go of its tracee. */
-	while ((pid_t)procfs_status(attachment->request->tid, "TracerPid:") == attachment->tracer)
-		usleep(NAP_US);
-	return attachment->result;
-}
-
 int ibudget_attach(struct ibudget *handle, const struct ibudget_request *request)
 {
-	sigset_t child, own;
-	int result;
+	struct attachment attachment = { .handle = handle, .request = request };
+	sigset_t blocked, own;
+	pthread_t tracer;
+	int error;
 
+	sigfillset(&blocked);
+	pthread_sigmask(SIG_SETMASK, &blocked, &own);
+	error = pthread_create(&tracer, NULL, trace, &attachment);
 	/* A handler that waits for any child would take the tracee's stop, and cancel its signal. */
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	pthread_sigmask(SIG_BLOCK, &child, &own);
-	result = run_tracer(&(struct attachment){ .handle = handle, .request = request });
+	blocked = own;
+	sigaddset(&blocked, SIGCHLD);
+	pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+	if (!error) {
+		pthread_join(tracer, NULL);
+		/* A thread can be joined before it has let go of its tracee. */
+		while ((pid_t)procfs_status(request->tid, "TracerPid:") == attachment.tracer)
+			usleep(NAP_US);
+	}
 	pthread_sigmask(SIG_SETMASK, &own, NULL);
-	return result;
+	return error ? -error : attachment.result;
 }

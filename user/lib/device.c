@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The calls of /dev/ibudget. */
+/* A handle of /dev/ibudget: its calls, and the calibration that it puts into requests. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +14,17 @@
 
 #include <ibudget.h>
 
-#include "lib/counter.h"
+#include "lib/calibration/cache.h"
 
 /* The module takes no others. */
 #define MIN_REQUEST_SIZE offsetof(struct ibudget_request, calibration)
 #define MAX_REQUEST_SIZE 4096
+
+struct counter {
+	struct ibudget_calibration calibration; /* all zero if there is no counter */
+	__u64 margin; /* 0 for the module's own */
+	bool is_unchecked; /* there is one, but it could not be calibrated */
+};
 
 struct ibudget {
 	int fd;
@@ -42,7 +50,8 @@ int ibudget_open_fd_raw(struct ibudget **handle, int fd)
 		close(fd);
 		return -ENOMEM;
 	}
-	**handle = (struct ibudget){ fd, raw_counter };
+	/* The counter at its word. The module takes a calibration that is all zero for none. */
+	**handle = (struct ibudget){ fd, { .calibration.min_period = METER_MIN_PERIOD } };
 	return 0;
 }
 
@@ -54,9 +63,48 @@ int ibudget_open_raw(struct ibudget **handle)
 	return fd < 0 ? -errno : ibudget_open_fd_raw(handle, fd);
 }
 
+/*
+ * The first calibration serves the process, for each state of SpecLockMap. There is no lock, which
+ * fork() could copy while it is held: threads that come at the same time each do the work.
+ */
+static struct memo {
+	atomic_flag is_claimed;
+	atomic_bool is_ready;
+	struct counter counter;
+} memos[2];
+
+static struct counter calibrated(bool speclockmap)
+{
+	struct memo *memo = &memos[speclockmap];
+	struct calibration calibration;
+	struct counter counter;
+	int cancel_state;
+	bool succeeded;
+
+	if (memo->is_ready)
+		return memo->counter;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	succeeded = cache_get(speclockmap, &calibration);
+	pthread_setcancelstate(cancel_state, NULL);
+	if (!succeeded)
+		return (struct counter){ .is_unchecked = true };
+	counter = (struct counter){ calibration.counter, .margin = calibration.margin };
+	if (!atomic_flag_test_and_set(&memo->is_claimed)) {
+		memo->counter = counter;
+		memo->is_ready = true;
+	}
+	return counter;
+}
+
 static int check_counter(struct ibudget *handle)
 {
-	handle->counter = counter_check(handle->fd);
+	struct ibudget_info info = IBUDGET_INFO_INIT;
+
+	handle->counter = (struct counter){ 0 };
+	if (call(handle, IBUDGET_INFO, &info))
+		handle->counter.is_unchecked = true;
+	else if (info.flags & IBUDGET_I_COUNTER)
+		handle->counter = calibrated(info.flags & IBUDGET_I_SPECLOCKMAP);
 	return 0;
 }
 
@@ -92,6 +140,32 @@ int ibudget_get_info(struct ibudget *handle, struct ibudget_info *info)
 	return error;
 }
 
+/* A bound is of no use to a caller that has turned off the events that carry it. */
+static bool must_step(const struct counter *counter, const struct ibudget_request *request)
+{
+	const struct ibudget_calibration *known = &counter->calibration;
+
+	return counter->is_unchecked || (request->flags & IBUDGET_F_QUIET &&
+					 (known->error_per_entry || known->error_per_million));
+}
+
+/* Fills in what @request leaves open. Async-signal-safe. */
+static void fill_in(const struct counter *counter, struct ibudget_request *request)
+{
+	static const struct ibudget_calibration none;
+
+	if (counter->margin && !(request->flags & IBUDGET_F_MARGIN)) {
+		request->flags |= IBUDGET_F_MARGIN;
+		request->margin = counter->margin;
+	}
+	if (memcmp(&request->calibration, &none, sizeof(none)) != 0)
+		return;
+	request->calibration = counter->calibration;
+	if ((request->engine == IBUDGET_ENGINE_AUTO || request->engine == IBUDGET_ENGINE_PMU) &&
+	    must_step(counter, request))
+		request->engine = IBUDGET_ENGINE_STEP;
+}
+
 /* The caller's request may be of an earlier release or a later one, and so of another size. */
 static bool can_copy(const struct ibudget_request *request)
 {
@@ -117,7 +191,7 @@ static __attribute__((noinline)) const void *prepare(struct outgoing *outgoing,
 		return request;
 	memcpy(&outgoing->request, request, MIN(request->size, sizeof(*request)));
 	outgoing->request.size = sizeof(*request);
-	counter_fill_in(&handle->counter, &outgoing->request);
+	fill_in(&handle->counter, &outgoing->request);
 	return &outgoing->request;
 }
 

@@ -51,6 +51,16 @@ void procfs_close(struct proc_file *file)
 	free(file->line);
 }
 
+struct sysfs_line sysfs_read(const char *path)
+{
+	struct proc_file file = procfs_open(path);
+	struct sysfs_line first;
+
+	snprintf(first.line, sizeof(first.line), "%s", procfs_next(&file, '\n') ?: "");
+	procfs_close(&file);
+	return first;
+}
+
 uint64_t procfs_number(const char *path, const char *key, int base)
 {
 	struct proc_file file = procfs_open(path);

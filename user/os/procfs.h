@@ -11,6 +11,12 @@
 /* The one limit on a core file at which the kernel starts no crash handler either. */
 #define NO_CRASH_HANDLER 1
 
+#define SYSFS_LINE_SIZE 1024
+
+struct sysfs_line {
+	char line[SYSFS_LINE_SIZE];
+};
+
 struct proc_path {
 	char text[sizeof("/proc/-2147483648/map_files/ffffffffffffffff-ffffffffffffffff")];
 };
@@ -34,6 +40,9 @@ char *procfs_next(struct proc_file *file, char ending);
 char *procfs_find(struct proc_file *file, const char *key);
 void procfs_close(struct proc_file *file);
 
+/* The first line of a file of /proc or /sys, or "". From sysfs(), it lasts for one expression. */
+struct sysfs_line sysfs_read(const char *path);
+#define sysfs(path) (sysfs_read(path).line)
 /* The number that follows @key in the file at @path, or 0. */
 uint64_t procfs_number(const char *path, const char *key, int base);
 /* From the thread's status file: a decimal number, or a set of signals with bit 0 for signal 1. */

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -52,15 +48,11 @@ static int run_errand(void *argument)
 /* The child cannot raise a hard limit of 0, and a crash handler on a socket heeds no limit. */
 static bool would_reach_crash_handler(void)
 {
-	int fd = open("/proc/sys/kernel/core_pattern", O_RDONLY | O_CLOEXEC);
+	struct proc_file file = procfs_open("/proc/sys/kernel/core_pattern");
+	char kind = *(procfs_next(&file, '\n') ?: "@");
 	struct rlimit core;
-	char kind;
 
-	if (fd < 0)
-		return true;
-	if (read(fd, &kind, 1) != 1)
-		kind = '@';
-	close(fd);
+	procfs_close(&file);
 	return kind == '@' || (!getrlimit(RLIMIT_CORE, &core) && core.rlim_max < NO_CRASH_HANDLER);
 }
 

@@ -111,9 +111,10 @@ static bool parse(json_t *object, const char *wanted_key, struct calibration *ca
 static bool load_from(const char *path, const char *key, struct calibration *calibration)
 {
 	int directory = open_own_directory(path), fd;
+	char text[MAX_FILE_SIZE];
 	json_t *object;
+	ssize_t size;
 	bool loaded;
-	FILE *file;
 
 	if (directory < 0)
 		return false;
@@ -121,13 +122,9 @@ static bool load_from(const char *path, const char *key, struct calibration *cal
 	close(directory);
 	if (fd < 0)
 		return false;
-	file = fdopen(fd, "r");
-	if (!file) {
-		close(fd);
-		return false;
-	}
-	object = json_loadf(file, 0, NULL);
-	fclose(file);
+	size = read(fd, text, sizeof(text));
+	close(fd);
+	object = size > 0 ? json_loadb(text, size, 0, NULL) : NULL;
 	loaded = parse(object, key, calibration);
 	json_decref(object);
 	return loaded;
@@ -170,20 +167,15 @@ static json_t *pack(const struct experiment *experiment)
 			 (json_int_t)calibration->miscounted);
 }
 
-/* A write beyond the limit would kill the caller. */
-static bool may_write(void)
-{
-	struct rlimit limit;
-
-	return !getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur >= MAX_FILE_SIZE;
-}
-
 bool cache_store(const struct experiment *experiment, char directory[PATH_MAX])
 {
 	bool stored = false;
+	struct rlimit limit;
 	json_t *object;
 
-	if (!experiment->succeeded || experiment->interrupted || !may_write())
+	/* A write beyond the limit would kill the caller. */
+	if (!experiment->succeeded || experiment->interrupted || getrlimit(RLIMIT_FSIZE, &limit) ||
+	    limit.rlim_cur < MAX_FILE_SIZE)
 		return false;
 	object = pack(experiment);
 	for (int place = 0; object && place < NR_PLACES && !stored; place++) {

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "lib/calibration/apart.h"
-#include "lib/calibration/bound.h"
 #include "lib/calibration/calibrate.h"
 #include "lib/calibration/cores.h"
 #include "lib/calibration/stops.h"
@@ -61,7 +60,8 @@ static bool try_model(const struct bench *bench, enum ibudget_model model)
 	struct model_errors *errors = &experiment->models[model];
 	struct meter meter = meter_of(bench, model);
 
-	if (!(this_cpu()->family->models & possible_models & 1U << model))
+	if (model != IBUDGET_MODEL_PLAIN &&
+	    !(this_cpu()->family->corrections & possible_models & 1U << model))
 		return false;
 	while (errors->rounds < ROUNDS && errors->failures <= 1 &&
 	       model_errors_run_rounds(errors, &meter, 1))
@@ -107,7 +107,7 @@ static void adopt(const struct bench *bench, enum ibudget_model model)
 	struct ibudget_calibration *counter = &bench->experiment->result.counter;
 
 	*counter = meter_of(bench, model).calibration;
-	counter->min_period = this_cpu()->family->min_period;
+	counter->min_period = this_cpu()->family->min_period ?: METER_MIN_PERIOD;
 }
 
 /* No model is exact. More rounds may show the best to be worse than another. */
@@ -167,7 +167,7 @@ static bool measure_skid(const struct bench *bench)
 	struct meter meter = meter_of(bench, IBUDGET_MODEL_PLAIN);
 	unsigned int lost = 0;
 
-	result->margin = this_cpu()->family->margin;
+	result->margin = this_cpu()->family->margin ?: LARGEST_MARGIN;
 	for (unsigned int i = 0; i < SKID_SAMPLES; i++) {
 		const struct workload *workload =
 			&workloads[kinds[i % (sizeof(kinds) / sizeof(*kinds))]];

@@ -44,7 +44,7 @@ static unsigned long capacity_of(const struct cores *cores)
 	char path[PATH_SIZE];
 
 	snprintf(path, sizeof(path), CPUS "cpu%lu/cpu_capacity", strtoul(cores->list, NULL, 10));
-	return strtoul(sysfs(path), NULL, 10);
+	return procfs_number(path, "", 10);
 }
 
 /* A counter that can be believed comes before a fast core. */
@@ -72,7 +72,7 @@ static bool choose_arm_pmu(void)
 		if (!*cores.list)
 			continue;
 		snprintf(path, sizeof(path), "%s/type", pmus.gl_pathv[i]);
-		cores.pmu = pmus.gl_pathc > 1 ? strtoul(sysfs(path), NULL, 10) : 0;
+		cores.pmu = pmus.gl_pathc > 1 ? procfs_number(path, "", 10) : 0;
 		if (!big.cpu.family || is_better(&cores, &big))
 			big = cores;
 	}

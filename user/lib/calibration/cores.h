@@ -11,7 +11,7 @@
 #include <sys/types.h>
 
 #include "lib/calibration/family.h"
-#include "lib/calibration/sysfs.h"
+#include "os/procfs.h"
 
 struct cores {
 	char list[SYSFS_LINE_SIZE]; /* the big cores, like "0-7"; empty if all cores are alike */

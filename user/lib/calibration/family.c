@@ -6,11 +6,11 @@
 #include <linux/ibudget_models.h>
 
 #include "lib/calibration/family.h"
+#include "os/procfs.h"
 
 #define MODEL(name) (1U << IBUDGET_MODEL_##name)
 #define MEMBERS(...) ((const uint16_t[]){ __VA_ARGS__, 0 })
 #define EVERY_MODEL ((1U << IBUDGET_NR_MODELS) - 1)
-#define LARGEST_MARGIN 50000
 
 /*
  * The first match counts. rr gives its allowance for skid in branches (src/PerfCounters.cc), and a
@@ -26,7 +26,7 @@ static const struct family families[] = {
 				   0x6a5, 0x6a6),
 		.margin = 1000,
 		.min_period = 128,
-		.models = MODEL(PLAIN) | MODEL(INTEL_INTERRUPTS) | MODEL(INTEL_FAR_BRANCHES),
+		.corrections = MODEL(INTEL_INTERRUPTS) | MODEL(INTEL_FAR_BRANCHES),
 		.source = "rr allows 100 branches of skid; errata HSW11 and BDM11 limit the period",
 	},
 	{
@@ -35,8 +35,7 @@ static const struct family families[] = {
 		.members = MEMBERS(0x66a, 0x66c, 0x67d, 0x67e, 0x68c, 0x68d, 0x68f, 0x6a7, 0x6ad,
 				   0x6ae, 0x6cf),
 		.margin = 1250,
-		.min_period = 2,
-		.models = MODEL(PLAIN) | MODEL(INTEL_FAR_BRANCHES),
+		.corrections = MODEL(INTEL_FAR_BRANCHES),
 		.source = "rr allows 125 branches of skid; Linux lists no event for interrupts",
 	},
 	{
@@ -45,8 +44,7 @@ static const struct family families[] = {
 		.members = MEMBERS(0x697, 0x69a, 0x6aa, 0x6ac, 0x6b5, 0x6b7, 0x6ba, 0x6bd, 0x6bf,
 				   0x6c5, 0x6c6, 0x6cc),
 		.margin = 1250,
-		.min_period = 2,
-		.models = MODEL(PLAIN) | MODEL(INTEL_FAR_BRANCHES),
+		.corrections = MODEL(INTEL_FAR_BRANCHES),
 		.source = "rr allows 125 branches of skid; Linux lists no event for interrupts",
 	},
 	{
@@ -55,25 +53,20 @@ static const struct family families[] = {
 		.members = MEMBERS(0x637, 0x64a, 0x64c, 0x64d, 0x65a, 0x65c, 0x65f, 0x675, 0x67a,
 				   0x686, 0x696, 0x69c, 0x6af, 0x6b6, 0x6be, 0x6dd),
 		.margin = 1000,
-		.min_period = 2,
-		.models = MODEL(PLAIN) | MODEL(INTEL_INTERRUPTS) | MODEL(ATOM_FAR_BRANCHES),
+		.corrections = MODEL(INTEL_INTERRUPTS) | MODEL(ATOM_FAR_BRANCHES),
 		.source = "rr allows 100 branches of skid; Goldmont and Tremont list interrupts",
 	},
 	{
 		.name = "AMD Zen",
 		.vendor = "AuthenticAMD",
 		.first = 0x1700,
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN) | MODEL(AMD_INTERRUPTS) | MODEL(AMD_FAR_BRANCHES),
+		.corrections = MODEL(AMD_INTERRUPTS) | MODEL(AMD_FAR_BRANCHES),
 		.source = "rr allows 10,000 branches of skid, which has no known limit",
 	},
 	{
 		.name = "Hygon",
 		.vendor = "HygonGenuine",
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN) | MODEL(AMD_INTERRUPTS) | MODEL(AMD_FAR_BRANCHES),
+		.corrections = MODEL(AMD_INTERRUPTS) | MODEL(AMD_FAR_BRANCHES),
 		.source = "it derives from AMD Zen, and Linux gives it the same driver",
 	},
 	{
@@ -81,26 +74,18 @@ static const struct family families[] = {
 		.vendor = "0x41",
 		.members = MEMBERS(0xd0c, 0xd40, 0xd49, 0xd4f, 0xd83, 0xd84, 0xd8e),
 		.margin = 5000,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.source = "rr allows 1,000 branches of skid",
 	},
 	{
 		.name = "Arm Cortex",
 		.vendor = "0x41",
 		.members = MEMBERS(0xd0b, 0xd0d, 0xd41, 0xd44, 0xd4b, 0xd4c, 0xd81),
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.source = "rr allows up to 10,000 branches of skid on A76 to A78, A720 and X1",
 	},
 	{
 		.name = "Arm Cortex-A53",
 		.vendor = "0x41",
 		.members = MEMBERS(0xd03),
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.doubt = DOUBT_MISCOUNTS,
 		.source = "erratum 855827: it may count more instructions than it ran",
 	},
@@ -108,9 +93,6 @@ static const struct family families[] = {
 		.name = "Arm Cortex-A55, A75, A520 or Neoverse E1",
 		.vendor = "0x41",
 		.members = MEMBERS(0xd05, 0xd0a, 0xd4a, 0xd80),
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.doubt = DOUBT_MISCOUNTS,
 		.source = "rr refuses these, since they overcount retired branches",
 	},
@@ -118,9 +100,6 @@ static const struct family families[] = {
 		.name = "Qualcomm Kryo, from Cortex-A53, A55 or A75",
 		.vendor = "0x51",
 		.members = MEMBERS(0x801, 0x802, 0x803, 0x805),
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.doubt = DOUBT_MISCOUNTS,
 		.source = "erratum 855827 is about the first, and rr refuses the others",
 	},
@@ -128,9 +107,6 @@ static const struct family families[] = {
 		.name = "Qualcomm Oryon, or Kryo from Cortex-A76",
 		.vendor = "0x51",
 		.members = MEMBERS(0x001, 0x804),
-		.margin = LARGEST_MARGIN,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.source = "rr allows 10,000 branches of skid",
 	},
 	{
@@ -138,16 +114,12 @@ static const struct family families[] = {
 		.vendor = "0xc0",
 		.members = MEMBERS(0xac3),
 		.margin = 5000,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.source = "rr allows 1,000 branches of skid",
 	},
 	{
 		.name = "Apple M",
 		.vendor = "0x61",
 		.margin = 5000,
-		.min_period = 2,
-		.models = MODEL(PLAIN),
 		.doubt = DOUBT_MISCOUNTS,
 		.source = "rr's pull request 3144 found that the M1's count of instructions varies",
 	},
@@ -156,14 +128,13 @@ static const struct family families[] = {
 		.brand = "QEMU TCG CPU",
 		.margin = 1000,
 		.min_period = 128,
-		.models = EVERY_MODEL,
+		.corrections = EVERY_MODEL,
 		.source = "it takes an interrupt at the end of a block of up to 512 instructions",
 	},
 	{
 		.name = "unlisted",
-		.margin = LARGEST_MARGIN,
 		.min_period = 128,
-		.models = EVERY_MODEL,
+		.corrections = EVERY_MODEL,
 		.doubt = DOUBT_UNKNOWN,
 		.source = "nothing is assumed: every model, the largest margin and least period",
 	},
@@ -206,30 +177,18 @@ static void take_field(struct cpu *cpu, const char *key, const char *value)
 	}
 }
 
-static void classify(struct cpu *cpu)
-{
-	for (cpu->family = families; !belongs(cpu, cpu->family);)
-		cpu->family++;
-	/* Arm's have numbers alone. */
-	if (!*cpu->name && *cpu->vendor)
-		snprintf(cpu->name, sizeof(cpu->name), "%s part %#x", cpu->family->name,
-			 cpu->number);
-}
-
 /* Reads the next of @cpus. On Arm the vendor and the number are fields of its MIDR. */
-static bool read_cpu(FILE *cpuinfo, const cpu_set_t *cpus, struct cpu *cpu)
+static bool read_cpu(struct proc_file *cpuinfo, const cpu_set_t *cpus, struct cpu *cpu)
 {
 	bool has_begun = false;
-	char *line = NULL;
-	size_t size = 0;
+	char *line;
 
 	*cpu = (struct cpu){ 0 };
-	while (getline(&line, &size, cpuinfo) > 0 && !(has_begun && *line == '\n')) {
+	while ((line = procfs_next(cpuinfo, '\n')) && (!has_begun || *line)) {
 		char *value = strstr(line, ": ");
 
 		if (!value)
 			continue;
-		value[strcspn(value, "\n")] = '\0';
 		line[strcspn(line, "\t:")] = '\0';
 		value += strlen(": ");
 		has_begun |= !strcmp(line, "processor") &&
@@ -237,26 +196,26 @@ static bool read_cpu(FILE *cpuinfo, const cpu_set_t *cpus, struct cpu *cpu)
 		if (has_begun)
 			take_field(cpu, line, value);
 	}
-	free(line);
-	classify(cpu);
+	for (cpu->family = families; !belongs(cpu, cpu->family);)
+		cpu->family++;
+	/* Arm's have numbers alone. */
+	if (!*cpu->name && *cpu->vendor)
+		snprintf(cpu->name, sizeof(cpu->name), "%s part %#x", cpu->family->name,
+			 cpu->number);
 	return has_begun;
 }
 
 struct cpu cpu_identify(const cpu_set_t *cpus)
 {
-	FILE *cpuinfo = fopen("/proc/cpuinfo", "re");
-	struct cpu cpu = { 0 }, next;
+	struct proc_file cpuinfo = procfs_open("/proc/cpuinfo");
+	struct cpu cpu, next;
 
-	if (!cpuinfo) {
-		classify(&cpu);
-		return cpu;
-	}
-	read_cpu(cpuinfo, cpus, &cpu);
+	read_cpu(&cpuinfo, cpus, &cpu);
 	/* Only on Arm, whose vendors are numbers, can one PMU have cores of several kinds. */
-	while (*cpu.vendor == '0' && read_cpu(cpuinfo, cpus, &next)) {
+	while (*cpu.vendor == '0' && read_cpu(&cpuinfo, cpus, &next)) {
 		if (next.family->doubt > cpu.family->doubt)
 			cpu = next;
 	}
-	fclose(cpuinfo);
+	procfs_close(&cpuinfo);
 	return cpu;
 }

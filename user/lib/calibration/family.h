@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define LARGEST_MARGIN 50000
+
 /* What speaks against a counter, whatever a calibration finds. */
 enum doubt {
 	DOUBT_NONE,
@@ -20,9 +22,9 @@ struct family {
 	const char *brand; /* how its model name there begins, or NULL for any */
 	const uint16_t *members; /* ends with 0; NULL for all from @first on */
 	unsigned int first;
-	unsigned int margin; /* the least, however little skid is measured */
-	unsigned int min_period;
-	unsigned int models; /* a bit for each enum ibudget_model that is worth trying */
+	unsigned int margin; /* the least, however little skid is measured; 0 for LARGEST_MARGIN */
+	unsigned int min_period; /* 0 if the driver takes any */
+	unsigned int corrections; /* a bit for each enum ibudget_model to try after the plain one */
 	enum doubt doubt;
 	const char *source;
 };

@@ -152,17 +152,14 @@ static bool open_perf(struct meter *meter)
 
 bool meter_open(struct meter *meter)
 {
-	return open_module(meter) || open_perf(meter);
+	bool is_open = meter->device >= 0 || meter->events[INSTRUCTIONS] >= 0;
+
+	return is_open || open_module(meter) || open_perf(meter);
 }
 
 bool meter_open_quickly(struct meter *meter)
 {
 	return open_perf(meter) || open_module(meter);
-}
-
-bool meter_is_open(const struct meter *meter)
-{
-	return meter->device >= 0 || meter->events[INSTRUCTIONS] >= 0;
 }
 
 void meter_close(struct meter *meter)

@@ -33,11 +33,10 @@ struct meter {
 
 /* A meter that is not open yet. */
 struct meter meter_for(const struct ibudget_calibration *calibration, char *memory);
-/* Through the module if it can, as a budget would count. False if there is no such counter. */
+/* Unless it is open: through the module if it can, as a budget counts. False with no counter. */
 bool meter_open(struct meter *meter);
-/* The same, but through perf if it can, which is the quicker to set up. */
+/* For one that is not open: through perf if it can, which is the quicker to set up. */
 bool meter_open_quickly(struct meter *meter);
-bool meter_is_open(const struct meter *meter);
 void meter_close(struct meter *meter);
 
 /* Whether @event says that instructions have run uncounted. */

@@ -12,6 +12,8 @@
 #define DELAY_STEP_NS 30000
 #define FIRST_COPY 4096
 #define MAX_DOUBLINGS 12
+/* A bound is this many times the error that was measured. */
+#define SAFETY 2
 
 /* Runs @workload at 2 to the @doublings times its least length. */
 static bool count_doubled(struct meter *meter, const struct workload *workload,
@@ -67,7 +69,7 @@ static bool count_once(struct meter *meter, unsigned int kind, int64_t *error)
 
 	if (kind == WORKLOAD_STOPS)
 		return count_through_stops(meter, error);
-	if (!meter_is_open(meter) && !meter_open(meter))
+	if (!meter_open(meter))
 		return false;
 	if (workload->timed)
 		return count_under_timers(meter, workload, TRIAL_TIMERS, error);
@@ -113,4 +115,48 @@ bool model_errors_repeat(struct model_errors *errors, const struct meter *meter,
 		errors->finished = run_once(errors, &own, kind);
 	meter_close(&own);
 	return errors->finished;
+}
+
+static uint64_t per_entry_of(const struct workload *workload, const struct runs *runs)
+{
+	/* Some timers go off while the thread is in the kernel. */
+	uint64_t entries = workload->timed ? TRIAL_TIMERS / 2 : workload->laps * workload->entries;
+
+	return entries ? SAFETY * howmany((uint64_t)llabs(runs->worst), entries) : 0;
+}
+
+/*
+ * A program may consist of nothing but the instruction that is to blame. Where interrupts miscount,
+ * an error that only some runs have is put down to them.
+ */
+static uint64_t per_million_of(const struct workload *workload, const struct runs *runs,
+			       bool interrupts_miscount)
+{
+	uint64_t suspects = (uint64_t)workload->laps * workload->suspects, bound;
+	int64_t error = interrupts_miscount ? runs->best : runs->worst;
+
+	if (!suspects)
+		return 0;
+	bound = SAFETY * howmany((uint64_t)llabs(error) * MILLION, suspects);
+	return error > 0 ? MIN(bound, ANY_OVERCOUNT) : bound;
+}
+
+bool set_bound(struct ibudget_calibration *counter, const struct model_errors *errors)
+{
+	const struct runs *interrupts = &errors->of[WORKLOAD_INTERRUPTS];
+	const struct workload *plain = &workloads[WORKLOAD_PLAIN];
+	int64_t length = (int64_t)plain->laps * plain->instructions;
+	bool is_dead = errors->of[WORKLOAD_PLAIN].best < -length / 2;
+	uint64_t per_entry = SAFETY, per_million = 0;
+
+	for (unsigned int kind = 0; kind < nr_workloads; kind++) {
+		const struct workload *workload = &workloads[kind];
+		const struct runs *runs = &errors->of[kind];
+
+		per_entry = MAX(per_entry, per_entry_of(workload, runs));
+		per_million = MAX(per_million, per_million_of(workload, runs, interrupts->worst));
+	}
+	counter->error_per_entry = per_entry;
+	counter->error_per_million = per_million;
+	return !is_dead && MAX(per_entry, per_million) <= IBUDGET_MAX_ERROR;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Runs the workloads under one model, and keeps their errors. For run_apart(). */
+/* Runs the workloads under one model, and bounds their errors. For run_apart(). */
 #ifndef IBUDGET_LIB_CALIBRATION_MODEL_ERRORS_H
 #define IBUDGET_LIB_CALIBRATION_MODEL_ERRORS_H
 
@@ -10,6 +10,9 @@
 
 /* So many go off in each run of a timed workload. */
 #define TRIAL_TIMERS 16
+#define MILLION 1000000
+/* An error_per_million that holds for any overcount, which is a part of the reading. */
+#define ANY_OVERCOUNT MILLION
 
 /* One workload's runs, and its errors of the least and the greatest size. */
 struct runs {
@@ -39,5 +42,7 @@ bool model_errors_repeat(struct model_errors *errors, const struct meter *meter,
 /* As meter_count(), for a timed workload. */
 bool count_under_timers(struct meter *meter, const struct workload *workload, int timers,
 			int64_t *error);
+/* Sets the most that a count can be off by. False for a counter too far out to be of use. */
+bool set_bound(struct ibudget_calibration *counter, const struct model_errors *errors);
 
 #endif
