@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/monotonic.h"
 #include "model/deadlock.h"
+#include "proc/refusal.h"
 #include "sched/scheduler.h"
 
 #define FLAGS                                                                                      \
@@ -205,11 +206,15 @@ void scheduler_time_out(struct scheduler *s, const struct thread *thread)
 {
 	uint64_t start = monotonic_nanoseconds(), before = vtime_now(&s->model.vtime);
 	bool is_idle = !s->target->tree.runnable.count;
+	int refusal;
 
 	model_time_out(&s->model, thread);
 	if (thread->state != THREAD_BLOCKED)
 		return;
-	target_control(s->target, thread, IBUDGET_C_TIME_OUT);
+	refusal = target_control(s->target, thread, IBUDGET_C_TIME_OUT);
+	/* A thread that has just woken, died or been hidden has an event on the way. */
+	if (refusal && refusal != -EALREADY && refusal != -ESRCH && refusal != -EPERM)
+		fail_refused(s->target->error, refusal);
 	while (thread->state == THREAD_BLOCKED && !s->is_abandoned)
 		await_quiet(s);
 	if (is_idle)
