@@ -197,9 +197,8 @@ int player_close(struct player *player, bool kills)
 	int status;
 
 	if (target->child && (kills || *target->error || !tree_first_has_ended(&target->tree))) {
-		/* One that has had no event yet has no pid in the tree. */
-		if (!player->scheduler.has_started ||
-		    tree_thread(&target->tree, 1)->state == THREAD_UNBORN)
+		/* The tree leaves it out before its first event, and once the module has released it. */
+		if (!target->has_reaped)
 			kill(target->child, SIGKILL);
 		scheduler_kill(&player->scheduler);
 	}
