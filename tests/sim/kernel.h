@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The system calls of the simulated machine. */
+#ifndef IBUDGET_SIM_KERNEL_H
+#define IBUDGET_SIM_KERNEL_H
+
+#include "machine.h"
+
+/* For a thread in front of one: fills in its call, and puts the arguments in memory. */
+void kernel_prepare(struct machine *machine, struct task *task);
+/* Returns the result, unless the thread blocks or ends. */
+int64_t kernel_run(struct machine *machine, struct task *task,
+		   const struct ibudget_substitute *call);
+/* Ends the wait whose timeout takes real time, if that has passed. */
+void kernel_tick(struct machine *machine);
+
+#endif
