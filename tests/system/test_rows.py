@@ -32,4 +32,4 @@ def test_epoll_pwait2_is_named(guest, scratch):
 @pytest.mark.parametrize("call", ["recvmmsg", "epoll_pwait2"])
 def test_a_timeout_is_no_deadlock_and_moves_the_clock(guest, scratch, call):
     run = record(guest, scratch / "s", [ROWS, call, "timed"])
-    assert (run.status, run.stdout) == (0, "50\n"), run
+    assert (run.status, run.stdout) == (0, "100\n"), run

@@ -12,7 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define TIMEOUT_MS 50
+/* A socket rounds its timeout up to ticks, and this is whole ticks at any rate of them. */
+#define TIMEOUT_MS 100
 
 int main(int argc, char **argv)
 {
