@@ -47,7 +47,7 @@ struct machine {
 	size_t last_run; /* the index of the latest ENTRY_RUN */
 	struct task tasks[MAX_THREADS];
 	unsigned int nr_tasks;
-	_Alignas(struct timespec) uint8_t data[DATA_SIZE];
+	uint8_t data[DATA_SIZE] __attribute__((__aligned__(sizeof(long))));
 	uint8_t stack[STACK_SIZE]; /* which all threads share, since a call is read at once */
 	int64_t time;
 	uint64_t tickets;

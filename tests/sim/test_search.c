@@ -26,9 +26,10 @@ struct bug {
 	const char *twin; /* a correct program that is much like it */
 };
 
-#define COUNTERS(update)                                                                           \
-	TWO_THREADS "load x; assert 2; quit 0\n"                                                   \
-		    "one: two: " NOISE("a") update "\n" NOISE("b") "exit"
+/* clang-format off */
+#define COUNTERS(update) \
+	TWO_THREADS "load x; assert 2; quit 0\n" \
+	"one: two: " NOISE("a") update "\n" NOISE("b") "exit"
 
 static const struct bug lost_update = {
 	COUNTERS("load x; add 1; store x"),
@@ -38,10 +39,10 @@ static const struct bug lost_update = {
 };
 
 /* Each thread takes the last item if there is one. */
-#define TAKERS(between)                                                                            \
-	"set 1; store x\n" TWO_THREADS "load x; assert 0; quit 0\n"                                \
-	"one: two: " NOISE("a") "lock m; load x; if 0 done\n" between                              \
-				"load x; add -1; store x; done: unlock m; exit"
+#define TAKERS(between) \
+	"set 1; store x\n" TWO_THREADS "load x; assert 0; quit 0\n" \
+	"one: two: " NOISE("a") "lock m; load x; if 0 done\n" between \
+	"load x; add -1; store x; done: unlock m; exit"
 
 static const struct bug atomicity_violation = {
 	TAKERS("unlock m; lock m\n"),
@@ -59,11 +60,10 @@ static const struct bug order_violation = {
 	.twin = "set 1; store x; spawn user\n" NOISE("a") USER,
 };
 
-#define STARTERS(first)                                                                            \
-	TWO_THREADS "quit 0\n"                                                                     \
-		    "one: " NOISE("a") "set 1; store x; exit\n"                                    \
-				       "two: " NOISE("b") first                                    \
-		"load x; if 1 done; crash; done: exit"
+#define STARTERS(first) \
+	TWO_THREADS "quit 0\n" \
+	"one: " NOISE("a") "set 1; store x; exit\n" \
+	"two: " NOISE("b") first "load x; if 1 done; crash; done: exit"
 
 static const struct bug start_order = {
 	STARTERS(""),
@@ -72,10 +72,10 @@ static const struct bug start_order = {
 	.twin = STARTERS("join 2\n"),
 };
 
-#define LOCKERS(locks)                                                                             \
-	TWO_THREADS "quit 0\n"                                                                     \
-		    "one: " NOISE("c") "lock a; lock b; unlock b; unlock a; exit\n"                \
-				       "two: " NOISE("d") locks "; unlock a; unlock b; exit"
+#define LOCKERS(locks) \
+	TWO_THREADS "quit 0\n" \
+	"one: " NOISE("c") "lock a; lock b; unlock b; unlock a; exit\n" \
+	"two: " NOISE("d") locks "; unlock a; unlock b; exit"
 
 static const struct bug lock_order = {
 	LOCKERS("lock b; lock a"),
@@ -85,11 +85,10 @@ static const struct bug lock_order = {
 };
 
 /* c is the sequence number of a condition variable, and f the condition. */
-#define SIGNALLERS(wait)                                                                           \
-	TWO_THREADS                                                                                \
-		"quit 0\n"                                                                         \
-		"one: " NOISE("a") "load f; if 1 done\n" wait "; done: exit\n"                     \
-				   "two: " NOISE("b") "set 1; store f; store c; wake c 1; exit"
+#define SIGNALLERS(wait) \
+	TWO_THREADS "quit 0\n" \
+	"one: " NOISE("a") "load f; if 1 done\n" wait "; done: exit\n" \
+	"two: " NOISE("b") "set 1; store f; store c; wake c 1; exit"
 
 static const struct bug lost_wake_up = {
 	SIGNALLERS("load c; wait c 0"),
@@ -98,11 +97,10 @@ static const struct bug lost_wake_up = {
 	.twin = SIGNALLERS("set 0; wait c 0"),
 };
 
-#define IMPATIENT(check)                                                                           \
-	TWO_THREADS "quit 0\n"                                                                     \
-		    "one: " NOISE("a") "retry: set 0; wait f 1000000\n" check                      \
-				       "load f; assert 1; exit\n"                                  \
-				       "two: " NOISE("b") "set 1; store f; wake f 1; exit"
+#define IMPATIENT(check) \
+	TWO_THREADS "quit 0\n" \
+	"one: " NOISE("a") "retry: set 0; wait f 1000000\n" check "load f; assert 1; exit\n" \
+	"two: " NOISE("b") "set 1; store f; wake f 1; exit"
 
 static const struct bug ignored_timeout = {
 	IMPATIENT(""),
@@ -112,11 +110,11 @@ static const struct bug ignored_timeout = {
 };
 
 /* The reader must see the writer's first value, and then its second. */
-#define READERS(lock, unlock)                                                                      \
-	TWO_THREADS "quit 0\n"                                                                     \
-		    "one: " lock "set 1; store x; set 2; store x\n" unlock "exit\n"                \
-		    "two: " lock "load x; if 1 more; jump done; more: load x; assert 1\n"          \
-		    "done: " unlock "exit"
+#define READERS(lock, unlock) \
+	TWO_THREADS "quit 0\n" \
+	"one: " lock "set 1; store x; set 2; store x\n" unlock "exit\n" \
+	"two: " lock "load x; if 1 more; jump done; more: load x; assert 1\n" \
+	"done: " unlock "exit"
 
 static const struct bug two_preemptions = {
 	READERS("", ""),
@@ -124,6 +122,8 @@ static const struct bug two_preemptions = {
 	.preemptions = 2,
 	.twin = READERS("lock m\n", "unlock m\n"),
 };
+
+/* clang-format on */
 
 struct settings {
 	uint64_t seed, runs;
