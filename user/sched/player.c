@@ -202,9 +202,6 @@ int player_close(struct player *player, bool kills)
 			kill(target->child, SIGKILL);
 		scheduler_kill(&player->scheduler);
 	}
-	/* One that the module has let go of is beyond the scheduler's reach, and may never end. */
-	if (error_is_fatal(*target->error) || (kills && *target->error))
-		target_abort(target);
 	status = target_finish(target);
 	player->runner.history = NULL;
 	runner_drop(&player->runner);
