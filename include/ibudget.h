@@ -67,6 +67,8 @@ int ibudget_arm(struct ibudget *handle, const struct ibudget_request *request);
  * the caller's may wait for it, or for any child.
  */
 int ibudget_attach(struct ibudget *handle, const struct ibudget_request *request);
+/* IBUDGET_C_GRANT for a held thread that the caller could debug. It is traced in the same way. */
+int ibudget_grant(struct ibudget *handle, unsigned int thread);
 /* Give request->thread a new budget, and let it go on if it is held. */
 int ibudget_rearm(struct ibudget *handle, const struct ibudget_request *request);
 int ibudget_query(struct ibudget *handle, unsigned int thread, struct ibudget_event *status);

@@ -107,7 +107,8 @@ enum ibudget_call {
  * A substitute that replaces the registers, as execve and rt_sigreturn do, keeps the new ones. One
  * that ends the thread is reported as any exit. The child of one that returns twice has the
  * program's registers too. If the thread's code, pc or arguments are changed first, or a handler
- * runs first, no substitute is made, and the next call is judged by the rules afresh.
+ * runs first, no substitute is made, and the next call is judged by the rules afresh. If they are
+ * changed once it has begun, its restart is the thread's own call, and no rule holds that.
  *
  * EINVAL: @nr is not below IBUDGET_NR_SYSCALLS, which rules out x32's calls, or the request's
  * @result is one of the kernel's restart codes. A lower @nr that names no call gives ENOSYS.
@@ -260,7 +261,8 @@ struct ibudget_info {
  * the result in @regs, whatever that is. If the call ends the turn anyway, with _WOKE, _WOKEN,
  * _EXEC, _LOST or _OVERSHOT, that event comes instead. Like those, _RETURNED goes ahead of _POINT
  * and _EXPIRED. A substitute is judged by the call that it stands for. A call that the owner has
- * answered with IBUDGET_CALL_RETURN has not run, so the thread is not held behind it.
+ * answered with IBUDGET_CALL_RETURN has not run, so the thread is not held behind it. Nor is it
+ * behind a call that waits to restart when a handler cuts in, as after a stop.
  */
 struct ibudget_intercept {
 	__u32 size;
@@ -276,6 +278,8 @@ struct ibudget_intercept {
 #define IBUDGET_C_REQUEUE 4 /* interrupt a blocked thread's call, as a stop and a continue would */
 /* A thread that is held behind a substitute gets EFAULT for its EINTR. Its event is unchanged. */
 #define IBUDGET_C_FAULT 5
+/* Give a held thread that the caller traces IBUDGET_F_MEMORY, for the program that it runs now. */
+#define IBUDGET_C_GRANT 6
 
 struct ibudget_control {
 	__u32 size;
@@ -361,11 +365,12 @@ struct ibudget_log_position {
  *   EBADF    the thread has no such pipe or mapping
  *   EEXIST   the file has a log already
  *   EALREADY the wait to time out or to requeue is over, or there is no EINTR to replace
- *   EACCES   IBUDGET_F_MEMORY was not given, or has ended
+ *   EACCES   IBUDGET_F_MEMORY was not given, or has ended. IBUDGET_CALL_RETURN: the thread has had
+ *            an execve that ends it, whether or not it was given
  *   EIO      the thread's memory cannot be read, or written, at that address
  *   EAGAIN   IBUDGET_M_BY_THREAD: the thread is not held, is stopped, or is slow to get the page;
  *            a write that it has begun still takes place before it runs on.
- *            IBUDGET_C_FAULT: it is stopped
+ *            IBUDGET_C_FAULT: it is stopped. IBUDGET_C_GRANT: it is not held
  *   EOPNOTSUPP  on x86, a hold in front of a call needs Linux 6.8.3, or 6.1.84, 6.6.24 or 6.7.12
  *            of those series
  *   EPIPE    the process that opened the file has closed it or died

@@ -8,14 +8,15 @@
 
 /*
  * End @task's wait as a signal would, with none to deliver. Mirrors __set_notify_signal(), whose
- * wake_up_state() is not exported. A sleep that no signal ends is left alone.
+ * wake_up_state() is not exported. A sleep that no signal ends is left alone. A frozen
+ * task keeps the wake-up for its thaw.
  */
 static inline void ibudget_notify_signal(struct task_struct *task)
 {
 	set_tsk_thread_flag(task, TIF_NOTIFY_SIGNAL);
 	/* Pairs with set_current_state(). */
 	smp_mb__after_atomic();
-	if (READ_ONCE(task->__state) & TASK_INTERRUPTIBLE)
+	if (READ_ONCE(task->__state) & (TASK_INTERRUPTIBLE | TASK_FROZEN))
 		wake_up_process(task);
 }
 

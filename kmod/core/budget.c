@@ -231,6 +231,9 @@ void ibudget_budget_signal(struct ibudget_budget *b, unsigned long pc, bool is_b
 		retire(b, 1);
 	}
 	if (has_handler) {
+		/* The call's result is in the handler's frame by the next plan. */
+		if (b->restart_code)
+			b->returned = false;
 		ibudget_budget_no_restart(b);
 		b->signal_pc = pc;
 	}

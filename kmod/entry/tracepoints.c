@@ -266,8 +266,9 @@ static int adopt(struct ibudget_thread *creator, struct task_struct *task)
 		return PTR_ERR(t);
 	t->creator = creator->number;
 	ibudget_budget_inherit(&t->budget, &creator->budget);
-	if (ibudget_memory_is_granted(&creator->memory))
-		ibudget_memory_grant(&t->memory, task->self_exec_id);
+	if (ibudget_memory_is_vouched(&creator->memory))
+		ibudget_memory_vouch(&t->memory, task->self_exec_id,
+				     READ_ONCE(creator->memory.granted));
 	error = ibudget_thread_publish(t);
 	if (error) {
 		queue_rcu_work(ibudget_workqueue, &t->free_rcu);

@@ -62,6 +62,9 @@ static int accept(struct ibudget_thread *t, struct ibudget_pending_request *requ
 	if ((takes_turns && !(request->flags & IBUDGET_F_HOLD)) ||
 	    (request->call != IBUDGET_CALL_ASK && !t->budget.offers_syscall))
 		return -EINVAL;
+	/* A false descriptor or address can make a program give its memory away. */
+	if (request->call == IBUDGET_CALL_RETURN && !ibudget_memory_is_vouched(&t->memory))
+		return -EACCES;
 	if (request->call == IBUDGET_CALL_SUBSTITUTE)
 		error = ibudget_memory_check(&t->memory);
 	if (!error && request->points)
@@ -139,8 +142,7 @@ int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
 	t = ibudget_thread_create(s, task, ibudget_run, GFP_KERNEL);
 	if (IS_ERR(t))
 		return PTR_ERR(t);
-	if (request->flags & IBUDGET_F_MEMORY)
-		ibudget_memory_grant(&t->memory, exec_id);
+	ibudget_memory_vouch(&t->memory, exec_id, request->flags & IBUDGET_F_MEMORY);
 
 	mutex_lock(&t->lock);
 	result = take_control(t, request) ?: t->number;
@@ -212,6 +214,19 @@ static int suspend(struct ibudget_thread *t, bool suspended)
 	return 0;
 }
 
+static int grant(struct ibudget_thread *t)
+{
+	/* Ahead of the check, as for arming: a grant that an execve overtakes covers no program. */
+	u64 exec_id = smp_load_acquire(&t->task->self_exec_id);
+
+	if (!ibudget_may_arm(t->task))
+		return -EPERM;
+	if (!t->budget.held)
+		return -EAGAIN;
+	ibudget_memory_vouch(&t->memory, exec_id, true);
+	return 0;
+}
+
 /* The thread makes its call again, and so goes to the back of the line for what it waits for. */
 static int requeue(struct ibudget_thread *t)
 {
@@ -236,6 +251,8 @@ int ibudget_request_control(struct ibudget_thread *t, u32 command)
 		error = ibudget_syscall_time_out(&t->syscall, t->task);
 	else if (command == IBUDGET_C_FAULT)
 		error = ibudget_syscall_fault(&t->syscall, t->task);
+	else if (command == IBUDGET_C_GRANT)
+		error = grant(t);
 	else
 		error = command == IBUDGET_C_REQUEUE ? requeue(t) : -EINVAL;
 	mutex_unlock(&t->lock);

@@ -30,23 +30,29 @@ struct ibudget_transfer {
 	u8 bytes[];
 };
 
-void ibudget_memory_grant(struct ibudget_memory *memory, u64 exec_id)
+void ibudget_memory_vouch(struct ibudget_memory *memory, u64 exec_id, bool grants)
 {
-	memory->granted = true;
-	memory->exec_id = exec_id;
+	WRITE_ONCE(memory->exec_id, exec_id);
+	WRITE_ONCE(memory->granted, grants);
+	WRITE_ONCE(memory->vouched, true);
+}
+
+bool ibudget_memory_is_vouched(const struct ibudget_memory *memory)
+{
+	return READ_ONCE(memory->vouched) &&
+	       READ_ONCE(memory->exec_id) == READ_ONCE(memory->kick->task->self_exec_id);
 }
 
 bool ibudget_memory_is_granted(const struct ibudget_memory *memory)
 {
-	return READ_ONCE(memory->granted) &&
-	       READ_ONCE(memory->exec_id) == READ_ONCE(memory->kick->task->self_exec_id);
+	return READ_ONCE(memory->granted) && ibudget_memory_is_vouched(memory);
 }
 
 void ibudget_memory_exec(struct ibudget_memory *memory, const struct linux_binprm *bprm)
 {
 	if (memory->budget->denied || ibudget_exec_changes_domain(bprm) ||
-	    memory->exec_id + 1 != current->self_exec_id)
-		WRITE_ONCE(memory->granted, false);
+	    READ_ONCE(memory->exec_id) + 1 != current->self_exec_id)
+		WRITE_ONCE(memory->vouched, false);
 	else
 		WRITE_ONCE(memory->exec_id, current->self_exec_id);
 }

@@ -2,9 +2,10 @@
 /*
  * IBUDGET_COPY: an owner reads and writes a thread's memory.
  *
- * The right is a *grant* from whoever arms the thread: the thread itself or its tracer, which have
- * that access already. A grant is for one program. It is renewed by an execve that leaves the thread
- * in its security domain, and goes to the threads and processes that it creates.
+ * Whoever arms a thread is the thread itself or its tracer, and so *vouches* that the owner may
+ * change what its program does. They may *grant* its memory too. Both are for one program. They are
+ * renewed by an execve that leaves the thread in its security domain, and go to the threads and
+ * processes that it creates.
  */
 #ifndef IBUDGET_MEMORY_H
 #define IBUDGET_MEMORY_H
@@ -19,17 +20,18 @@ struct ibudget_memory {
 	const struct ibudget_owner *owner;
 	const struct ibudget_budget *budget;
 
-	/* Written by the thread alone, once it is published. */
-	bool granted;
-	u64 exec_id; /* the self_exec_id of the program that the grant is for */
+	/* Once the thread is published: written by itself, or under its lock while it is held. */
+	bool vouched, granted;
+	u64 exec_id; /* the self_exec_id of the program that they are for */
 	bool key_bars_reads, key_bars_writes; /* protection key 0, as of its latest event */
 
 	struct ibudget_transfer *transfer; /* a copy for the thread to make; taken with xchg() */
 };
 
-/* Before the thread is published. @exec_id is that of the program which the giver could reach. */
-void ibudget_memory_grant(struct ibudget_memory *memory, u64 exec_id);
-/* Whether the grant covers the program that the thread runs now. Any context. */
+/* @exec_id is that of the program which the giver could reach. */
+void ibudget_memory_vouch(struct ibudget_memory *memory, u64 exec_id, bool grants);
+/* Whether each covers the program that the thread runs now. Any context. */
+bool ibudget_memory_is_vouched(const struct ibudget_memory *memory);
 bool ibudget_memory_is_granted(const struct ibudget_memory *memory);
 /* At sched_process_exec, once it is known whether the thread is denied. */
 void ibudget_memory_exec(struct ibudget_memory *memory, const struct linux_binprm *bprm);

@@ -251,6 +251,9 @@ bool ibudget_syscall_decide(struct ibudget_syscall *call,
 {
 	struct pt_regs *regs = current_pt_regs();
 
+	/* The substitute has ended with EINTR, and another thread may have taken the signal. */
+	if (call->substituted && ibudget_arch_next_pc(regs) != call->pc)
+		ibudget_syscall_diverted(call);
 	if (request->call == IBUDGET_CALL_ASK || instruction_pointer(regs) != call->pc)
 		return false;
 	if (request->call == IBUDGET_CALL_RETURN) {

@@ -297,6 +297,12 @@ int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int co
 	return 0;
 }
 
+/* No model program changes its security domain. */
+int ibudget_grant(struct ibudget *handle __always_unused, unsigned int thread __always_unused)
+{
+	g_assert_not_reached();
+}
+
 void device_stop_and_continue(struct ibudget *handle, const unsigned int *order)
 {
 	machine_for_each(task, &handle->machine) {

@@ -26,6 +26,7 @@
 
 struct attachment {
 	struct ibudget *handle;
+	int (*act)(struct ibudget *handle, const struct ibudget_request *request);
 	const struct ibudget_request *request;
 	pid_t tracer;
 	int result;
@@ -103,17 +104,13 @@ static void *trace(void *argument)
 	attachment->tracer = gettid();
 	if (ptrace(PTRACE_SEIZE, request->tid, NULL, NULL) < 0)
 		attachment->result = -errno;
-	/* These two ask for an event, even of a thread that sleeps for ever. */
-	else if (!request->count || (request->flags & IBUDGET_F_TURNS))
-		attachment->result = arm_stopped(attachment->handle, request);
 	else
-		attachment->result = arm_undisturbed(attachment->handle, request);
+		attachment->result = attachment->act(attachment->handle, request);
 	return NULL;
 }
 
-int ibudget_attach(struct ibudget *handle, const struct ibudget_request *request)
+static int as_tracer(struct attachment attachment)
 {
-	struct attachment attachment = { .handle = handle, .request = request };
 	sigset_t blocked, own;
 	pthread_t tracer;
 	int error;
@@ -128,9 +125,36 @@ int ibudget_attach(struct ibudget *handle, const struct ibudget_request *request
 	if (!error) {
 		pthread_join(tracer, NULL);
 		/* A thread can be joined before it has let go of its tracee. */
-		while ((pid_t)procfs_status(request->tid, "TracerPid:") == attachment.tracer)
+		while ((pid_t)procfs_status(attachment.request->tid, "TracerPid:") ==
+		       attachment.tracer)
 			usleep(NAP_US);
 	}
 	pthread_sigmask(SIG_SETMASK, &own, NULL);
 	return error ? -error : attachment.result;
+}
+
+int ibudget_attach(struct ibudget *handle, const struct ibudget_request *request)
+{
+	/* These two ask for an event, even of a thread that sleeps for ever. */
+	bool stops = !request->count || (request->flags & IBUDGET_F_TURNS);
+
+	return as_tracer((struct attachment){ .handle = handle,
+					      .act = stops ? arm_stopped : arm_undisturbed,
+					      .request = request });
+}
+
+static int grant(struct ibudget *handle, const struct ibudget_request *request)
+{
+	return ibudget_control(handle, request->thread, IBUDGET_C_GRANT);
+}
+
+int ibudget_grant(struct ibudget *handle, unsigned int thread)
+{
+	struct ibudget_event status = IBUDGET_EVENT_INIT;
+	int refusal = ibudget_query(handle, thread, &status);
+	struct ibudget_request request = { .thread = thread, .tid = status.tid };
+
+	return refusal ?:
+			 as_tracer((struct attachment){
+				 .handle = handle, .act = grant, .request = &request });
 }

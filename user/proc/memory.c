@@ -21,12 +21,12 @@ static ssize_t copy_with_own_rights(const struct ibudget_copy *copy)
 
 /* NOLINTEND(performance-no-int-to-ptr) */
 
-static ssize_t fail_to_reach(const struct memory *memory)
+bool memory_fail_to_reach(const struct memory *memory)
 {
-	fail(memory->error,
-	     "cannot reach the memory of thread %d, which has run a setuid or setgid file, or one with a security label of its own; use a plain copy of that file",
-	     memory->tid);
-	return -ESRCH;
+	return fail(
+		memory->error,
+		"cannot reach the memory of thread %d, which has run a setuid or setgid file, or one with a security label of its own; use a plain copy of that file",
+		memory->tid);
 }
 
 /* Returns how many bytes were moved, or -EFAULT, -ESRCH or -EAGAIN. */
@@ -47,8 +47,10 @@ static ssize_t copy_some(const struct memory *memory, struct ibudget_copy copy, 
 	if (result == -EACCES) {
 		result = copy_with_own_rights(&copy);
 		/* Only the thread could tell whether that fault would be its own too. */
-		if (result == -EPERM || (result == -EFAULT && as_call))
-			return fail_to_reach(memory);
+		if (result == -EPERM || (result == -EFAULT && as_call)) {
+			memory_fail_to_reach(memory);
+			return -ESRCH;
+		}
 	} else if (result == -ESRCH && !as_call) {
 		result = copy_with_own_rights(&copy);
 	}

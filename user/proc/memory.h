@@ -32,6 +32,8 @@ ssize_t memory_read_as_call(const struct memory *memory, uint64_t address, void 
 			    size_t size);
 ssize_t memory_write_as_call(const struct memory *memory, uint64_t address, const void *buffer,
 			     size_t size);
+/* Sets the run's error to say that the thread has closed its memory to the tool. Returns false. */
+bool memory_fail_to_reach(const struct memory *memory);
 /*
  * Has a process outside the run, whoever's it is, opened the pipe @fd, or for -1 the file at
  * @address? This is cheap.

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/monotonic.h"
-#include "os/syscalls.h"
 #include "proc/refusal.h"
 #include "target/launch.h"
 #include "target/target.h"
@@ -231,11 +230,12 @@ bool target_resume(struct target *target, unsigned int thread,
 	addressed.thread = thread;
 	engine_announce(&target->engine, request);
 	refusal = ibudget_rearm(target->device, &addressed);
-	/* Where the thread's memory is closed to us, so is a sleep's substitute that has an address. */
-	if (refusal == -EACCES && addressed.call == IBUDGET_CALL_SUBSTITUTE &&
-	    syscall_of((long)addressed.substitute.nr)->wait == WAIT_SLEEP) {
-		addressed.substitute = (struct ibudget_substitute){ .nr = syscall_endless_wait };
-		refusal = ibudget_rearm(target->device, &addressed);
+	/* Behind a change of security domain, its calls are ours to decide only if we could debug it. */
+	if (refusal == -EACCES) {
+		refusal = ibudget_grant(target->device, thread);
+		if (refusal == -EPERM)
+			return memory_fail_to_reach(&tree_thread(&target->tree, thread)->memory);
+		refusal = refusal ?: ibudget_rearm(target->device, &addressed);
 	}
 	/* A thread that a sibling has hidden refuses, and leaves with IBUDGET_EVENT_DENIED. */
 	return refusal >= 0 || refusal == -ESRCH || refusal == -EPERM ||

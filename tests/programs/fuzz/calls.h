@@ -371,7 +371,7 @@ static inline void call_anything(int fd)
 	else if (choice < 81)
 		call_query(fd, IBUDGET_CANCEL, some_thread());
 	else if (choice < 90)
-		call_control(fd, some_thread(), below(IBUDGET_C_FAULT + 1));
+		call_control(fd, some_thread(), below(IBUDGET_C_GRANT + 1));
 	else if (choice < 94)
 		call_intercept(fd);
 	else if (choice < 97)

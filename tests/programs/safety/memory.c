@@ -226,15 +226,60 @@ static void exec_marked_shell(void)
 	SYS(execl(SECRET("own-setuid-sh"), "sh", "-c", "exec /bin/true", NULL));
 }
 
-CASE(a_change_of_domain_closes_the_memory_for_good)
+CASE(a_change_of_domain_closes_the_memory_to_all_but_a_tracer)
 {
 	struct subject child;
+	unsigned long argc = 0;
 
 	log_in(USER);
 	child = spawn_open(exec_marked_shell);
-	for (int i = 0; i < 2; i++)
-		expect_refusal(child.pid, run_to(child.thread, IBUDGET_EVENT_EXEC).sp, EACCES);
+	for (int i = 0; i < 2; i++) {
+		argc = run_to(child.thread, IBUDGET_EVENT_EXEC).sp;
+		CHECK_EQ(ibudget_control(handle, child.thread, IBUDGET_C_GRANT), -EPERM);
+		expect_refusal(child.pid, argc, EACCES);
+	}
+	CHECK_EQ(ibudget_grant(handle, child.thread), 0);
+	expect_word(child.pid, argc, 1);
 	release(child, 0);
+}
+
+static void await_offer(void)
+{
+	struct ibudget_event event = IBUDGET_EVENT_INIT;
+	bool is_offered = false;
+
+	while (event.type != IBUDGET_EVENT_QUIET || !is_offered) {
+		CHECK_EQ(ibudget_next_event(handle, &event, 20000), 1);
+		is_offered |= event.type == IBUDGET_EVENT_SYSCALL;
+	}
+}
+
+CASE(a_change_of_domain_ends_the_right_to_answer_calls)
+{
+	struct ibudget_intercept rules = { .size = sizeof(rules),
+					   .rules[SYS_getppid] = IBUDGET_RULE_ALWAYS };
+	const unsigned int flags = IBUDGET_F_HOLD | IBUDGET_F_TURNS;
+	struct ibudget_request answer;
+	pid_t pid;
+
+	engine = IBUDGET_ENGINE_NONE;
+	answer = *ENDLESS(.thread = 1, .flags = flags, .call = IBUDGET_CALL_RETURN, .result = 42);
+
+	log_in(USER);
+	CHECK_EQ(ibudget_intercept(handle, &rules), 0);
+	pid = SYS(fork());
+	if (!pid) {
+		CHECK_EQ(ibudget_arm(handle, ENDLESS(.flags = flags)), 1);
+		CHECK_EQ(getppid(), 42);
+		SYS(execl(SECRET("own-setuid-sh"), "sh", "-c", "exit $PPID", NULL));
+	}
+	await_offer();
+	CHECK_EQ(ibudget_rearm(handle, &answer), 0);
+	await_offer();
+	CHECK_EQ(ibudget_rearm(handle, &answer), -EACCES);
+	CHECK_EQ(ibudget_grant(handle, 1), 0);
+	CHECK_EQ(ibudget_rearm(handle, &answer), 0);
+	expect_status(pid, 42 << 8);
 }
 
 /* These are static programs, which start at an address where this one has nothing. */
