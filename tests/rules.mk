@@ -48,7 +48,7 @@ $(BUILD)/programs/%: tests/programs/$(PROGRAM_ARCH)/%.image
 programs: $(call program_of,$(PROGRAM_SOURCES) $(wildcard tests/programs/$(PROGRAM_ARCH)/*.image))
 
 # The makefiles ask the compiler questions as they are read, so a second make does the building.
-.PHONY: check check-host stress test-build unit-programs cross-unit-programs
+.PHONY: check check-host check-faults stress test-build unit-programs cross-unit-programs
 check stress:
 	scripts/install-deps build guest debug-kernel check arm64
 	$(MAKE) -s -j$$(nproc) test-build
@@ -62,5 +62,9 @@ check-host:
 	tests/vm/run --arch arm64 --build-only --no-module --no-pmu --make programs \
 		--make cross-unit-programs
 	/usr/bin/python3 -m pytest -q tests/unit tests/sim $(PYTEST_FLAGS)
+
+check-faults:
+	scripts/install-deps build guest check arm64
+	tests/plant-faults
 
 test-build: tool programs unit-programs guest-tools
