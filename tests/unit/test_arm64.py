@@ -29,7 +29,7 @@ def sysroot():
 
 
 def output(*argv, stdin=""):
-    done = subprocess.run(argv, input=stdin, capture_output=True, text=True)
+    done = subprocess.run(argv, input=stdin, capture_output=True, text=True, timeout=60)
     assert done.returncode == 0 and not done.stderr, done.stderr
     return done.stdout
 

@@ -43,6 +43,9 @@ void skip_instruction(void);
 _Static_assert(offsetof(ucontext_t, uc_mcontext.pc) == 440, "the saved pc has moved");
 asm(".pushsection .text\n"
     ".balign 4\n"
+    /* The linker gives local labels of one section the same entry in the GOT. */
+    ".global skip_instruction, return_from_handler\n"
+    ".hidden skip_instruction, return_from_handler\n"
     "skip_instruction: hint #34; ldr w0, [x1, #8]; tbnz w0, #31, 1f\n"
     "ldr x0, [x2, #440]; add x0, x0, #4; str x0, [x2, #440]; 1: ret\n"
     "return_from_handler: mov x8, #" NUMBER(SYS_rt_sigreturn) "; svc #0\n"
