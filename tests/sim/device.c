@@ -298,7 +298,7 @@ int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int co
 }
 
 /* No model program changes its security domain. */
-int ibudget_grant(struct ibudget *handle __always_unused, unsigned int thread __always_unused)
+int ibudget_grant(struct ibudget *handle G_GNUC_UNUSED, unsigned int thread G_GNUC_UNUSED)
 {
 	g_assert_not_reached();
 }

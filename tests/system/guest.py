@@ -24,7 +24,7 @@ X86_64_GUESTS = {
     "debug": ["--kernel", "debug", "--cpus", "2"],
     "debugx1": ["--kernel", "debug", "--cpus", "1"],
     "kcsan": ["--kernel", "kcsan", "--cpus", "2"],
-    "nopmu": ["--kernel", "6.12", "--cpus", "1", "--no-pmu"],
+    "nopmu": ["--kernel", "6.12", "--cpus", "2", "--no-pmu"],
     "precise": ["--kernel", "6.12", "--cpus", "1", "--precise"],
     "latest": ["--kernel", "latest", "--cpus", "2"],
     "trixie": ["--kernel", "6.12", "--cpus", "2", "--qemu", "trixie"],

@@ -44,16 +44,27 @@ ON_DEBUG_TOO = [
     "library::the_caller_is_left_as_it_was",
     "limits::case",
     "list::monitor_tells_the_story_of_each_budget",
+    "many_runs",
     "mix::known_counts",
     "outsiders::a_pipe_that_only_the_tree_has_opened_again_deadlocks_at_once",
+    "rows",
     "throttle",
     "waits::each_kind_of_mutex_has_a_holder",
 ]
-# arm64's main guest runs one test in so many. What is not listed is the same C as on x86-64.
-ARM64_STRIDES = {
-    1: ["exclusives", "monitor", "shadows", "long_runs", "verdict", "cases::every_n_by_rearming"],
-    3: ["api", "cases", "exactness", "hard_memory", "library", "mix", "stat", "trace"],
+# The main guest runs one test in so many. The first entry that matches holds.
+STRIDES = {
+    # These are slow tests of the whole tool, most of whose logic the host's tests cover.
+    "x86_64": {
+        3: ["cli_symbols", "doctor", "explore", "explore_losses", "explore_verdicts", "gdb"],
+    },
+    "arm64": {
+        1: ["exclusives", "monitor", "shadows", "verdict", "cases::every_n_by_rearming"],
+        3: ["api", "cases", "exactness", "hard_memory", "library", "long_runs", "mix", "stat",
+            "trace"],
+    },
 }
+# What arm64 does not list is the same C as on x86-64.
+OTHER_STRIDE = {"x86_64": 1, "arm64": SLICES}
 
 
 def named_guests(node):
@@ -100,10 +111,11 @@ def chosen_slice():
 def series_of(item, whole):
     """The tests among which this one takes turns, and one in how many of them runs."""
     name = guest_name(item)
-    if name == MAIN and ARCH == "arm64":
-        return item.path, next((stride for stride, entries in ARM64_STRIDES.items()
-                                if any(matches(entry, item) for entry in entries)), SLICES)
-    if name == MAIN or item.function not in whole or is_extra(item):
+    if name == MAIN:
+        strides = (stride for stride, entries in STRIDES[ARCH].items()
+                   if any(matches(entry, item) for entry in entries))
+        return item.path, next(strides, OTHER_STRIDE[ARCH])
+    if item.function not in whole or is_extra(item):
         return None, 1
     # So that no slice leaves a file out of the debug kernel's tests.
     is_single = len(item.callspec.params) == 1 and name.startswith("debug")

@@ -188,6 +188,7 @@ def test_32_bit_code_is_refused_and_runs_on(guest, name, count, options):
     assert os.waitstatus_to_exitcode(launch.status) == 7
 
 
+@pytest.mark.guests("6.12x2", "debug")
 def test_32_bit_code_is_found_at_a_context_switch(guest):
     [launch] = sweep(guest, "far_spin", [[0, 10**15]], ["-k", "-n", "migration"])
     assert [stop.outcome for stop in launch.stops] == ["expired", "unsupported"]
