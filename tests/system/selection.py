@@ -22,11 +22,13 @@ NEWER = ["latest", "trixie"]
 STRESS_ONLY = ["precise", "kcsan", *NEWER]
 SLICES = 9
 
-# With the tests that name a debug guest themselves, each file of tests has one on that kernel.
-ON_DEBUG_TOO = [
-    "access::case[strangers/*]",
+# These run in debugx1 at every commit, so that no slice leaves a kind of test out of that kernel.
+ALWAYS_ON_DEBUG = [
+    "access::case[memory/a_change_of_domain_*]",
+    "access::case[strangers/a_stranger_cannot_be_armed_*]",
     "answers::a_recording_has_a_key_of_its_own",
     "calibration::stepping_does_not_calibrate",
+    "cli::then_kill",
     "cli_errors::program_that_hides_itself_runs_to_its_end",
     "cli_from::library_loaded_by_dlopen",
     "cli_outputs::program_that_is_attached_to",
@@ -34,20 +36,26 @@ ON_DEBUG_TOO = [
     "doctor::a_sound_machine",
     "examples::the_scheduler_runs_a_threaded_program_in_turns",
     "explore::a_failure_that_needs_no_preemption_has_none",
-    "explore_losses::a_program_that_ignores_signals_ends_with_its_search",
+    "explore_losses::a_program_that_ignores_signals_ends_with_its_search[KILL]",
     "explore_verdicts::one_long_timeout_is_no_hang",
     "gdb::a_stop_keeps_the_order_of_waiters",
-    "gzip::stepping_gives_the_registers_of_the_ptrace_stepper",
+    "guest_cpus::XX",
     "hangs::a_hang_fails_and_names_its_wait[retries]",
     "hard_memory::a_remainder_that_cannot_be_written_is_a_fault",
+    "harness::streams_and_status_come_back_apart",
     "leaks::a_key_goes_to_no_fifo_of_another_user",
     "library::the_caller_is_left_as_it_was",
-    "limits::case",
+    "limits::case[*beyond_the_limit*]",
     "list::monitor_tells_the_story_of_each_budget",
-    "many_runs",
+    "long_runs::a_storm_of_signals[step]",
     "mix::known_counts",
     "outsiders::a_pipe_that_only_the_tree_has_opened_again_deadlocks_at_once",
-    "rows",
+    "real_programs::an_unspent_budget_changes_no_output",
+    "record::clocks_are_virtual",
+    "replay::a_deadlock_names_who_waits_for_what",
+    "rows::recvmmsg_*",
+    "shadows::each_arrival_is_a_stop[step]",
+    "stat::every_repeat_reads_the_same_input",
     "throttle",
     "waits::each_kind_of_mutex_has_a_holder",
 ]
@@ -90,8 +98,13 @@ def guest_name(item):
     return item.callspec.params.get("configuration") if hasattr(item, "callspec") else None
 
 
-def is_extra(item):
-    return guest_name(item) == "debugx1" and "debugx1" not in named_guests(item)
+def is_always_on_debug(item):
+    return guest_name(item) == "debugx1" and any(matches(entry, item) for entry in ALWAYS_ON_DEBUG)
+
+
+def is_asked_for(item):
+    return (guest_name(item) != "debugx1" or "debugx1" in named_guests(item)
+            or is_always_on_debug(item))
 
 
 @functools.cache
@@ -115,11 +128,9 @@ def series_of(item, whole):
         strides = (stride for stride, entries in STRIDES[ARCH].items()
                    if any(matches(entry, item) for entry in entries))
         return item.path, next(strides, OTHER_STRIDE[ARCH])
-    if item.function not in whole or is_extra(item):
+    if item.function not in whole or is_always_on_debug(item) or matches("verdict", item):
         return None, 1
-    # So that no slice leaves a file out of the debug kernel's tests.
-    is_single = len(item.callspec.params) == 1 and name.startswith("debug")
-    return (item.function, name), 1 if is_single else 3
+    return ((item.path, name), SLICES) if name.startswith("debug") else ((item.function, name), 3)
 
 
 def for_check(items):
@@ -136,6 +147,5 @@ def for_check(items):
 
 
 def select(items, stress):
-    items = [item for item in items
-             if not is_extra(item) or any(matches(entry, item) for entry in ON_DEBUG_TOO)]
+    items = list(filter(is_asked_for, items))
     return items if stress else list(for_check(items))

@@ -59,8 +59,9 @@ def test_every_file_of_tests_has_one_on_the_debug_kernel():
     listing = subprocess.check_output(
         [sys.executable, "-m", "pytest", "--collect-only", "-q", "tests/system", "--guest=debug",
          "--guest=debugx1"], cwd=ROOT, env={**os.environ, "IBUDGET_ARCH": "x86_64"}, text=True)
-    # make check runs none of test_release.py.
-    files = {path.stem[len("test_"):] for path in ROOT.glob("tests/system/test_*.py")} - {"release"}
+    # The first two are large runs of kinds that other files have too, and the third is for stress.
+    files = {path.stem[len("test_"):] for path in ROOT.glob("tests/system/test_*.py")}
+    files -= {"gzip", "many_runs", "release"}
     skipped = {entry for entries in SKIPS["x86_64"].values() for entry in entries}
     assert files - skipped - set(re.findall(r"/test_(\w+)\.py::", listing)) == set()
 

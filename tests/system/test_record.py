@@ -10,7 +10,7 @@ import pytest
 import arch
 from cli import ONE_GUEST, assert_error
 from counters import CORRECTABLE, UNCORRECTABLE, apart, faulty
-from guest import TWO_CPUS
+from guest import TWO_CPUS, program
 from schedules import (FAILED, INSIDE, MARGIN, OUTSIDE, assert_same_run, record, replay, turns,
                        write)
 
@@ -193,6 +193,12 @@ def test_clocks_are_virtual(guest, scratch):
 def test_sleeps_end_in_virtual_time(guest, scratch, workload, output):
     assert record(guest, scratch / "s", [INSIDE, workload]).stdout == output
     assert replay(guest, write(scratch / "bare", [INSIDE, workload])).stdout == output
+
+
+@one_guest
+def test_a_sleep_is_made_with_no_call_that_a_filter_may_forbid(guest, scratch):
+    recorded = record(guest, scratch / "s", [program("schedules/sandboxed")], timeout=20)
+    assert recorded.status == 0 and "timeout T1" in turns(scratch / "s"), recorded
 
 
 @one_guest

@@ -5,6 +5,7 @@
  * BUILD: -libudget -Wl,-z,now
  */
 #include <linux/futex.h>
+#include <sys/mount.h>
 #include <sys/ptrace.h>
 
 #include "turns.h"
@@ -170,6 +171,46 @@ CASE(a_timed_futex_wait_ends_when_the_owner_says)
 {
 	intercept(SYS_futex, IBUDGET_RULE_IF_ARG(3));
 	time_out_after_a_stop(block_untimed(wait_briefly));
+}
+
+#define FREEZER "/tmp/freezer"
+
+static void set_freezer(const char *state)
+{
+	char command[256];
+
+	snprintf(command, sizeof(command),
+		 "cd " FREEZER
+		 "/group && echo %s >freezer.state && until grep -q %s freezer.state; do :; done",
+		 state, state);
+	CHECK_EQ(system(command), 0);
+}
+
+/* The first version of cgroups freezes such a thread where it sleeps. */
+CASE(a_timeout_that_comes_to_a_frozen_thread_ends_its_wait_at_the_thaw)
+{
+	FILE *tasks;
+	pid_t pid;
+
+	intercept(SYS_futex, IBUDGET_RULE_IF_ARG(3));
+	pid = block_untimed(wait_briefly);
+	SYS(mkdir(FREEZER, 0700));
+	SYS(mount("freezer", FREEZER, "cgroup", 0, "freezer"));
+	SYS(mkdir(FREEZER "/group", 0700));
+	tasks = fopen(FREEZER "/group/tasks", "w");
+	CHECK(tasks && fprintf(tasks, "%d\n", pid) > 0 && !fclose(tasks));
+
+	set_freezer("FROZEN");
+	CHECK_EQ(ibudget_control(handle, 1, IBUDGET_C_TIME_OUT), 0);
+	set_freezer("THAWED");
+	await_quiet();
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_WOKEN);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_EXITED);
+	expect_status(pid, 0);
+
+	SYS(rmdir(FREEZER "/group"));
+	SYS(umount(FREEZER));
+	SYS(rmdir(FREEZER));
 }
 
 CASE(a_released_thread_gets_its_timeout_back)
