@@ -39,7 +39,7 @@ ALWAYS_ON_DEBUG = [
     "explore_losses::a_program_that_ignores_signals_ends_with_its_search[KILL]",
     "explore_verdicts::one_long_timeout_is_no_hang",
     "gdb::a_stop_keeps_the_order_of_waiters",
-    "guest_cpus::XX",
+    "guest_cpus::each_cpu_is_online_with_a_local_apic",
     "hangs::a_hang_fails_and_names_its_wait[retries]",
     "hard_memory::a_remainder_that_cannot_be_written_is_a_fault",
     "harness::streams_and_status_come_back_apart",
@@ -57,13 +57,15 @@ ALWAYS_ON_DEBUG = [
     "shadows::each_arrival_is_a_stop[step]",
     "stat::every_repeat_reads_the_same_input",
     "throttle",
+    "trace::one_thread_alone_and_then_the_program_goes_on",
     "waits::each_kind_of_mutex_has_a_holder",
 ]
 # The main guest runs one test in so many. The first entry that matches holds.
 STRIDES = {
-    # These are slow tests of the whole tool, most of whose logic the host's tests cover.
+    # These are slow tests of the whole tool, most of whose logic other tests cover too.
     "x86_64": {
-        3: ["cli_symbols", "doctor", "explore", "explore_losses", "explore_verdicts", "gdb"],
+        3: ["cli::*gdb*", "cli_symbols", "doctor", "explore", "explore_losses", "explore_verdicts",
+            "gdb", "hangs"],
     },
     "arm64": {
         1: ["exclusives", "monitor", "shadows", "verdict", "cases::every_n_by_rearming"],
