@@ -18,6 +18,13 @@ def pytest_addoption(parser):
                      help="add a line of the counts to this file")
 
 
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("stress"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if item.get_closest_marker("stress")])
+        items[:] = [item for item in items if not item.get_closest_marker("stress")]
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if not reporter or not reporter.stats or config.option.collectonly:

@@ -16,7 +16,7 @@ VERDICT = "test_clean_log_and_unload"
 
 
 def cores_for(item):
-    """Some of the host's tests boot guests of their own."""
+    """The few that need no guest go with those of two CPUs."""
     return cpus_of(guest_name(item)) if guest_name(item) else 2
 
 

@@ -136,7 +136,6 @@ def series_of(item, whole):
 
 
 def for_check(items):
-    items = [item for item in items if not item.get_closest_marker("stress")]
     whole = {item.function for item in items if guest_name(item) == MAIN}
     positions = collections.Counter()
     for item in items:
