@@ -82,6 +82,7 @@ asm(".pushsection .text\n"
 static void print_labels(void)
 {
 	struct symbols *symbols = symbols_open(&(struct memory){ .tid = getpid() });
+
 	for (size_t i = 0; i < LABELLED_WORDS; i++) {
 		struct place place = symbols_place(symbols, (uintptr_t)&first_label[i]);
 

@@ -18,6 +18,7 @@ static char *reprint(const void *data, size_t size)
 	fclose(file);
 	if (!is_read) {
 		const char *problem = error->message;
+
 		assert(!strncmp(problem, "f:", 2) && isdigit(problem[2]) && strchr(problem, ';'));
 	} else {
 		file = open_memstream(&text, &size);

@@ -236,8 +236,8 @@ def test_flow(understand):
 def test_glibcs_stubs_are_known_up_to_their_jump():
     listing = objdump(sysroot() / "usr/lib" / MACHINE.triplet / "libc.so.6", "-j", ".plt")
     assert {(answer["mnemonic"], answer["flow"]) for answer in decode(listing)} == {
-        ("stp", "plt-stub"), ("adrp", "plt-stub"), ("ldr", "plt-stub"), ("add", "plt-stub"), ("br", "jump"),
-        ("nop", "on")}
+        ("stp", "plt-stub"), ("adrp", "plt-stub"), ("ldr", "plt-stub"), ("add", "plt-stub"),
+        ("br", "jump"), ("nop", "on")}
 
 
 def test_which_atomics_take_a_lock(understand):
