@@ -76,6 +76,7 @@ class Writer:
             run + self.number() + keyword(b"error") + self.number(1) + keyword(b"exited"),
             run + keyword(b"until block"),
             run + keyword(b"until exit"),
+            run + keyword(b"until") + [(b"parse+0x1c",) * 2],
             run + keyword(b"until") + [(b"Main.c:7",) * 2] + keyword(b"hit") + self.number(2),
         ])
 
