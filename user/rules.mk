@@ -8,7 +8,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LIB_PACKAGES := libnl-genl-3.0 jansson
 TOOL_PACKAGES := libdw libelf jansson libsodium
-# To load GLib's shared library would add a tenth to the start-up.
+# Linked in, so that no command has to load GLib and its PCRE at start-up.
 GLIB_LIBS := -Wl,--gc-sections -l:libglib-2.0.a
 # Each architecture's decoder. Zydis has no pkg-config file.
 TOOL_LIBS_x86_64 := -lZydis
