@@ -139,6 +139,32 @@ CASE(a_turn_that_ends_there_anyway_keeps_its_event)
 	expect_status(pid, 0);
 }
 
+static void say_so_and_await_a_signal(void)
+{
+	shared->progress++;
+	await_a_signal();
+}
+
+CASE(a_handler_that_cuts_into_a_restart_is_not_taken_for_the_calls_end)
+{
+	struct subject child;
+
+	signal(SIGUSR1, count_signal);
+	hold_behind(SYS_ppoll, IBUDGET_RULE_ALWAYS);
+	child = spawn_held(say_so_and_await_a_signal);
+	rearm(HOLD(.thread = child.thread, .count = IBUDGET_UNLIMITED));
+	while (!shared->progress)
+		usleep(1000);
+	usleep(MOMENT_US);
+	SYS(kill(child.pid, SIGSTOP));
+	expect_status(child.pid, W_STOPCODE(SIGSTOP));
+	SYS(kill(child.pid, SIGUSR1));
+	SYS(kill(child.pid, SIGCONT));
+	expect_event(IBUDGET_EVENT_EXITED);
+	expect_status(child.pid, 0);
+	CHECK_EQ(shared->traps, 1);
+}
+
 CASE(the_arguments_are_those_at_entry)
 {
 	struct subject child = spawn_held(exec_true);

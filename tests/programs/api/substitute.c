@@ -316,6 +316,56 @@ CASE(a_handler_ends_a_substitute_whatever_sa_restart_says)
 	CHECK_EQ(shared->traps, 1);
 }
 
+static void *take_the_signal_when_told(void *set)
+{
+	while (!shared->finish)
+		usleep(1000);
+	CHECK_EQ(sigwaitinfo(set, NULL), SIGUSR1);
+	shared->finish = false;
+	return NULL;
+}
+
+static void ask_twice_beside_a_sibling(void)
+{
+	pthread_t sibling;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	SYS(sigprocmask(SIG_BLOCK, &set, NULL));
+	CHECK(!pthread_create(&sibling, NULL, take_the_signal_when_told, &set));
+	SYS(sigprocmask(SIG_UNBLOCK, &set, NULL));
+	CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = TURNS | IBUDGET_F_MEMORY,
+					     .count = IBUDGET_UNLIMITED)),
+		 1);
+	CHECK_EQ(marked_call(SYS_getppid), -EINTR);
+	ask();
+}
+
+CASE(a_substitute_whose_signal_goes_to_a_sibling_is_not_made_again)
+{
+	pid_t pid;
+
+	catch_and_check_frame(SIGUSR1);
+	intercept(SYS_getppid, IBUDGET_RULE_ALWAYS);
+	pid = spawn(ask_twice_beside_a_sibling);
+	await_quiet();
+	CHECK_EQ(substitute(endless_wait, 0), IBUDGET_EVENT_BLOCKED);
+	SYS(kill(pid, SIGUSR1));
+	await_quiet();
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_WOKEN);
+	for (shared->finish = true; shared->finish;)
+		usleep(1000);
+	/* So that a plan falls on the instruction of the second call. */
+	do {
+		rearm(REQUEST(.flags = TURNS, .thread = 1, .count = 1));
+		await_quiet();
+	} while (latest[1].type == IBUDGET_EVENT_EXPIRED);
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_SYSCALL);
+	expect_result(pid, getpid());
+	CHECK_EQ(shared->traps, 0);
+}
+
 CASE(a_handler_that_comes_first_has_the_call_offered_again)
 {
 	pid_t pid;
