@@ -52,8 +52,9 @@ programs: $(call program_of,$(PROGRAM_SOURCES) $(wildcard tests/programs/$(PROGR
 check stress:
 	scripts/install-deps build guest debug-kernel check arm64
 	$(MAKE) -s -j$$(nproc) test-build
-	tests/vm/run --kernel debug --build-only
+	for kernel in 6.12 6.1 debug; do tests/vm/run --kernel $$kernel --build-only || exit; done
 	tests/vm/run --arch arm64 --build-only --make programs --make cross-unit-programs
+	tests/vm/run --arch arm64 --build-only --kernel 6.1
 	@tests/check $(BUILD)/check $(if $(filter stress,$@),--stress) $(PYTEST_FLAGS)
 
 check-host:
