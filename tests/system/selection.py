@@ -130,7 +130,9 @@ def series_of(item, whole):
         strides = (stride for stride, entries in STRIDES[ARCH].items()
                    if any(matches(entry, item) for entry in entries))
         return item.path, next(strides, OTHER_STRIDE[ARCH])
-    if item.function not in whole or is_always_on_debug(item) or matches("verdict", item):
+    if not name or is_always_on_debug(item) or matches("verdict", item):
+        return None, 1
+    if item.function not in whole and ARCH == "x86_64":
         return None, 1
     return ((item.path, name), SLICES) if name.startswith("debug") else ((item.function, name), 3)
 
