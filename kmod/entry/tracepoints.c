@@ -59,6 +59,8 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 {
 	struct ibudget_thread *t;
 
+	if (ibudget_thread_is_absent(current))
+		return;
 	rcu_read_lock();
 	t = ibudget_thread_find(current);
 	if (t && (!READ_ONCE(t->budget.suspended) || t->syscall.patched)) {
@@ -88,6 +90,8 @@ static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 {
 	struct ibudget_thread *t;
 
+	if (ibudget_thread_is_absent(current))
+		return;
 	rcu_read_lock();
 	t = ibudget_thread_find(current);
 	if (t) {

@@ -14,7 +14,7 @@
 struct ibudget_probeset ibudget_thread_probes;
 
 /* Threads that are not released, by task. The lock guards each session's table too. */
-static DEFINE_HASHTABLE(threads, 10);
+DEFINE_HASHTABLE(ibudget_threads, IBUDGET_THREAD_HASH_BITS);
 static DEFINE_RAW_SPINLOCK(threads_lock);
 
 /* The caller's rcu_read_lock() keeps the result in memory. */
@@ -23,7 +23,7 @@ struct ibudget_thread *ibudget_thread_find(const struct task_struct *task)
 	struct ibudget_thread *t;
 
 	lockdep_assert(rcu_read_lock_held());
-	hash_for_each_possible_rcu(threads, t, by_task, (unsigned long)task)
+	hash_for_each_possible_rcu(ibudget_threads, t, by_task, (unsigned long)task)
 		if (t->task == task)
 			return t;
 	return NULL;
@@ -64,7 +64,7 @@ static struct ibudget_thread *next_in_bucket(const struct ibudget_cursor *cursor
 {
 	struct ibudget_thread *t, *next = NULL;
 
-	hlist_for_each_entry_rcu(t, &threads[cursor->bucket], by_task)
+	hlist_for_each_entry_rcu(t, &ibudget_threads[cursor->bucket], by_task)
 		if ((unsigned long)t->task > cursor->last_task && (!next || t->task < next->task))
 			next = t;
 	return next;
@@ -75,7 +75,7 @@ struct ibudget_thread *ibudget_thread_next(struct ibudget_cursor *cursor)
 	struct ibudget_thread *t = NULL;
 
 	rcu_read_lock();
-	while (cursor->bucket < HASH_SIZE(threads) && !(t = next_in_bucket(cursor)))
+	while (cursor->bucket < HASH_SIZE(ibudget_threads) && !(t = next_in_bucket(cursor)))
 		*cursor = (struct ibudget_cursor){ .bucket = cursor->bucket + 1 };
 	if (get(t))
 		cursor->last_task = (unsigned long)t->task;
@@ -308,7 +308,7 @@ int ibudget_thread_publish(struct ibudget_thread *t)
 		__module_get(THIS_MODULE);
 		ibudget_thread_change_turn(t, IBUDGET_TURN_BEGINS);
 		hash_add_rcu(t->session->threads, &t->by_number, t->number);
-		hash_add_rcu(threads, &t->by_task, (unsigned long)t->task);
+		hash_add_rcu(ibudget_threads, &t->by_task, (unsigned long)t->task);
 	}
 	rcu_read_unlock();
 	raw_spin_unlock(&threads_lock);

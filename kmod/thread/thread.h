@@ -82,6 +82,16 @@ struct ibudget_thread *ibudget_thread_create(struct ibudget_session *s, struct t
 int ibudget_thread_publish(struct ibudget_thread *t);
 void ibudget_thread_put(struct ibudget_thread *t);
 
+#define IBUDGET_THREAD_HASH_BITS 10
+extern DECLARE_HASHTABLE(ibudget_threads, IBUDGET_THREAD_HASH_BITS);
+
+/* Needs no lock. Every system call on the machine asks this, and nearly all get no further. */
+static inline bool ibudget_thread_is_absent(const struct task_struct *task)
+{
+	return hlist_empty(
+		&ibudget_threads[hash_min((unsigned long)task, IBUDGET_THREAD_HASH_BITS)]);
+}
+
 struct ibudget_thread *ibudget_thread_find(const struct task_struct *task);
 /* These return a reference, or NULL. */
 struct ibudget_thread *ibudget_thread_get_by_task(const struct task_struct *task);
