@@ -107,6 +107,9 @@ def test_a_miscount_of_one_instruction_is_named_and_the_model_kept(guest, knob, 
         report = doctor(guest)
     assert summary(report) == (0, True, False, "amd-interrupts")
     errors = report["errors"]["amd-interrupts"]
+    # The kernel's own tick may cut into the short reps, which this counter then truly undercounts.
+    if knob == "rep_undercount":
+        assert errors.pop("rep") <= 0
     assert {name for name in errors if errors[name]} == workloads
     assert all(name in report["checks"]["calibration"]["detail"] for name in workloads)
     # The module's own interrupts were met too.
