@@ -83,6 +83,8 @@ int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int co
 int ibudget_copy(struct ibudget *handle, const struct ibudget_copy *copy);
 /* Returns 1 if a process that is not under @handle has opened the pipe or the file, and 0 if not. */
 int ibudget_is_shared(struct ibudget *handle, const struct ibudget_object *object);
+/* The caller's own copy of a descriptor of a thread with IBUDGET_F_MEMORY. It closes on exec. */
+int ibudget_borrow(struct ibudget *handle, const struct ibudget_object *object);
 
 /* Wait up to @timeout_ms (-1: for ever). Returns 1 with @event filled in, or 0 at the timeout. */
 int ibudget_next_event(struct ibudget *handle, struct ibudget_event *event, int timeout_ms);

@@ -24,6 +24,8 @@
 #define IBUDGET_NR_ARGS 6
 #define IBUDGET_NR_SYSCALLS 512
 #define IBUDGET_NAME_SIZE 16
+#define IBUDGET_NR_SETS 2
+#define IBUDGET_SET_BITS 256
 
 enum ibudget_engine {
 	IBUDGET_ENGINE_AUTO, /* the counter where there is one, else stepping */
@@ -79,6 +81,25 @@ enum ibudget_engine {
  * That does not reach a child which is not followed, or whose fork is just ending.
  */
 #define IBUDGET_F_EXITKILL (1U << 14)
+/* With IBUDGET_CALL_RUN or _SUBSTITUTE: hold the thread behind that call, as a rule would. */
+#define IBUDGET_F_BEHIND (1U << 15)
+/* With IBUDGET_CALL_SUBSTITUTE: SA_RESTART holds, if the substitute heeds it. */
+#define IBUDGET_F_RESTART (1U << 16)
+/*
+ * With IBUDGET_F_TURNS: each signal for the thread is reported, with IBUDGET_EVENT_SIGNAL. One from
+ * a thread that takes turns with it ends the sender's turn. Any other ends every turn, with
+ * IBUDGET_EVENT_INTERRUPTED, until IBUDGET_EVENT_QUIET has been read. A held thread that the kernel
+ * has picked for a signal to its process keeps that signal, so no other thread is interrupted.
+ */
+#define IBUDGET_F_SIGNALS (1U << 17)
+/*
+ * With IBUDGET_F_TURNS: a thread is *halted* while a signal, or a tracer that takes turns with it,
+ * has stopped it. It reports IBUDGET_EVENT_BLOCKED with IBUDGET_E_HALTED, and IBUDGET_EVENT_WOKEN
+ * afterwards. A held thread reports nothing, but the next IBUDGET_EVENT_QUIET has that flag.
+ */
+#define IBUDGET_F_HALTS (1U << 18)
+/* With IBUDGET_F_TURNS: any sleep is a block, also one for a page or a lock of the kernel's. */
+#define IBUDGET_F_REST_ASLEEP (1U << 19)
 
 /* What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. */
 enum ibudget_call {
@@ -174,6 +195,7 @@ struct ibudget_request {
 	__s64 result;
 	struct ibudget_calibration calibration;
 	struct ibudget_substitute substitute;
+	__u64 sets[IBUDGET_NR_SETS][IBUDGET_SET_BITS / 64]; /* for IBUDGET_RULE_IF_IN */
 };
 
 enum ibudget_event_type {
@@ -190,13 +212,15 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_MISSED, /* a new thread could not be followed; @detail is the errno */
 	IBUDGET_EVENT_BLOCKED, /* asleep in a system call, which is counted; @detail is its number */
 	IBUDGET_EVENT_WOKEN, /* held behind that call; @detail is the waker, or 0 for any other */
-	IBUDGET_EVENT_WOKE, /* held behind a system call that woke or created a thread */
+	IBUDGET_EVENT_WOKE, /* held behind call number @detail, which woke or created a thread */
 	IBUDGET_EVENT_SYSCALL, /* held in front of an intercepted call; @detail is its number */
 	IBUDGET_EVENT_QUIET, /* of no thread; @detail is a signal that came from outside, or 0 */
 	IBUDGET_EVENT_CPU, /* @instructions is the part of the count that ran on CPU @detail */
 	IBUDGET_EVENT_LOG, /* of no thread: the log is half full, and has not been read from since */
 	/* 18 is retired. */
 	IBUDGET_EVENT_RETURNED = 19, /* held behind a call, by a rule; @detail is its number */
+	IBUDGET_EVENT_SIGNAL, /* @detail has been sent to the thread; see IBUDGET_SIGNAL_* */
+	IBUDGET_EVENT_INTERRUPTED, /* held, since a signal has come from outside */
 };
 
 #define IBUDGET_E_HELD (1U << 0) /* the thread waits to be re-armed or cancelled */
@@ -206,6 +230,22 @@ enum ibudget_event_type {
 #define IBUDGET_E_32BIT (1U << 4) /* the thread is in 32-bit code, which cannot be counted */
 #define IBUDGET_E_BOUNDED (1U << 5) /* with IBUDGET_E_INEXACT: it is off by at most @error */
 #define IBUDGET_E_STOPPED (1U << 8) /* see IBUDGET_F_REST_STOPPED */
+#define IBUDGET_E_HALTED (1U << 9) /* see IBUDGET_F_HALTS */
+#define IBUDGET_E_RESTARTS (1U << 10) /* the call behind it has no result, and will be made again */
+
+/* The @detail of IBUDGET_EVENT_BLOCKED for a thread that is in no system call. */
+#define IBUDGET_NO_CALL (-1)
+
+/*
+ * The @args of IBUDGET_EVENT_SIGNAL, which has no ids, count or registers. These events come just
+ * ahead of IBUDGET_EVENT_QUIET. At most IBUDGET_MAX_SIGNALS wait to be read, half of them kept for
+ * signals from outside, and any more are dropped.
+ */
+#define IBUDGET_SIGNAL_SENDER 0 /* its number, or 0 for the outside */
+#define IBUDGET_SIGNAL_TO_THREAD 1 /* 1, or 0 if any thread of the process may take it */
+#define IBUDGET_SIGNAL_CODE 2 /* si_code */
+#define IBUDGET_SIGNAL_VALUE 3 /* si_value, for SI_QUEUE */
+#define IBUDGET_MAX_SIGNALS 32
 
 /*
  * Each read() returns one event, whose size is the length asked for. None is ever dropped,
@@ -229,9 +269,12 @@ struct ibudget_event {
 	__u64 pc;
 	__u64 sp;
 	__u64 regs[IBUDGET_NR_REGS]; /* struct user_regs_struct; on arm64, then tpidr_el0 */
-	__u64 args[IBUDGET_NR_ARGS]; /* the call's, for _SYSCALL, _BLOCKED and _RETURNED */
+	__u64 args[IBUDGET_NR_ARGS]; /* the call's, for _SYSCALL, _BLOCKED, _WOKE and _RETURNED */
 	__u64 error; /* the most that a counter with no exact model has miscounted, either way */
 	char name[IBUDGET_NAME_SIZE]; /* as in /proc/TID/comm: any bytes, and a NUL */
+	__s32 own_tid; /* as the thread itself sees them */
+	__s32 own_pid;
+	__u64 pid_namespace; /* the inode of its own */
 };
 
 #define IBUDGET_I_COUNTER (1U << 0) /* the machine has an instruction counter */
@@ -250,6 +293,8 @@ struct ibudget_info {
 #define IBUDGET_RULE_ALWAYS 1
 #define IBUDGET_RULE_IF_ARG(index) (2 + (index)) /* if that argument is not 0 */
 #define IBUDGET_RULE_IF_BIT(index, bit) (8 + 32 * (index) + (bit)) /* if it has bit 0 to 31 set */
+/* If its value, modulo IBUDGET_SET_BITS, is a bit of that set in the thread's latest request. */
+#define IBUDGET_RULE_IF_IN(index, set) (200 + IBUDGET_NR_SETS * (index) + (set))
 
 /*
  * Where the file's threads are held, by the number of a system call of the native ABI and by its
@@ -280,6 +325,10 @@ struct ibudget_intercept {
 #define IBUDGET_C_FAULT 5
 /* Give a held thread that the caller traces IBUDGET_F_MEMORY, for the program that it runs now. */
 #define IBUDGET_C_GRANT 6
+/* For thread 0: have IBUDGET_EVENT_QUIET come once more, whether or not anything has moved. */
+#define IBUDGET_C_SETTLE 7
+/* Send the thread's process a signal as the kernel would. It needs what IBUDGET_COPY needs. */
+#define IBUDGET_C_SIGNAL(number) (256 + (number))
 
 struct ibudget_control {
 	__u32 size;
@@ -308,7 +357,9 @@ struct ibudget_copy {
 /*
  * A pipe of a thread's, or the file behind one of its shared mappings. It is shared if it has a name,
  * or if it has been opened, as through /proc, by a process that has none of the file's threads. A
- * descriptor that was inherited or passed on does not show.
+  * descriptor that was inherited or passed on does not show.
+ *
+ * IBUDGET_BORROW takes any descriptor, and needs what IBUDGET_COPY needs.
  */
 struct ibudget_object {
 	__u32 size;
@@ -362,7 +413,7 @@ struct ibudget_log_position {
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
  *   EDQUOT   the module has allocated max_memory for the user; open() fails so too
- *   EBADF    the thread has no such pipe or mapping
+ *   EBADF    the thread has no such descriptor or mapping
  *   EEXIST   the file has a log already
  *   EALREADY the wait to time out or to requeue is over, or there is no EINTR to replace
  *   EACCES   IBUDGET_F_MEMORY was not given, or has ended. IBUDGET_CALL_RETURN: the thread has had
@@ -387,6 +438,7 @@ struct ibudget_log_position {
 #define IBUDGET_LOG_ADVANCE _IO(IBUDGET_IOC, 8) /* struct ibudget_log_position */
 #define IBUDGET_COPY _IO(IBUDGET_IOC, 9) /* struct ibudget_copy; returns the number of bytes */
 #define IBUDGET_IS_SHARED _IO(IBUDGET_IOC, 10) /* struct ibudget_object; returns 1 or 0 */
+#define IBUDGET_BORROW _IO(IBUDGET_IOC, 11) /* struct ibudget_object; returns a descriptor */
 
 /*
  * The generic netlink family, in the initial network namespace. IBUDGET_NL_LIST is a dump, with a

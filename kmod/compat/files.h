@@ -44,7 +44,7 @@ static inline bool ibudget_file_is_counted(const struct file *file)
 	return access == FMODE_READ || (file->f_mode & FMODE_WRITER);
 }
 
-static inline struct file *ibudget_get_pipe(struct task_struct *task, unsigned int fd)
+static inline struct file *ibudget_get_file(struct task_struct *task, unsigned int fd)
 {
 	struct file *file = NULL;
 
@@ -52,7 +52,7 @@ static inline struct file *ibudget_get_pipe(struct task_struct *task, unsigned i
 	if (task->files) {
 		spin_lock(&task->files->file_lock);
 		file = files_lookup_fd_locked(task->files, fd);
-		file = file && ibudget_is_pipe(file_inode(file)) ? get_file(file) : NULL;
+		file = file ? get_file(file) : NULL;
 		spin_unlock(&task->files->file_lock);
 	}
 	task_unlock(task);

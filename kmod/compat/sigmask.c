@@ -154,6 +154,33 @@ void ibudget_signal_note_stop(struct ibudget_masks *masks)
 }
 
 /*
+ * Make the process's pending signals that this thread would handle its own. Otherwise postponing
+ * them would hand them to the next thread, and so interrupt each in turn.
+ */
+void ibudget_signal_claim(void)
+{
+	struct sigpending *shared = &current->signal->shared_pending;
+	struct signal_snapshot snapshot;
+	struct sigqueue *entry, *next;
+	sigset_t claimed;
+
+	take_snapshot(&snapshot);
+	spin_lock_irq(&handlers()->siglock);
+	sigandsets(&claimed, &shared->signal, &snapshot.handled);
+	sigandnsets(&claimed, &claimed, &current->blocked);
+	/* The entry of a timer of the kernel's belongs to that timer, and to its process. */
+	list_for_each_entry(entry, &shared->list, list)
+		if (entry->flags & SIGQUEUE_PREALLOC)
+			sigdelset(&claimed, entry->info.si_signo);
+	list_for_each_entry_safe(entry, next, &shared->list, list)
+		if (sigismember(&claimed, entry->info.si_signo))
+			list_move_tail(&entry->list, &current->pending.list);
+	sigandnsets(&shared->signal, &shared->signal, &claimed);
+	sigorsets(&current->pending.signal, &current->pending.signal, &claimed);
+	spin_unlock_irq(&handlers()->siglock);
+}
+
+/*
  * Block every signal that has a handler, so that it waits for the end of a hold. What is left
  * kills, stops or freezes the thread. Returns whether that may have cleared the way for a sleep.
  */

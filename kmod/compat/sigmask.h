@@ -21,6 +21,7 @@ bool ibudget_signal_handler_is_next(long restart_code);
 
 void ibudget_signal_before_forced_trap(const struct ibudget_masks *masks);
 void ibudget_signal_note_stop(struct ibudget_masks *masks);
+void ibudget_signal_claim(void);
 bool ibudget_signal_postpone(struct ibudget_masks *masks);
 void ibudget_signal_leave_hold(struct ibudget_masks *masks);
 void ibudget_signal_restore(struct ibudget_masks *masks);

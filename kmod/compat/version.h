@@ -3,6 +3,7 @@
 #ifndef IBUDGET_VERSION_H
 #define IBUDGET_VERSION_H
 
+#include <linux/file.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/version.h>
@@ -56,6 +57,15 @@ static inline long ibudget_pin_remote_page(struct mm_struct *mm, unsigned long a
 	return pin_user_pages_remote(mm, address, 1, flags, page, NULL, locked);
 #else
 	return pin_user_pages_remote(mm, address, 1, flags, page, locked);
+#endif
+}
+
+static inline int ibudget_receive_fd(struct file *file, unsigned int flags)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0)
+	return receive_fd(file, flags);
+#else
+	return receive_fd(file, NULL, flags);
 #endif
 }
 

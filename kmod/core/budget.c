@@ -49,6 +49,7 @@ void ibudget_budget_submit(struct ibudget_budget *b, struct ibudget_pending_requ
 
 	if (b->has_request) {
 		request->call = earlier->call;
+		request->flags |= earlier->flags & (IBUDGET_F_BEHIND | IBUDGET_F_RESTART);
 		request->result = earlier->result;
 		request->substitute = earlier->substitute;
 		if (request->flags & ~earlier->flags & IBUDGET_F_KEEP_POINTS) {
@@ -332,6 +333,10 @@ static bool is_blocked(const struct ibudget_budget *b, enum ibudget_sleep sleep)
 	if (sleep == IBUDGET_SLEEP_TRACED)
 		return (b->flags & IBUDGET_F_REST_STOPPED) && b->restart_code &&
 		       b->turn_end == IBUDGET_EVENT_WOKEN && !READ_ONCE(b->suspended);
+	if (sleep == IBUDGET_SLEEP_HALTED || sleep == IBUDGET_SLEEP_ANY)
+		return b->state != IBUDGET_HELD && b->state != IBUDGET_AWAITING_EXEC &&
+		       !b->pending_event && b->turn_end != IBUDGET_EVENT_SYSCALL &&
+		       !READ_ONCE(b->suspended);
 	if (!b->in_syscall || b->state == IBUDGET_AWAITING_EXEC)
 		return false;
 	return sleep == IBUDGET_SLEEP_INTERRUPTIBLE ||
@@ -353,7 +358,8 @@ bool ibudget_budget_rests_in_hold(const struct ibudget_budget *b, enum ibudget_s
 	if (b->state != IBUDGET_HELD || READ_ONCE(b->has_request) || ibudget_budget_has_ended(b))
 		return false;
 	return (b->waiting && sleep == IBUDGET_SLEEP_INTERRUPTIBLE) ||
-	       sleep == IBUDGET_SLEEP_STOPPED || sleep == IBUDGET_SLEEP_TRACED;
+	              sleep == IBUDGET_SLEEP_STOPPED || sleep == IBUDGET_SLEEP_TRACED ||
+	       sleep == IBUDGET_SLEEP_HALTED;
 }
 
 /* A 32-bit program can be announced and held, so that its owner can turn it away unrun. */
@@ -410,12 +416,12 @@ void ibudget_budget_take_request(struct ibudget_budget *b, unsigned long pc)
 	WRITE_ONCE(b->has_request, false);
 }
 
-static u32 reason_to_stop(const struct ibudget_budget *b, bool handler_is_next)
+static u32 reason_to_stop(const struct ibudget_budget *b, const struct ibudget_scene *scene)
 {
 	if (b->pending_event)
 		return b->pending_event;
 	/* The call is counted, but it is not over. */
-	if (b->restart_code && !handler_is_next && b->state != IBUDGET_HELD)
+	if (b->restart_code && !scene->handler_is_next && b->state != IBUDGET_HELD)
 		return 0;
 	if (b->lost)
 		return IBUDGET_EVENT_LOST;
@@ -430,7 +436,9 @@ static u32 reason_to_stop(const struct ibudget_budget *b, bool handler_is_next)
 	if (at_point(b))
 		return IBUDGET_EVENT_POINT;
 	if (b->done < b->limit)
-		return 0;
+		return scene->has_outside_signal && b->takes_turns && (b->flags & IBUDGET_F_SIGNALS) ?
+			       IBUDGET_EVENT_INTERRUPTED :
+			       0;
 	/*
 	 * With no step behind it the thread may be further on than its count says: by some laps of
 	 * a rep, a fault, or an instruction that the kernel has emulated.
@@ -475,7 +483,7 @@ static struct ibudget_plan stop_or_run(struct ibudget_budget *b, const struct ib
 	if (b->state == IBUDGET_AWAITING_EXEC)
 		return plan_of(IBUDGET_RUN_FREE, 0);
 	on_point = visit_points(b, scene->pc);
-	event = reason_to_stop(b, scene->handler_is_next);
+	event = reason_to_stop(b, scene);
 	if (event && !b->pending_event && !(b->flags & IBUDGET_F_HOLD))
 		return plan_of(IBUDGET_FINISH, event);
 	if (event || b->state == IBUDGET_HELD) {

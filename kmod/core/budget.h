@@ -38,6 +38,10 @@ struct ibudget_stride {
 	bool trapped;
 };
 
+struct ibudget_sets {
+	u64 words[IBUDGET_NR_SETS][IBUDGET_SET_BITS / 64];
+};
+
 /* A request that has been checked and copied. */
 struct ibudget_pending_request {
 	u64 count;
@@ -49,6 +53,7 @@ struct ibudget_pending_request {
 	long result;
 	struct ibudget_substitute substitute;
 	struct ibudget_calibration calibration;
+	struct ibudget_sets sets;
 };
 
 /*
@@ -133,6 +138,7 @@ struct ibudget_scene {
 	bool debugger_goes_first;
 	bool is_32bit;
 	bool handler_is_next; /* matters only with a @restart_code */
+	bool has_outside_signal; /* that the owner has yet to read of */
 };
 
 /* What a thread finds as a system call returns. */
@@ -152,6 +158,8 @@ enum ibudget_sleep {
 	IBUDGET_SLEEP_VFORK,
 	IBUDGET_SLEEP_STOPPED,
 	IBUDGET_SLEEP_TRACED,
+	IBUDGET_SLEEP_HALTED, /* either of those, as IBUDGET_F_HALTS has it */
+	IBUDGET_SLEEP_ANY, /* a brief or an interruptible one, under IBUDGET_F_REST_ASLEEP */
 };
 
 struct ibudget_plan {

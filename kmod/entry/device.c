@@ -16,9 +16,10 @@
 #define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU | IBUDGET_F_LOG)
 #define COMMON_FLAGS                                                                               \
 	(REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET |                  \
-	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL)
+	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL | IBUDGET_F_SIGNALS | IBUDGET_F_HALTS | \
+	 IBUDGET_F_REST_ASLEEP)
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
-#define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS)
+#define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS | IBUDGET_F_BEHIND | IBUDGET_F_RESTART)
 
 /* Each structure is at least as long as it was at first, when @last was its last member. */
 #define GET_STRUCT(arg, to, last)                                                                  \
@@ -112,6 +113,7 @@ static int copy_request(void __user *arg, u32 known_flags, struct ibudget_reques
 		.substitute = request->substitute,
 		.calibration = request->calibration,
 	};
+	memcpy(&checked->sets, request->sets, sizeof(checked->sets));
 	return PTR_ERR_OR_ZERO(checked->points);
 }
 
@@ -179,6 +181,10 @@ static long control(struct ibudget_session *s, void __user *arg)
 
 	if (error || control.reserved)
 		return error ?: -EINVAL;
+	if (control.command == IBUDGET_C_SETTLE && !control.thread) {
+		ibudget_queue_settle(&s->queue);
+		return 0;
+	}
 	t = ibudget_thread_get_by_number(s, control.thread);
 	return t ? put_thread(t, ibudget_request_control(t, control.command)) : -ESRCH;
 }
@@ -219,7 +225,7 @@ static long copy_memory(struct ibudget_session *s, void __user *arg)
 	return t ? put_thread(t, ibudget_memory_copy(&t->memory, s->quota, &copy)) : -ESRCH;
 }
 
-static long is_shared(struct ibudget_session *s, void __user *arg)
+static long is_shared_or_borrow(struct ibudget_session *s, void __user *arg, bool borrows)
 {
 	struct ibudget_object object;
 	struct ibudget_thread *t;
@@ -228,7 +234,10 @@ static long is_shared(struct ibudget_session *s, void __user *arg)
 	if (error || object.flags || object.fd < -1)
 		return error ?: -EINVAL;
 	t = get_by_tid(s, object.tid);
-	return t ? put_thread(t, ibudget_request_is_shared(t, &object)) : -ESRCH;
+	if (!t)
+		return -ESRCH;
+	return put_thread(t, borrows ? ibudget_memory_borrow(&t->memory, object.fd) :
+				       ibudget_request_is_shared(t, &object));
 }
 
 static long create_log(struct ibudget_session *s, struct ibudget_log_setup __user *arg)
@@ -296,7 +305,8 @@ static long ibudget_ioctl(struct file *file, unsigned int command, unsigned long
 	case IBUDGET_COPY:
 		return copy_memory(s, arg);
 	case IBUDGET_IS_SHARED:
-		return is_shared(s, arg);
+		case IBUDGET_BORROW:
+		return is_shared_or_borrow(s, arg, command == IBUDGET_BORROW);
 	default:
 		return -ENOTTY;
 	}

@@ -30,10 +30,10 @@ static struct ibudget_thread *find_current(void)
 	return t && !READ_ONCE(t->budget.suspended) ? t : NULL;
 }
 
-/* The current thread, if it takes turns with @t. */
-static struct ibudget_thread *current_peer(struct ibudget_thread *t)
+/* The thread of @task, which may be NULL, if it takes turns with @t. */
+static struct ibudget_thread *peer_of(struct ibudget_thread *t, const struct task_struct *task)
 {
-	struct ibudget_thread *peer = in_task() ? ibudget_thread_find(current) : NULL;
+	struct ibudget_thread *peer = task ? ibudget_thread_find(task) : NULL;
 
 	return peer && peer->session == t->session && peer->budget.takes_turns ? peer : NULL;
 }
@@ -134,6 +134,37 @@ static void raise_own_signal(struct ibudget_thread *t, int sig, const struct ker
 	ibudget_kick(&t->kick);
 }
 
+/* It is taken as the thread's flags are: those of a request that is on its way come soon enough. */
+static void report_signal(struct ibudget_thread *t, int sig, const struct kernel_siginfo *info,
+			  bool to_thread)
+{
+	struct ibudget_thread *sender = in_task() ? peer_of(t, current) : NULL;
+	struct ibudget_queue *queue = &t->session->queue;
+	bool has_info = info > SEND_SIG_PRIV;
+	struct ibudget_sent_signal signal = {
+		.thread = t->number,
+		.sender = sender ? sender->number : 0,
+		.code = has_info ? info->si_code : info == SEND_SIG_PRIV ? SI_KERNEL : SI_USER,
+		.number = sig,
+		.to_thread = to_thread,
+		.value = has_code(info, SI_QUEUE) ? (unsigned long)info->si_ptr : 0,
+	};
+
+	/* A debugger's stops and traps, and a shell's, change nothing for a scheduler. */
+	if (!sender && (sig_kernel_stop(sig) || sig == SIGCONT || sig == SIGTRAP))
+		return;
+	if (!sender)
+		WRITE_ONCE(queue->outside_signal, sig);
+	if (!(data_race(t->budget.flags) & IBUDGET_F_SIGNALS) || sender == t ||
+	    !ibudget_budget_is_live(&t->budget))
+		return;
+	ibudget_queue_post_signal(queue, &signal);
+	if (sender)
+		ibudget_budget_woke(&sender->budget);
+	else
+		ibudget_thread_kick_busy(t->session);
+}
+
 static void on_signal_generate(void *data, int sig, struct kernel_siginfo *info,
 			       struct task_struct *task, int group, int result)
 {
@@ -141,10 +172,8 @@ static void on_signal_generate(void *data, int sig, struct kernel_siginfo *info,
 
 	rcu_read_lock();
 	t = ibudget_thread_find(task);
-	/* A debugger's stops and traps change nothing for a scheduler. */
-	if (t && t->budget.takes_turns && result == TRACE_SIGNAL_DELIVERED && !current_peer(t) &&
-	    sig != SIGSTOP && sig != SIGCONT && sig != SIGTRAP)
-		WRITE_ONCE(t->session->queue.outside_signal, sig);
+	if (t && t->budget.takes_turns && result == TRACE_SIGNAL_DELIVERED)
+		report_signal(t, sig, info, !group);
 	if (t && task == current && in_task())
 		raise_own_signal(t, sig, info);
 	rcu_read_unlock();
@@ -174,19 +203,32 @@ static void on_signal_deliver(void *data, int sig, struct kernel_siginfo *info,
 	rcu_read_unlock();
 }
 
-static enum ibudget_sleep sleep_of(unsigned int state)
+static enum ibudget_sleep sleep_of(struct ibudget_thread *t, unsigned int state)
 {
+	if ((t->budget.flags & IBUDGET_F_HALTS) &&
+	    (state & __TASK_TRACED ? !!peer_of(t, ptrace_parent(current)) : state & __TASK_STOPPED))
+		return IBUDGET_SLEEP_HALTED;
 	if (state & (__TASK_STOPPED | __TASK_TRACED))
 		return state & __TASK_TRACED ? IBUDGET_SLEEP_TRACED : IBUDGET_SLEEP_STOPPED;
+	if ((t->budget.flags & IBUDGET_F_REST_ASLEEP) && (state & TASK_NORMAL) && !t->is_planning &&
+	    !(current->flags & PF_EXITING))
+		return IBUDGET_SLEEP_ANY;
 	if (state & TASK_INTERRUPTIBLE)
 		return IBUDGET_SLEEP_INTERRUPTIBLE;
 	return ibudget_is_vfork_wait(state) ? IBUDGET_SLEEP_VFORK : IBUDGET_SLEEP_BRIEF;
 }
 
+static u32 flags_of(enum ibudget_sleep sleep)
+{
+	if (sleep == IBUDGET_SLEEP_HALTED)
+		return IBUDGET_E_HALTED;
+	return sleep == IBUDGET_SLEEP_TRACED ? IBUDGET_E_STOPPED : 0;
+}
+
 /* A thread that takes turns gives up its CPU, and has not been preempted. */
 static void come_to_rest(struct ibudget_thread *t, unsigned int state)
 {
-	enum ibudget_sleep sleep = sleep_of(state);
+	enum ibudget_sleep sleep = sleep_of(t, state);
 	bool is_blocked;
 
 	if (state & TASK_DEAD) {
@@ -200,8 +242,12 @@ static void come_to_rest(struct ibudget_thread *t, unsigned int state)
 	is_blocked = ibudget_budget_blocks(&t->budget, sleep);
 	if (is_blocked) {
 		ibudget_company_set_still(&t->step.member, t->budget.still);
-		ibudget_event_report_block(t,
-					   sleep == IBUDGET_SLEEP_TRACED ? IBUDGET_E_STOPPED : 0);
+		ibudget_event_report_block(t, flags_of(sleep));
+		/* No sys_exit may follow. */
+		if (!t->budget.in_syscall)
+			ibudget_kick(&t->kick);
+	} else if (sleep == IBUDGET_SLEEP_HALTED) {
+		WRITE_ONCE(t->session->queue.has_halt, true);
 	}
 	ibudget_turn_sleeps(&t->turn, &t->session->queue, is_blocked, &t->budget, sleep);
 }
@@ -239,7 +285,12 @@ static void on_sched_waking(void *data, struct task_struct *task)
 	rcu_read_lock();
 	t = ibudget_thread_find(task);
 	if (t && t->budget.takes_turns) {
-		struct ibudget_thread *waker = current_peer(t);
+		/* What a call sends to a loopback address arrives in a softirq on top of it. */
+		struct ibudget_thread *waker =
+			in_hardirq() || in_nmi() ? NULL : peer_of(t, current);
+
+		if (waker && !in_task() && !waker->budget.in_syscall)
+			waker = NULL;
 
 		if (ibudget_turn_waking(&t->turn, &t->session->queue, waker ? waker->number : 0) &&
 		    waker)

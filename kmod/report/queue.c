@@ -65,6 +65,40 @@ void ibudget_queue_add_busy(struct ibudget_queue *q, int change)
 	irq_work_queue(&q->wake_readers);
 }
 
+void ibudget_queue_settle(struct ibudget_queue *q)
+{
+	raw_spin_lock_irq(&q->lock);
+	ibudget_queue_add_busy(q, 0);
+	raw_spin_unlock_irq(&q->lock);
+}
+
+/* Any context but NMI. */
+void ibudget_queue_post_signal(struct ibudget_queue *q, const struct ibudget_sent_signal *signal)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&q->lock, flags);
+	if (q->nr_signals < IBUDGET_MAX_SIGNALS / (signal->sender ? 2 : 1))
+		q->signals[q->nr_signals++] = *signal;
+	ibudget_queue_add_busy(q, 0);
+	raw_spin_unlock_irqrestore(&q->lock, flags);
+}
+
+static void take_signal(struct ibudget_queue *q, struct ibudget_event *event)
+{
+	const struct ibudget_sent_signal *first = q->signals;
+
+	lockdep_assert_held(&q->lock);
+	event->type = IBUDGET_EVENT_SIGNAL;
+	event->thread = first->thread;
+	event->detail = first->number;
+	event->args[IBUDGET_SIGNAL_SENDER] = first->sender;
+	event->args[IBUDGET_SIGNAL_TO_THREAD] = first->to_thread;
+	event->args[IBUDGET_SIGNAL_CODE] = first->code;
+	event->args[IBUDGET_SIGNAL_VALUE] = first->value;
+	memmove(q->signals, first + 1, --q->nr_signals * sizeof(*first));
+}
+
 /* Returns whether @slot was queued. Its reference is then the caller's to put. */
 bool ibudget_queue_withdraw(struct ibudget_queue *q, struct ibudget_queued_event *slot)
 {
@@ -85,14 +119,19 @@ bool ibudget_queue_take(struct ibudget_queue *q, struct ibudget_event *event, re
 	*refs = NULL;
 	raw_spin_lock_irq(&q->lock);
 	slot = list_first_entry_or_null(&q->events, struct ibudget_queued_event, node);
-	if (slot) {
+	if (slot)
 		*event = slot->event;
+	if (slot == &q->quiet && q->nr_signals) {
+		take_signal(q, event);
+	} else if (slot) {
 		if (!slot->parts || !ibudget_percpu_take(slot->parts, event)) {
 			list_del_init(&slot->node);
 			*refs = slot->refs;
 		}
-		if (slot == &q->quiet)
+		if (slot == &q->quiet) {
 			event->detail = xchg(&q->outside_signal, 0);
+			event->flags = xchg(&q->has_halt, 0) ? IBUDGET_E_HALTED : 0;
+		}
 	}
 	raw_spin_unlock_irq(&q->lock);
 	return slot;

@@ -17,11 +17,21 @@ struct ibudget_queued_event {
 	struct ibudget_event event;
 };
 
+/* What IBUDGET_EVENT_SIGNAL tells. */
+struct ibudget_sent_signal {
+	u32 thread, sender;
+	int code;
+	u8 number;
+	bool to_thread;
+	u64 value;
+};
+
 struct ibudget_queue {
 	wait_queue_head_t readers;
 	struct irq_work wake_readers;
 	u32 last_thread; /* the highest number so far */
 	int outside_signal; /* for the next IBUDGET_EVENT_QUIET */
+	int has_halt; /* likewise: a held thread has been halted */
 
 	raw_spinlock_t lock; /* guards changes to the rest, and the queued events */
 	bool closed;
@@ -29,6 +39,8 @@ struct ibudget_queue {
 	struct ibudget_queued_event missed;
 	struct ibudget_queued_event quiet;
 	unsigned int busy; /* threads that take turns and are not at rest */
+	unsigned int nr_signals;
+	struct ibudget_sent_signal signals[IBUDGET_MAX_SIGNALS]; /* to be read ahead of @quiet */
 };
 
 void ibudget_queue_init(struct ibudget_queue *q);
@@ -36,6 +48,8 @@ void ibudget_queue_close(struct ibudget_queue *q);
 void ibudget_queue_post(struct ibudget_queue *q, struct ibudget_queued_event *slot,
 			const struct ibudget_event *event, bool wake);
 void ibudget_queue_add_busy(struct ibudget_queue *q, int change);
+void ibudget_queue_settle(struct ibudget_queue *q);
+void ibudget_queue_post_signal(struct ibudget_queue *q, const struct ibudget_sent_signal *signal);
 bool ibudget_queue_withdraw(struct ibudget_queue *q, struct ibudget_queued_event *slot);
 bool ibudget_queue_take(struct ibudget_queue *q, struct ibudget_event *event, refcount_t **refs);
 

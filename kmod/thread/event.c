@@ -1,9 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/pid_namespace.h>
 #include <linux/sched/task_stack.h>
 
 #include "compat/task.h"
 #include "thread/event.h"
+
+static void add_own_ids(struct task_struct *task, struct ibudget_event *event)
+{
+	struct pid_namespace *ns;
+
+	rcu_read_lock();
+	ns = task_active_pid_ns(task);
+	if (ns) {
+		event->own_tid = task_pid_nr_ns(task, ns);
+		event->own_pid = task_tgid_nr_ns(task, ns);
+		event->pid_namespace = ns->ns.inum;
+	}
+	rcu_read_unlock();
+}
 
 /* Everything but the registers. Any context but NMI. */
 void ibudget_event_describe(struct ibudget_thread *t, u32 type, struct ibudget_event *event)
@@ -25,6 +40,7 @@ void ibudget_event_describe(struct ibudget_thread *t, u32 type, struct ibudget_e
 	if (event->engine == IBUDGET_ENGINE_PMU && ibudget_has_hit_uprobe(t->task))
 		event->flags |= IBUDGET_E_INEXACT;
 	ibudget_counter_describe(&t->counter, event);
+	add_own_ids(t->task, event);
 	/* The owner may answer the event with a copy. */
 	if (t->task == current)
 		ibudget_memory_note_keys(&t->memory);
@@ -45,6 +61,7 @@ static void add_detail(struct ibudget_thread *t, struct ibudget_event *event)
 	case IBUDGET_EVENT_WOKEN:
 		event->detail = READ_ONCE(t->turn.waker);
 		break;
+	case IBUDGET_EVENT_WOKE:
 	case IBUDGET_EVENT_BLOCKED:
 	case IBUDGET_EVENT_SYSCALL:
 	case IBUDGET_EVENT_RETURNED:
@@ -113,6 +130,8 @@ void ibudget_event_report_block(struct ibudget_thread *t, u32 flags)
 	describe_stop(t, IBUDGET_EVENT_BLOCKED, &event);
 	event.flags |= flags;
 	event.instructions = count;
+	if (!t->budget.in_syscall && !t->budget.restart_code)
+		event.detail = IBUDGET_NO_CALL;
 	post(t, &t->stop_event, &event);
 }
 
@@ -152,7 +171,7 @@ void ibudget_event_report_hold(struct ibudget_thread *t, u32 type)
 	lockdep_assert_held(&t->lock);
 	describe_stop(t, type, &event);
 	settle_interrupted_syscall(t, &event);
-	event.flags |= IBUDGET_E_HELD;
+	event.flags |= IBUDGET_E_HELD | (t->budget.restart_code ? IBUDGET_E_RESTARTS : 0);
 	ibudget_budget_hold(&t->budget, type);
 	announce_stop(t, type);
 	post(t, &t->stop_event, &event);

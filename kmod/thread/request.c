@@ -239,6 +239,19 @@ static int requeue(struct ibudget_thread *t)
 	return 0;
 }
 
+static int send_signal(struct ibudget_thread *t, u32 number)
+{
+	struct pid *pid;
+	int error = number && valid_signal(number) ? ibudget_memory_check(&t->memory) : -EINVAL;
+
+	if (error)
+		return error;
+	pid = get_task_pid(t->task, PIDTYPE_PID);
+	error = kill_pid(pid, number, 1);
+	put_pid(pid);
+	return error;
+}
+
 int ibudget_request_control(struct ibudget_thread *t, u32 command)
 {
 	int error = lock_live(t);
@@ -253,6 +266,8 @@ int ibudget_request_control(struct ibudget_thread *t, u32 command)
 		error = ibudget_syscall_fault(&t->syscall, t->task);
 	else if (command == IBUDGET_C_GRANT)
 		error = grant(t);
+	else if (command >= IBUDGET_C_SIGNAL(0))
+		error = send_signal(t, command - IBUDGET_C_SIGNAL(0));
 	else
 		error = command == IBUDGET_C_REQUEUE ? requeue(t) : -EINVAL;
 	mutex_unlock(&t->lock);

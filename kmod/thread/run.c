@@ -65,6 +65,8 @@ static bool hold(struct ibudget_thread *t)
 	for (;;) {
 		bool signalled = wait_event_interruptible(t->kick.hold, is_wanted_in_hold(t));
 
+		if (signalled && (t->budget.flags & IBUDGET_F_SIGNALS))
+			ibudget_signal_claim();
 		if (signalled ? !ibudget_signal_postpone(&t->masks) : has_news(t))
 			break;
 		if (!signalled)
@@ -195,6 +197,7 @@ static struct ibudget_plan make_plan(struct ibudget_thread *t)
 		scene.debugger_goes_first = debugger_goes_first(&t->budget);
 		scene.is_32bit = ibudget_arch_task_is_32bit(current);
 		scene.handler_is_next = t->budget.restart_code && ibudget_signal_handler_is_next(0);
+	scene.has_outside_signal = READ_ONCE(t->session->queue.outside_signal);
 	}
 	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST)
 		scene.pc = take_request(t, scene.pc);
@@ -294,6 +297,7 @@ void ibudget_run(struct callback_head *work)
 
 	if (!ibudget_kick_answer(&t->kick, &wants_plan))
 		return;
+	WRITE_ONCE(t->is_planning, true);
 	if (t->budget.may_be_in_syscall)
 		find_out_if_in_syscall(t);
 	if (wants_plan || !plan_still_holds(t)) {
@@ -303,5 +307,6 @@ void ibudget_run(struct callback_head *work)
 		WRITE_ONCE(t->breakpoints.own_reads, false);
 		mutex_unlock(&t->lock);
 	}
+	WRITE_ONCE(t->is_planning, false);
 	ibudget_thread_put(t);
 }

@@ -60,6 +60,17 @@ struct ibudget_thread *ibudget_thread_get_by_number(struct ibudget_session *s, u
 	return t;
 }
 
+/* Under rcu_read_lock(), in any context but NMI, and under no lock of the scheduler's. */
+void ibudget_thread_kick_busy(struct ibudget_session *s)
+{
+	struct ibudget_thread *t;
+	unsigned int i;
+
+	hash_for_each_rcu(s->threads, i, t, by_number)
+		if (READ_ONCE(t->turn.busy))
+			ibudget_kick(&t->kick);
+}
+
 static struct ibudget_thread *next_in_bucket(const struct ibudget_cursor *cursor)
 {
 	struct ibudget_thread *t, *next = NULL;

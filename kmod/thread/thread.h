@@ -62,6 +62,7 @@ struct ibudget_thread {
 	struct ibudget_breakpoints breakpoints;
 
 	/* Written by the thread alone, once it is published. */
+	bool is_planning; /* it is in ibudget_run() */
 	struct ibudget_step step;
 	struct ibudget_syscall syscall;
 	struct ibudget_writer writer;
@@ -98,6 +99,7 @@ struct ibudget_thread *ibudget_thread_get_by_task(const struct task_struct *task
 struct ibudget_thread *ibudget_thread_get_by_number(struct ibudget_session *s, u32 number);
 struct ibudget_thread *ibudget_thread_next(struct ibudget_cursor *cursor);
 struct ibudget_thread *ibudget_thread_pop(struct ibudget_session *s);
+void ibudget_thread_kick_busy(struct ibudget_session *s);
 
 struct ibudget_snapshot ibudget_thread_snapshot(struct ibudget_thread *t, u64 uncollected);
 void ibudget_thread_announce(struct ibudget_thread *t, enum ibudget_nl_command command);

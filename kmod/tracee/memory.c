@@ -9,6 +9,7 @@
 #include <linux/userfaultfd_k.h>
 #include <asm/mmu_context.h>
 
+#include "compat/files.h"
 #include "compat/task.h"
 #include "compat/version.h"
 #include "tracee/memory.h"
@@ -125,6 +126,27 @@ static struct mm_struct *get_checked_mm(struct ibudget_memory *memory)
 	if (error && mm)
 		mmput(mm);
 	return error ? ERR_PTR(error) : mm;
+}
+
+/* The second check is for a sibling that hides the process, and then opens a secret. */
+int ibudget_memory_borrow(struct ibudget_memory *memory, int fd)
+{
+	struct rw_semaphore *lock = &memory->kick->task->signal->exec_update_lock;
+	struct file *file = NULL;
+	int result = down_read_killable(lock);
+
+	if (result)
+		return result;
+	result = ibudget_memory_check(memory);
+	if (!result) {
+		file = ibudget_get_file(memory->kick->task, fd);
+		result = ibudget_memory_check(memory) ?: file ? 0 : -EBADF;
+	}
+	up_read(lock);
+	result = result ?: ibudget_receive_fd(file, O_CLOEXEC);
+	if (file)
+		fput(file);
+	return result;
 }
 
 /* Of any other key, and of memory tags, only a copy by the thread can tell. */

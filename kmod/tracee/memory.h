@@ -42,6 +42,8 @@ void ibudget_memory_run_transfer(struct ibudget_memory *memory);
 
 /* In an ioctl: whether the caller may reach the memory. Returns 0 or an error. */
 int ibudget_memory_check(const struct ibudget_memory *memory);
+/* In the ioctl. Returns the caller's copy of the thread's descriptor @fd, or an error. */
+int ibudget_memory_borrow(struct ibudget_memory *memory, int fd);
 /* In the ioctl. Returns the number of bytes, or an error. */
 int ibudget_memory_copy(struct ibudget_memory *memory, struct ibudget_quota *quota,
 			const struct ibudget_copy *copy);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 
@@ -102,6 +103,13 @@ static struct file *get_mapped_file(struct task_struct *task, unsigned long addr
 
 struct file *ibudget_object_file(struct task_struct *task, const struct ibudget_object *object)
 {
-	return object->fd < 0 ? get_mapped_file(task, object->address) :
-				ibudget_get_pipe(task, object->fd);
+	struct file *file;
+
+	if (object->fd < 0)
+		return get_mapped_file(task, object->address);
+	file = ibudget_get_file(task, object->fd);
+	if (!file || ibudget_is_pipe(file_inode(file)))
+		return file;
+	fput(file);
+	return NULL;
 }

@@ -16,7 +16,7 @@ int ibudget_rules_set(struct ibudget_rules *rules, const struct ibudget_intercep
 		return -EOPNOTSUPP;
 	for (nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++)
 		if (max(intercept->rules[nr], intercept->behind[nr]) >=
-		    IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS, 0))
+		    IBUDGET_RULE_IF_IN(IBUDGET_NR_ARGS, 0))
 			return -EINVAL;
 	WRITE_ONCE(rules->any_behind, memchr_inv(intercept->behind, 0, sizeof(intercept->behind)));
 	for (nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++) {
@@ -46,8 +46,21 @@ static u8 rule_for(const struct ibudget_syscall *call, const u8 *rules, unsigned
 	return READ_ONCE(rules[array_index_nospec(nr, IBUDGET_NR_SYSCALLS)]);
 }
 
-static bool matches(unsigned int rule, const u64 args[IBUDGET_NR_ARGS])
+static bool is_in_set(const struct ibudget_syscall *call, unsigned int rule)
 {
+	u64 arg = call->own.args[array_index_nospec(rule / IBUDGET_NR_SETS, IBUDGET_NR_ARGS)];
+	unsigned int bit = arg % IBUDGET_SET_BITS;
+
+	return call->sets.words[rule % IBUDGET_NR_SETS][bit / 64] & BIT_ULL(bit % 64);
+}
+
+static bool matches(const struct ibudget_syscall *call, unsigned int rule)
+{
+	const u64 *args = call->own.args;
+
+	BUILD_BUG_ON(IBUDGET_RULE_IF_IN(0, 0) != IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS, 0));
+	if (rule >= IBUDGET_RULE_IF_IN(0, 0))
+		return is_in_set(call, rule - IBUDGET_RULE_IF_IN(0, 0));
 	if (rule < IBUDGET_RULE_IF_ARG(0))
 		return rule == IBUDGET_RULE_ALWAYS;
 	if (rule < IBUDGET_RULE_IF_BIT(0, 0))
@@ -64,7 +77,7 @@ static void look_behind(struct ibudget_syscall *call, struct pt_regs *regs, long
 		return;
 	if (!call->patched)
 		note_call(call, regs, nr);
-	call->behind = matches(rule, call->own.args);
+	call->behind |= matches(call, rule);
 }
 
 static void mark_unpatched(struct ibudget_syscall *call)
@@ -143,6 +156,7 @@ static bool enter_substitute(struct ibudget_syscall *call, struct pt_regs *regs,
 	}
 	/* A tracer skips a call by taking its number away. */
 	call->running = nr >= 0;
+	call->behind = call->flags & IBUDGET_F_BEHIND;
 	look_behind(call, regs, call->own.nr);
 	/* The timeout came while the thread was not in the call. */
 	if (READ_ONCE(call->timed_out))
@@ -163,6 +177,7 @@ bool ibudget_syscall_enter(struct ibudget_syscall *call, struct pt_regs *regs, l
 		if (call->patched && same_place)
 			return !enter_substitute(call, regs, nr);
 		decided = !call->substituted && same_place && call->own.nr == nr;
+		call->behind = decided && (call->flags & IBUDGET_F_BEHIND);
 		ibudget_syscall_abandon(call);
 	}
 	/* A restart may be under another number, which says nothing of what the thread waits for. */
@@ -171,7 +186,7 @@ bool ibudget_syscall_enter(struct ibudget_syscall *call, struct pt_regs *regs, l
 	if (b->takes_turns) {
 		note_call(call, regs, nr);
 		if (!decided &&
-		    matches(rule_for(call, call->rules->in_front, nr), call->own.args) &&
+		    matches(call, rule_for(call, call->rules->in_front, nr)) &&
 		    ibudget_budget_is_live(b)) {
 			ibudget_arch_undo_syscall(regs, nr);
 			return true;
@@ -202,7 +217,8 @@ static bool exit_substitute(struct ibudget_syscall *call, struct pt_regs *regs)
 	/* A handler ends a wait with a timeout, even under SA_RESTART, unless it must restart. */
 	if (is_cut_short(call, result) && READ_ONCE(call->timed_out))
 		result = call->timeout_result;
-	else if (is_cut_short(call, result) && result != -ERESTARTNOINTR)
+	else if (is_cut_short(call, result) && result != -ERESTARTNOINTR &&
+		 !(result == -ERESTARTSYS && (call->flags & IBUDGET_F_RESTART)))
 		result = -ERESTARTNOHAND;
 	call->pass = false;
 	WRITE_ONCE(call->substituted, ibudget_is_restart_code(result));
@@ -254,6 +270,7 @@ bool ibudget_syscall_decide(struct ibudget_syscall *call,
 	/* The substitute has ended with EINTR, and another thread may have taken the signal. */
 	if (call->substituted && ibudget_arch_next_pc(regs) != call->pc)
 		ibudget_syscall_diverted(call);
+	call->sets = request->sets;
 	if (request->call == IBUDGET_CALL_ASK || instruction_pointer(regs) != call->pc)
 		return false;
 	if (request->call == IBUDGET_CALL_RETURN) {
@@ -261,6 +278,7 @@ bool ibudget_syscall_decide(struct ibudget_syscall *call,
 		return true;
 	}
 	call->pass = true;
+	call->flags = request->flags;
 	call->substitute = request->substitute;
 	call->timeout_result = request->result;
 	WRITE_ONCE(call->timed_out, false);

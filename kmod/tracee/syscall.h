@@ -27,6 +27,8 @@ struct ibudget_syscall {
 	bool entered; /* sys_enter has seen the call in progress */
 	bool behind; /* and the thread is to be held behind it */
 	bool pass; /* let the call at @pc through, if it is the next */
+	u32 flags; /* of the request that has decided it */
+	struct ibudget_sets sets;
 
 	struct ibudget_substitute substitute;
 	struct ibudget_substitute saved; /* the registers that it has displaced */

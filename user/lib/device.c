@@ -253,6 +253,11 @@ int ibudget_is_shared(struct ibudget *handle, const struct ibudget_object *objec
 	return call(handle, IBUDGET_IS_SHARED, object);
 }
 
+int ibudget_borrow(struct ibudget *handle, const struct ibudget_object *object)
+{
+	return call(handle, IBUDGET_BORROW, object);
+}
+
 static int read_event(struct ibudget *handle, struct ibudget_event *event)
 {
 	__u32 size = event->size;
