@@ -24,6 +24,11 @@
 #define array_for_each(type, item, array)                                                          \
 	for (type *item = (type *)(array)->data;                                                   \
 	     item && item < (type *)(array)->data + (array)->len; item++)
+/* For a GHashTable. Both are void pointers. */
+#define table_for_each(key, value, table)                                                          \
+	for (GHashTableIter _at, *_once = (g_hash_table_iter_init(&_at, table), &_at); _once;      \
+	     _once = NULL)                                                                         \
+		for (void *key, *value; g_hash_table_iter_next(&_at, &key, &value);)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void *array_reach(GArray *array, size_t index, size_t size)

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/exit.h"
 #include "cli/outputs.h"
+#include "format/schedule.h"
 
 /* The kernel's limits: on links in a path, on scripts that run scripts, and on a #! line. */
 #define MAX_LINKS 40
@@ -145,6 +146,20 @@ static void protect_inputs(const struct output *output, const struct options *op
 		protect_attached(output, options->spec.tid);
 }
 
+static void check_beside(const struct options *options, const struct output *report,
+			 const char *schedule_out, const char *schedule_in)
+{
+	g_autofree char *path = schedule_inputs_path(schedule_out ?: schedule_in);
+	struct output inputs = { .option = "the file of inputs", .path = path };
+
+	if (identify(&inputs) && schedule_out)
+		protect_inputs(&inputs, options, NULL);
+	if (report && file_is_same(&report->file, &inputs.file) &&
+	    !strcmp(report->name ?: "", inputs.name ?: ""))
+		refuse(report, g_strdup_printf("the schedule's inputs, '%s'", path));
+	g_free(inputs.name);
+}
+
 void outputs_check(const struct options *options, const char *schedule_out, const char *schedule_in)
 {
 	struct output report = { .option = "-o", .path = options->output };
@@ -161,6 +176,8 @@ void outputs_check(const struct options *options, const char *schedule_out, cons
 		protect_descriptor(&schedule, STDOUT_FILENO, "the file on stdout");
 		protect_descriptor(&schedule, STDERR_FILENO, "the file on stderr");
 	}
+	if (schedule_out || schedule_in)
+		check_beside(options, has_report ? &report : NULL, schedule_out, schedule_in);
 	g_free(report.name);
 	g_free(schedule.name);
 }

@@ -158,7 +158,7 @@ static json_t *describe_thread(struct player *player, const struct thread *threa
 	bool runs = s->running && thread->event.thread == s->model.current;
 	g_autofree char *wait =
 		with_wait && thread->state == THREAD_BLOCKED ?
-			wait_describe(&s->model.waits, &player->target.symbols, thread) :
+			wait_describe(&s->model.wakers, &player->target.symbols, thread) :
 			NULL;
 
 	return JSON_FIELDS({ "number", json_count(thread->event.thread) },

@@ -15,6 +15,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_EXIT_STATUS 255
 #define MAX_CPUS 8192
+#define MAX_PID 4194303
 #define RUN_FORMS "write run Tn COUNT, or run Tn until LOC, block or exit"
 #define EXPECT_FORMS "write expect exit 1, expect signal SIGABRT, expect deadlock or expect hang"
 /* How an error quotes a word, which may be of any length. */
@@ -154,10 +155,10 @@ static void take_landmark(struct parser *p, struct landmark *landmark)
 	}
 	if (accept(p, "error"))
 		landmark->error = take_number(p, "a count", 0, UINT64_MAX);
-	if (accept(p, "blocked"))
-		landmark->finish = FINISH_BLOCKED;
-	else if (accept(p, "exited"))
-		landmark->finish = FINISH_EXITED;
+	for (int i = FINISH_BLOCKED; i < NR_FINISHES && !landmark->finish; i++) {
+		if ((i <= FINISH_EXITED || p->schedule->version > 1) && accept(p, finish_words[i]))
+			landmark->finish = i;
+	}
 }
 
 static void add_turn(struct parser *p, struct turn *turn)
@@ -208,6 +209,30 @@ static int take_signal(struct parser *p)
 	return 0;
 }
 
+static void parse_signal(struct parser *p)
+{
+	struct turn turn = { .kind = TURN_SIGNAL, .thread = take_thread(p) };
+
+	turn.count = take_signal(p);
+	turn.is_outside = accept(p, "outside");
+	add_turn(p, &turn);
+}
+
+static void parse_timer(struct parser *p)
+{
+	add_turn(p, &(struct turn){ .kind = TURN_TIMER, .thread = take_thread(p) });
+}
+
+static void parse_time(struct parser *p)
+{
+	struct turn turn = { .kind = TURN_TIME };
+
+	if (*p->next && tolower((unsigned char)**p->next) == 't')
+		turn.thread = take_thread(p);
+	turn.count = take_number(p, "nanoseconds", 0, INT64_MAX);
+	add_turn(p, &turn);
+}
+
 static void parse_expect(struct parser *p)
 {
 	struct ending *expect = &p->schedule->expect;
@@ -251,7 +276,40 @@ static void take_assignments(struct parser *p, struct word_list *setting)
 
 static void parse_environment(struct parser *p)
 {
-	take_assignments(p, &p->schedule->environment);
+	(p->schedule->version > 1 ? take_rest : take_assignments)(p, &p->schedule->environment);
+}
+
+static void parse_processor(struct parser *p)
+{
+	take_rest(p, &p->schedule->processor);
+}
+
+static void parse_inputs(struct parser *p)
+{
+	struct inputs_line *inputs = &p->schedule->inputs;
+	const char *word = take(p, "the id that was recorded");
+	size_t length = strspn(word, HEX_DIGITS);
+
+	*inputs = (struct inputs_line){ strtoull(word, NULL, 16), .line = p->line };
+	if (word[length] || length > 2 * sizeof(inputs->id) || !inputs->id)
+		check(p, word, "is not the id of any inputs; restore the recorded line");
+	inputs->is_optional = accept(p, "optional");
+	inputs->is_partial = accept(p, "partial");
+}
+
+static void parse_inputs_file(struct parser *p)
+{
+	word_list_set(&p->schedule->inputs_file, (char *[]){ (char *)take(p, "a path"), NULL });
+}
+
+static void parse_overwrite(struct parser *p)
+{
+	p->schedule->overwrites = true;
+}
+
+static void parse_pid(struct parser *p)
+{
+	p->schedule->first_pid = take_number(p, "a process id", 2, MAX_PID);
 }
 
 static void parse_machine(struct parser *p)
@@ -307,6 +365,7 @@ static void parse_version(struct parser *p)
 {
 	uint64_t version = take_number(p, "a version", 1, UINT64_MAX);
 
+	p->schedule->version = MIN(version, SCHEDULE_VERSION);
 	if (version > SCHEDULE_VERSION)
 		complain(p, "format %s is newer than this ibudget, which reads format %d; upgrade",
 			 GROUPED(version), SCHEDULE_VERSION);
@@ -316,19 +375,28 @@ static const struct keyword {
 	const char *name;
 	void (*parse)(struct parser *p);
 	bool repeats;
+	unsigned int since; /* the format that has brought it */
 } keywords[] = {
-	{ "run", parse_run, true },
-	{ "timeout", parse_timeout, true },
-	{ SCHEDULE_MAGIC, parse_version, false },
-	{ "command", parse_command, false },
-	{ "environment", parse_environment, false },
-	{ "build-id", parse_build_id, false },
-	{ "machine", parse_machine, false },
-	{ "no-pin", parse_no_pin, false },
-	{ "seed", parse_seed, false },
-	{ "key", parse_key, false },
-	{ "cpus", parse_cpus, false },
-	{ "expect", parse_expect, false },
+	{ "run", parse_run, true, 1 },
+	{ "timeout", parse_timeout, true, 1 },
+	{ "time", parse_time, true, 2 },
+	{ "signal", parse_signal, true, 2 },
+	{ "timer", parse_timer, true, 2 },
+	{ SCHEDULE_MAGIC, parse_version, false, 1 },
+	{ "command", parse_command, false, 1 },
+	{ "environment", parse_environment, false, 1 },
+	{ "build-id", parse_build_id, false, 1 },
+	{ "machine", parse_machine, false, 1 },
+	{ "processor", parse_processor, false, 2 },
+	{ "inputs", parse_inputs, false, 2 },
+	{ "inputs-file", parse_inputs_file, false, 2 },
+	{ "overwrite", parse_overwrite, false, 2 },
+	{ "pid", parse_pid, false, 2 },
+	{ "no-pin", parse_no_pin, false, 1 },
+	{ "seed", parse_seed, false, 1 },
+	{ "key", parse_key, false, 1 },
+	{ "cpus", parse_cpus, false, 1 },
+	{ "expect", parse_expect, false, 1 },
 };
 
 static void parse_words(struct parser *p)
@@ -338,6 +406,10 @@ static void parse_words(struct parser *p)
 			continue;
 		if (!keywords[i].repeats && (p->seen & 1U << i))
 			complain(p, "a second %s line; keep one", keywords[i].name);
+		if (keywords[i].since > p->schedule->version)
+			complain(p, "format %u has no %s line; begin the file with %s %u",
+				 p->schedule->version, keywords[i].name, SCHEDULE_MAGIC,
+				 keywords[i].since);
 		p->seen |= 1U << i;
 		keywords[i].parse(p);
 		if (*p->next)

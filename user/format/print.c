@@ -30,13 +30,23 @@ static void print_landmark(const struct landmark *landmark, FILE *file)
 	if (landmark->error)
 		fprintf(file, " error %" PRIu64, landmark->error);
 	if (landmark->finish)
-		fputs(landmark->finish == FINISH_BLOCKED ? " blocked" : " exited", file);
+		fprintf(file, " %s", finish_words[landmark->finish]);
 }
 
 static void print_turn(const struct turn *turn, FILE *file)
 {
-	fprintf(file, "%s T%u", turn->kind == TURN_TIMEOUT ? "timeout" : "run", turn->thread);
-	if (turn->kind == TURN_COUNT) {
+	static const char *const keywords[] = { [TURN_TIMEOUT] = "timeout",
+						[TURN_TIMER] = "timer",
+						[TURN_SIGNAL] = "signal",
+						[TURN_TIME] = "time" };
+	g_autofree char *name = turn->kind == TURN_SIGNAL ? signal_name((int)turn->count) : NULL;
+
+	fputs(keywords[turn->kind] ?: "run", file);
+	if (turn->thread)
+		fprintf(file, " T%u", turn->thread);
+	if (name) {
+		fprintf(file, " %s%s", name, turn->is_outside ? " outside" : "");
+	} else if (turn->kind == TURN_COUNT || turn->kind == TURN_TIME) {
 		fprintf(file, " %" PRIu64, turn->count);
 		print_landmark(&turn->landmark, file);
 	} else if (turn->kind == TURN_UNTIL_LOCATION) {
@@ -44,7 +54,7 @@ static void print_turn(const struct turn *turn, FILE *file)
 		words_print(turn->location, file);
 		if (turn->count > 1)
 			fprintf(file, " hit %" PRIu64, turn->count);
-	} else if (turn->kind != TURN_TIMEOUT) {
+	} else if (turn_runs(turn)) {
 		fputs(turn->kind == TURN_UNTIL_BLOCK ? " until block" : " until exit", file);
 	}
 	fputc('\n', file);
@@ -55,11 +65,21 @@ void schedule_print(const struct schedule *schedule, FILE *file)
 	g_autofree char *key = text_as_hex(schedule->key, sizeof(schedule->key));
 	g_autofree char *end = ending_describe(schedule->expect);
 
-	fprintf(file, "%s %d\n", SCHEDULE_MAGIC, SCHEDULE_VERSION);
+	fprintf(file, "%s %u\n", SCHEDULE_MAGIC, schedule->version);
 	print_setting("command", &schedule->command, file);
 	print_setting("environment", &schedule->environment, file);
 	print_setting("build-id", &schedule->build_id, file);
 	print_setting("machine", &schedule->machine, file);
+	print_setting("processor", &schedule->processor, file);
+	if (schedule->inputs.id)
+		fprintf(file, "inputs %016" PRIx64 "%s%s\n", schedule->inputs.id,
+			schedule->inputs.is_optional ? " optional" : "",
+			schedule->inputs.is_partial ? " partial" : "");
+	print_setting("inputs-file", &schedule->inputs_file, file);
+	if (schedule->overwrites)
+		fputs("overwrite\n", file);
+	if (schedule->first_pid)
+		fprintf(file, "pid %" PRIu64 "\n", schedule->first_pid);
 	if (schedule->no_pin)
 		fputs("no-pin\n", file);
 	if (schedule->seed)

@@ -25,15 +25,26 @@ enum company {
 };
 
 /* Some file systems accept any mode and keep none, so only a second look tells. */
-static bool close_to_others(const char *link, const char *path, GError **error)
+static bool can_close(const char *link)
 {
 	struct stat file;
 
 	if (!stat(link, &file) && (file.st_mode & OTHERS_RIGHTS))
 		chmod(link, file.st_mode & OWNERS_RIGHTS);
-	if (!stat(link, &file) && !(file.st_mode & OTHERS_RIGHTS))
-		return true;
-	return fail(
+	return !stat(link, &file) && !(file.st_mode & OTHERS_RIGHTS);
+}
+
+bool privacy_of_inputs(int fd, const char *path, GError **error)
+{
+	return can_close(PROC_PATH(0, "fd/%d", fd)) ||
+	       fail(error,
+		    "cannot close '%s' to other users, and it would hold the program's input; choose a file on another file system, or add --max-input 0",
+		    path);
+}
+
+static bool close_to_others(const char *link, const char *path, GError **error)
+{
+	return can_close(link) || fail(
 		error,
 		"cannot close '%s' to other users, and it would hold the key of the program's random bytes; choose a file of your own on another file system, or record with --seed",
 		path);

@@ -95,8 +95,58 @@ bool schedule_is_stream(const char *path)
 	       (!S_ISREG(status.st_mode) || !status.st_nlink || file_named_descriptor(path) >= 0);
 }
 
-bool schedule_save(const struct schedule *schedule, const char *path, GError **error)
+static bool refuse_inputs(const char *name, GError **error)
 {
+	return fail(error, "cannot write the program's inputs to '%s': %s; choose another file",
+		    name, strerror(errno));
+}
+
+/* A link in its place is replaced: anyone may have put it there. */
+static bool move_inputs(struct journal *journal, const char *name, GError **error)
+{
+	g_autofree char *draft = file_beside(name, ".ibudget-XXXXXX");
+	int fd = mkostemp(draft, O_CLOEXEC);
+	bool is_moved;
+
+	if (fd < 0)
+		return refuse_inputs(name, error);
+	is_moved = privacy_of_inputs(fd, name, error) &&
+		   ((journal_copy(journal, fd) && !fsync(fd) && !rename(draft, name)) ||
+		    refuse_inputs(name, error));
+	close(fd);
+	if (!is_moved)
+		unlink(draft);
+	if (is_moved && journal->is_written) {
+		g_free(journal->name);
+		journal->name = g_strdup(name);
+	}
+	return is_moved;
+}
+
+static bool save_inputs(struct schedule *schedule, const char *path, GError **error)
+{
+	g_autofree char *name = schedule_inputs_path(path);
+	struct journal *journal = schedule->journal;
+	struct stat file;
+
+	schedule_commit_inputs(schedule);
+	if (journal->problem)
+		return fail(error, "%s", journal->problem->message);
+	if (fstat(journal->fd, &file) || !file_is_at(&file, name))
+		return move_inputs(journal, name, error);
+	return !journal->is_written || !fsync(journal->fd) || refuse_inputs(name, error);
+}
+
+/* Nothing can stand beside a stream, so it names the file that its inputs are read from, if any. */
+bool schedule_save(struct schedule *schedule, const char *path, GError **error)
+{
+	const struct journal *journal = schedule->journal;
+	bool is_stream = schedule_is_stream(path);
+	g_autofree char *source = is_stream && journal ? realpath(journal->name ?: "", NULL) : NULL;
+
+	word_list_set(&schedule->inputs_file, source ? (char *[]){ source, NULL } : NULL);
+	if (journal && !is_stream && !save_inputs(schedule, path, error))
+		return false;
 	return (schedule_is_stream(path) ? append : replace)(schedule, path, schedule->has_key,
 							     error);
 }

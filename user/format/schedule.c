@@ -3,9 +3,11 @@
 
 #define CHUNK_SIZE 1024
 
+const char *const finish_words[] = { NULL, "blocked", "exited", "woke", "call", "input" };
+
 struct schedule schedule_new(void)
 {
-	return (struct schedule){ .turns = array_new(struct turn),
+	return (struct schedule){ .version = SCHEDULE_VERSION, .turns = array_new(struct turn),
 				  .strings = g_string_chunk_new(CHUNK_SIZE) };
 }
 
@@ -15,6 +17,11 @@ struct schedule schedule_like(const struct schedule *other)
 
 	word_list_set(&schedule.command, other->command.words);
 	word_list_set(&schedule.environment, other->environment.words);
+	word_list_set(&schedule.processor, other->processor.words);
+	schedule.variables = g_strdupv(other->variables);
+	schedule.version = other->version;
+	schedule.first_pid = other->first_pid;
+	schedule.overwrites = other->overwrites;
 	schedule.no_pin = other->no_pin;
 	schedule.seed = other->seed;
 	schedule.has_key = other->has_key;
@@ -29,6 +36,11 @@ void schedule_free(struct schedule *schedule)
 	g_strfreev(schedule->environment.words);
 	g_strfreev(schedule->build_id.words);
 	g_strfreev(schedule->machine.words);
+	g_strfreev(schedule->processor.words);
+	g_strfreev(schedule->inputs_file.words);
+	g_strfreev(schedule->variables);
+	journal_free(schedule->journal);
+	g_clear_pointer(&schedule->descriptors, g_array_unref);
 	g_clear_pointer(&schedule->turns, g_array_unref);
 	g_clear_pointer(&schedule->strings, g_string_chunk_free);
 	*schedule = (struct schedule){ 0 };
@@ -54,15 +66,20 @@ void schedule_add_turn(struct schedule *schedule, const struct turn *turn)
 	g_array_append_val(schedule->turns, copy);
 }
 
+char *signal_name(int number)
+{
+	return sigabbrev_np(number) ? g_strconcat("SIG", sigabbrev_np(number), NULL) :
+				      g_strdup_printf("%d", number);
+}
+
 char *ending_describe(struct ending ending)
 {
+	g_autofree char *name = signal_name(ending.number);
 	if (ending.kind == ENDING_DEADLOCK)
 		return g_strdup("deadlock");
 	if (ending.kind == ENDING_HANG)
 		return g_strdup("hang");
 	if (ending.kind == ENDING_EXIT)
 		return g_strdup_printf("exit %d", ending.number);
-	if (sigabbrev_np(ending.number))
-		return g_strdup_printf("signal SIG%s", sigabbrev_np(ending.number));
-	return g_strdup_printf("signal %d", ending.number);
+	return g_strconcat("signal ", name, NULL);
 }

@@ -6,9 +6,10 @@
 #include <stdio.h>
 
 #include "base/generator.h"
+#include "format/journal.h"
 
 #define SCHEDULE_MAGIC "ibudget-schedule"
-#define SCHEDULE_VERSION 1
+#define SCHEDULE_VERSION 2
 #define SCHEDULE_MAX_BYTES (1UL << 30)
 #define SCHEDULE_MAX_LINE (32UL << 20)
 #define SCHEDULE_MAX_TURNS 5000000
@@ -18,8 +19,12 @@ enum turn_kind {
 	TURN_UNTIL_LOCATION,
 	TURN_UNTIL_BLOCK,
 	TURN_UNTIL_EXIT,
-	TURN_TIMEOUT,
 	TURN_AT_MOST, /* for policies, never in a file: a count that may end early */
+	/* From here on no thread runs. */
+	TURN_TIMEOUT,
+	TURN_TIMER, /* a timerfd expires */
+	TURN_SIGNAL,
+	TURN_TIME, /* passes on the thread's CPU clock, or with no thread on the others */
 };
 
 /* Where a TURN_AT_MOST ends although its thread could go on. */
@@ -36,6 +41,11 @@ enum turn_finish {
 	FINISH_UNSTATED,
 	FINISH_BLOCKED,
 	FINISH_EXITED,
+	/* These leave it at a call at which it is held anyway. */
+	FINISH_WOKE,
+	FINISH_CALL, /* in front of one that looks at a clock, or behind a yield */
+	FINISH_INPUT, /* at one that is recorded, if the inputs are there */
+	NR_FINISHES,
 };
 
 struct landmark {
@@ -46,13 +56,17 @@ struct landmark {
 	enum turn_finish finish;
 };
 
-/* A run or timeout line. */
+/* Each is the word for it; the first is NULL. */
+extern const char *const finish_words[NR_FINISHES];
+
+/* A line between the settings and the end. */
 struct turn {
 	enum turn_kind kind;
 	unsigned int thread;
 	unsigned int line; /* in its file, or 0 */
 	unsigned int early_ends; /* TURN_AT_MOST: END_* */
-	uint64_t count; /* instructions, or which hit of @location */
+	bool is_outside; /* TURN_SIGNAL: it is no timer's and no thread's */
+	uint64_t count; /* instructions, which hit of @location, nanoseconds, or a signal */
 	const char *location;
 	struct landmark landmark;
 };
@@ -75,10 +89,27 @@ struct word_list {
 	GStrv words; /* NULL if there is no such line */
 };
 
-/* It owns every string that it points to. */
+struct inputs_line {
+	uint64_t id; /* 0 if there is no such line */
+	unsigned int line;
+	bool is_optional; /* a replay can do without the file */
+	bool is_partial; /* the recording went past the limit */
+};
+
+/* A descriptor that the program is started with. */
+struct inherited {
+	int32_t fd;
+	uint32_t is_socket;
+	char name[56];
+};
+
+/* It owns all that it points to. */
 struct schedule {
+	unsigned int version;
 	struct word_list command;
-	struct word_list environment; /* NAME=VALUE; if present, the program gets nothing else */
+	/* NAME=VALUE, or NAME for an inherited one. If present, the program gets nothing else. */
+	struct word_list environment;
+	GStrv variables; /* NAME=VALUE for those that are only named, where that is known; or NULL */
 	struct word_list build_id;
 	struct word_list machine; /* NAME=VALUE; only for explaining a divergence */
 	bool no_pin;
@@ -86,6 +117,13 @@ struct schedule {
 	bool has_key;
 	uint8_t key[GENERATOR_KEY_SIZE]; /* of getrandom() and AT_RANDOM; a secret */
 	uint64_t cpus; /* that sched_getaffinity() shows, or 0 for as many as there are */
+	struct word_list processor;
+	uint64_t first_pid; /* or 0 for real ids */
+	bool overwrites; /* a replay may write to files that have changed */
+	struct inputs_line inputs;
+	struct word_list inputs_file; /* if that is not FILE.inputs */
+	struct journal *journal; /* to read them from or to write them to; or NULL */
+	GArray *descriptors; /* struct inherited, from inputs that are read; or NULL */
 	GArray *turns;
 	struct ending expect;
 	unsigned int expect_line;
@@ -101,6 +139,11 @@ void word_list_set(struct word_list *list, char *const *words);
 /* Copies the turn and its strings. */
 void schedule_add_turn(struct schedule *schedule, const struct turn *turn);
 
+static inline bool turn_runs(const struct turn *turn)
+{
+	return turn->kind < TURN_TIMEOUT;
+}
+
 /* NULL past the last. */
 static inline struct turn *schedule_turn(const struct schedule *schedule, size_t index)
 {
@@ -115,8 +158,26 @@ bool schedule_load(struct schedule *schedule, const char *path, GError **error);
 bool schedule_parse_turn(struct schedule *schedule, const char *line, GError **error);
 void schedule_print(const struct schedule *schedule, FILE *file);
 
-/* A regular file is replaced atomically. One that gets a key is closed to all but its owner first. */
-bool schedule_save(const struct schedule *schedule, const char *path, GError **error);
+/* FILE.inputs. The caller frees it. */
+char *schedule_inputs_path(const char *path);
+/* For a schedule that has been loaded from @path: opens the inputs that it names, if any. */
+bool schedule_open_inputs(struct schedule *schedule, const char *path, GError **error);
+/* The same from @fd, which it takes over. */
+bool schedule_take_inputs(struct schedule *schedule, int fd, const char *name, GError **error);
+/* Gives it a journal to write, in the empty file @fd or with -1 in memory. */
+bool schedule_begin_inputs(struct schedule *schedule, int fd, uint64_t limit, GError **error);
+/* Has its inputs line name all that its journal has got so far. */
+void schedule_commit_inputs(struct schedule *schedule);
+/* Cuts @word of its environment down to the name, and keeps the value for the inputs. */
+void schedule_withhold(struct schedule *schedule, char *word);
+/* NAME=VALUE for each variable, or NULL if it has no such line. The caller frees it. */
+GStrv schedule_environment(const struct schedule *schedule);
+
+/*
+ * A regular file is replaced atomically, and so is that of any inputs. One that gets a key is closed
+ * to all but its owner first.
+ */
+bool schedule_save(struct schedule *schedule, const char *path, GError **error);
 /* Would it work? Changes nothing. */
 bool schedule_try_saving(const char *path, GError **error);
 /* Could @path keep a key? If it is a stream, this closes it to others at once. */
@@ -124,6 +185,8 @@ bool schedule_try_hiding(const char *path, GError **error);
 /* Whether @path is a pipe or the like, which each save adds to. */
 bool schedule_is_stream(const char *path);
 
+/* "SIGABRT", or "34". The caller frees it. */
+char *signal_name(int number);
 /* "exit 1", "signal SIGABRT", "deadlock" or "hang". The caller frees it. */
 char *ending_describe(struct ending ending);
 

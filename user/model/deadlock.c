@@ -13,7 +13,7 @@ static const struct thread *awaited_by(const struct waits *waits, const struct t
 {
 	const struct wait *wait = wait_of(waits, thread);
 
-	if (thread->state != THREAD_BLOCKED || wait->timed.call || wait->real_timeout.length)
+	if (thread->state != THREAD_BLOCKED  || wait->timed.is_set)
 		return NULL;
 	return holder_of(waits->tree, thread).thread;
 }
@@ -49,7 +49,7 @@ static char *name_futex(const struct ibudget_event *event, const char *noun)
 			       has_name ? mapping.path : "");
 }
 
-static char *name_object(const struct waits *waits, const struct symbols *symbols,
+static char *name_object(const struct wakers *wakers, const struct symbols *symbols,
 			 const struct thread *thread, struct holder holder)
 {
 	const struct syscall *syscall = thread_syscall(thread);
@@ -57,7 +57,8 @@ static char *name_object(const struct waits *waits, const struct symbols *symbol
 	if (holder.is_joined)
 		return g_strdup_printf("T%u to exit", holder.thread->event.thread);
 	if (syscall->wait != WAIT_FUTEX && !(syscall->flags & SYSCALL_NAMES_FUTEX))
-		return wait_name_object(thread, wait_of(waits, thread)->real_timeout.length);
+		return wait_name_object(&wakers->world->channels, thread,
+					wait_of(wakers->waits, thread)->timed.is_set);
 	return symbols_name_data(symbols, thread->event.args[0]) ?:
 		       name_futex(&thread->event, holder.thread ? "mutex" : "futex");
 }
@@ -78,15 +79,19 @@ static char *put_in_words(const struct place *place, const char *raw_object,
 			       holder->state == THREAD_EXITED ? ", which has exited" : "");
 }
 
-json_t *wait_as_json(const struct waits *waits, struct symbol_cache *cache,
+json_t *wait_as_json(const struct wakers *wakers, struct symbol_cache *cache,
 		     const struct thread *thread)
 {
 	struct symbols *symbols = symbol_cache_fresh(cache, thread);
 	struct place place = unwind_to_program(symbols, thread);
-	struct holder holder = holder_of(waits->tree, thread);
+	struct holder holder = holder_of(wakers->waits->tree, thread);
 	const struct thread *owner = holder.is_joined ? NULL : holder.thread;
-	g_autofree char *object = name_object(waits, symbols, thread, holder);
-	g_autofree char *text = put_in_words(&place, object, owner);
+	g_autofree char *object = name_object(wakers, symbols, thread, holder);
+	g_autofree char *text = NULL;
+
+	if (thread_syscall(thread)->wait == WAIT_LOCK)
+		locks_are_inside(wakers->locks, thread, &owner);
+	text = put_in_words(&place, object, owner);
 
 	return JSON_FIELDS(
 		{ "thread", json_thread(thread->event.thread) }, { "pc", json_address(place.pc) },
@@ -96,10 +101,10 @@ json_t *wait_as_json(const struct waits *waits, struct symbol_cache *cache,
 		{ "text", json_text(text) });
 }
 
-char *wait_describe(const struct waits *waits, struct symbol_cache *cache,
+char *wait_describe(const struct wakers *wakers, struct symbol_cache *cache,
 		    const struct thread *thread)
 {
-	json_auto_t *wait = wait_as_json(waits, cache, thread);
+	json_auto_t *wait = wait_as_json(wakers, cache, thread);
 
 	return g_strdup(json_text_in(wait, "text"));
 }

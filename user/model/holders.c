@@ -3,9 +3,8 @@
 #include <pthread.h>
 
 #include "arch/arch.h"
-#include "model/call.h"
+#include "call/call.h"
 #include "model/holders.h"
-#include "proc/process.h"
 
 /* The lock word of a glibc mutex that has waiters. */
 #define CONTENDED 2
@@ -17,23 +16,6 @@
 #define KIND_ROBUST 0x10
 #define KIND_SHARED 0x80
 #define KIND_ELISION 0x300
-
-/* The thread that @waiter knows as @id. */
-static const struct thread *find(const struct tree *tree, const struct thread *waiter, pid_t id)
-{
-	ino_t namespace = process_pid_namespace(waiter->event.tid);
-
-	if (namespace == process_pid_namespace(0))
-		return tree_find(tree, id);
-	tree_for_each(thread, tree) {
-		pid_t tid = thread->event.tid;
-
-		if (namespace && thread->state != THREAD_EXITED &&
-		    process_pid_namespace(tid) == namespace && process_own_id(tid) == id)
-			return thread;
-	}
-	return NULL;
-}
 
 static int command_of(const struct ibudget_event *event)
 {
@@ -58,8 +40,7 @@ static const struct thread *joined_by(const struct tree *tree, const struct thre
 
 		if (thread != waiter && thread->state != THREAD_EXITED &&
 		    thread->event.pid == waiter->event.pid && arch_is_in_pthread(thread, args[0]) &&
-		    (value == JOINABLE || value == thread->event.tid ||
-		     value == process_own_id(thread->event.tid)))
+		    (value == JOINABLE || value == thread->event.own_tid))
 			return thread;
 	}
 	return NULL;
@@ -113,5 +94,5 @@ struct holder holder_of(const struct tree *tree, const struct thread *waiter)
 		return (struct holder){ joined, true };
 	owner = futex_inherits_priority(&waiter->event) ? priority_owner(waiter) :
 							  glibc_owner(waiter);
-	return (struct holder){ owner > 0 ? find(tree, waiter, owner) : NULL, false };
+	return (struct holder){ owner > 0 ? tree_find_as(tree, waiter, owner) : NULL, false };
 }

@@ -1,339 +1,312 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sched.h>
-#include <sys/random.h>
 
 #include "arch/arch.h"
-#include "base/error.h"
-#include "base/monotonic.h"
 #include "model/model.h"
-#include "proc/process.h"
-
-/* getrandom() may give less than it is asked for. Saved schedules depend on this limit. */
-#define MAX_RANDOM_BYTES (32UL << 20)
+#include "time/readings.h"
 
 void model_open(struct model *model, const struct tree *tree, const struct schedule *setup,
 		enum model_mode mode)
 {
+	bool is_attached = mode == MODEL_ATTACHED, is_counted = setup->version < 2 || is_attached;
+
 	*model = (struct model){
 		.tree = tree,
 		.mode = mode,
-		.vtime = { .tree = tree, .is_bypassed = mode == MODEL_ATTACHED || setup->no_pin },
-		.realtime = { .vtime = &model->vtime, .timers = array_new(struct armed_timer) },
 		.generator = { setup->has_key ? setup->key : NULL, setup->seed },
 		.cpus = setup->cpus,
-		.timeouts = { .vtime = &model->vtime, .of_sockets = g_hash_table_new(NULL, NULL) },
 		.waits = { .tree = tree, .of = array_new(struct wait) },
-		.wakers = { .waits = &model->waits,
-			    .border = &model->border,
-			    .realtime = &model->realtime },
-		.risks = { .tree = tree, .are_ignored = mode == MODEL_ATTACHED },
+		.wakers = { &model->waits, &model->border, &model->world, &model->locks,
+			    .expects_deadlock = setup->expect.kind == ENDING_DEADLOCK },
+		.risks = { .tree = tree, .are_ignored = is_attached },
 	};
-	border_open(&model->border, tree, mode == MODEL_ATTACHED);
+	vtime_open(&model->vtime, tree, is_counted, is_attached || (is_counted && setup->no_pin));
+	timers_open(&model->timers, &model->vtime);
+	world_open(&model->world, setup, &model->timers, &model->risks, is_attached);
+	border_open(&model->border, &model->world.channels, is_attached);
+	locks_open(&model->locks, &model->world.channels);
+	mail_open(&model->mail, &model->timers, setup->journal);
 }
 
 void model_close(struct model *model)
 {
-	g_hash_table_unref(model->timeouts.of_sockets);
-	g_array_unref(model->realtime.timers);
-	g_array_unref(model->border.foreign);
+	mail_close(&model->mail);
+	locks_close(&model->locks);
+	border_close(&model->border);
+	world_close(&model->world);
+	timers_close(&model->timers);
+	vtime_close(&model->vtime);
 	waits_close(&model->waits);
 	risks_free(&model->risks);
 }
 
-/* Once there has been input, there is no more to learn from reads. */
-static bool watches_reads(const struct model *model)
-{
-	return !model->risks.of[RISK_INPUT] || model->feeder.feed;
-}
-
-struct ibudget_intercept model_rules(const struct model *model)
-{
-	struct ibudget_intercept intercept = { .size = sizeof(intercept) };
-
-	for (long nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++) {
-		const struct syscall *syscall = syscall_of(nr);
-
-		if (syscall->timeout.kind == TIMEOUT_FUTEX)
-			intercept.rules[nr] = IBUDGET_RULE_IF_ARG(syscall->timeout.arg);
-		else if ((syscall->effect &&
-			  (syscall->effect != EFFECT_READ || watches_reads(model))) ||
-			 openings_need(&model->border, syscall) ||
-			 timeouts_need(&model->timeouts, syscall))
-			intercept.rules[nr] = IBUDGET_RULE_ALWAYS;
-	}
-	return intercept;
-}
-
-static void give_random_bytes(struct model *model, const struct call *call)
-{
-	size_t size = MIN(call->args[1], MAX_RANDOM_BYTES);
-	unsigned int source = call->args[2] & ~GRND_NONBLOCK;
-	struct generator generator = model->generator;
-	g_autofree void *bytes = NULL;
-	ssize_t moved;
-
-	if (source && source != GRND_RANDOM && source != GRND_INSECURE)
-		return;
-	bytes = g_malloc(size + 1);
-	generator_draw(&generator, bytes, size);
-	moved = call_give(call, call->args[0], bytes, size, 0);
-	if (moved > 0)
-		call->request->result = moved;
-	if (moved >= 0)
-		model->generator = generator;
-}
-
-/*
- * Programs size their thread pools by this, and the C library its arenas. A schedule saves only how
- * many CPUs there are, so every run sees them numbered from 0.
- */
-static void give_cpus(const struct model *model, const struct call *call)
-{
-	uint64_t count = model->cpus ?: process_cpus(call->thread->event.tid);
-	size_t size = CPU_ALLOC_SIZE(count), room = (unsigned int)call->args[1];
-	cpu_set_t *cpus;
-
-	if (!count || room < size || room % sizeof(long) || model->affinity_was_set)
-		return;
-	cpus = g_malloc0(size);
-	for (size_t cpu = 0; cpu < count; cpu++)
-		CPU_SET_S(cpu, size, cpus);
-	call_give(call, call->args[2], cpus, size, (long)size);
-	g_free(cpus);
-}
-
-/* Returns whether reads need no more looking at. */
-static bool check_read(struct model *model, const struct call *call)
-{
-	const struct feeder *feeder = &model->feeder;
-	int fd = (int)call->args[0];
-
-	if (!watches_reads(model))
-		return !openings_need(&model->border, call->syscall);
-	if (feeder->feed && feeder->feed(feeder->context, call->thread->event.tid, fd))
-		return false;
-	if (reach_of_descriptor(&model->border, call->thread, fd) == REACH_OUTSIDE)
-		risks_add(&model->risks, RISK_INPUT, call->thread,
-			  "reads outside input from descriptor %d", fd);
-	return !watches_reads(model);
-}
-
-/* Returns whether the rules have changed. */
-static bool take_effect(struct model *model, const struct call *call, struct wait *wait)
-{
-	switch ((enum effect)call->syscall->effect) {
-	case EFFECT_CLOCK_GETTIME:
-	case EFFECT_GETTIMEOFDAY:
-	case EFFECT_TIME:
-		if (vtime_answer(&model->vtime, call))
-			model->realtime.idle_at_reading = model->realtime.idle;
-		break;
-	case EFFECT_TIMED_WAIT:
-		wait->timed = timed_wait_begin(&model->vtime, call, &wait->endless);
-		break;
-	case EFFECT_RANDOM:
-		give_random_bytes(model, call);
-		break;
-	case EFFECT_GET_CPUS:
-		give_cpus(model, call);
-		break;
-	case EFFECT_SET_CPUS:
-		model->affinity_was_set = true;
-		break;
-	case EFFECT_READ:
-		return check_read(model, call);
-	case EFFECT_SOCKET_OPTION:
-		timeouts_note_option(&model->timeouts, call);
-		break;
-	case EFFECT_ALARM:
-	case EFFECT_ITIMER:
-	case EFFECT_TIMER:
-	case EFFECT_TIMER_DELETE:
-		timers_note_call(&model->realtime, call);
-		break;
-	case EFFECT_TIMERFD:
-		timers_note_call(&model->realtime, call);
-		__attribute__((__fallthrough__));
-	case EFFECT_REAL_TIME:
-		risks_add(&model->risks, RISK_TIME, call->thread,
-			  "uses a clock that is not virtual");
-		break;
-	case EFFECT_NONE:
-	case EFFECT_YIELD: /* a policy may end a turn at these two */
-	case EFFECT_EXIT_GROUP:
-		break;
-	}
-	return false;
-}
-
-bool model_decide(struct model *model, const struct thread *thread, struct ibudget_request *request)
+/* That is left until now, so that the time lines in between are in what it is told. */
+bool model_finish_call(struct model *model, const struct thread *thread)
 {
 	struct wait *wait = wait_of(&model->waits, thread);
-	struct call call = call_of(thread, request);
-	struct timeouts *timeouts = &model->timeouts;
-	bool has_new_rules;
+	struct call call = wait_call(wait, thread);
 
-	request->call = IBUDGET_CALL_RUN;
-	wait->timed = (struct timed_wait){ 0 };
-	wait->has_foreseen = false;
-	has_new_rules = take_effect(model, &call, wait);
-	if (timeouts_need(timeouts, call.syscall) && !wait->timed.call) {
-		has_new_rules |= !timeouts->has_hidden_memory;
-		wait->has_foreseen = timeouts->has_hidden_memory;
-		wait->foreseen_timeout = timeouts_read(timeouts, &call);
-		timeouts->has_hidden_memory = true;
-	}
-	if (!openings_note(&model->border, &call))
-		return has_new_rules;
-	wakers_judge_again(&model->wakers);
+	if (!wait->is_unfinished)
+		return true;
+	wait->is_unfinished = false;
+	if (call.syscall->effect != EFFECT_CHILD_USAGE)
+		return timed_wait_end(&wait->timed, &call,
+				      model_is_whole(model) ? model_time_to(model, thread) :
+							      wait->left);
+	readings_correct(&model->vtime, &call, wait->result);
 	return true;
 }
 
-void model_note_advance(struct model *model, const struct thread *thread)
+bool model_may_have_signal(const struct model *model, const struct thread *thread)
 {
-	model->current = thread->event.thread;
-	model->realtime.advanced_at = monotonic_nanoseconds();
-	waits_forget_timeout(&model->waits, thread);
+	return wait_of(&model->waits, thread)->signals_seen != model->mail.count;
 }
 
-/* If that cannot be known, nor can the time, so the run ends. */
-static uint64_t real_timeout_of(const struct model *model, const struct thread *thread,
-				const struct wait *wait)
+void model_note_advance(struct model *model, const struct thread *thread,
+			struct ibudget_request *request)
 {
-	struct call call = call_of(thread, NULL);
-	uint64_t length = wait->timed.call ? 0 : timeouts_read(&model->timeouts, &call);
+	model->current = thread->event.thread;
+	model->has_woken_inside = false;
+	wait_of(&model->waits, thread)->signals_seen = model->mail.count;
+	channels_give_sets(&model->world.channels, thread, request);
+	request->flags |= model->world.serves_pages ? IBUDGET_F_REST_ASLEEP : 0;
+}
 
-	if (length != TIMEOUT_UNREADABLE)
-		return length;
-	if (wait->has_foreseen)
-		return wait->foreseen_timeout;
-	if (model->mode != MODEL_ATTACHED)
-		diverge(thread->memory.error,
-			"T%u waits with a timeout in memory that cannot be read from outside, so the time cannot be kept; put the timeout in ordinary memory",
-			thread->event.thread);
-	return 1;
+void model_recast(struct model *model, struct ibudget_event *event)
+{
+	const struct thread *thread = tree_thread(model->tree, event->thread);
+	const struct wait *wait = thread ? wait_of(&model->waits, thread) : NULL;
+
+	if (!thread || !(event->flags & IBUDGET_E_HELD) || event->instructions != wait->count ||
+	    wait->has_slept || exchange_of(&model->world.inputs, thread)->state != EXCHANGE_LATE)
+		return;
+	event->type = IBUDGET_EVENT_BLOCKED;
+	event->flags &= ~IBUDGET_E_HELD;
+	event->detail = wait->nr;
+	memcpy(event->args, wait->args, sizeof(event->args));
+	bitset_put(&model->waits.late, event->thread, true);
+}
+
+/* The call that its event tells of was not decided. */
+static void adopt_call(struct model *model, const struct thread *thread, struct wait *wait)
+{
+	const struct ibudget_event *event = &thread->event;
+
+	wait->nr = event->detail;
+	memcpy(wait->args, event->args, sizeof(wait->args));
+	wait->count = event->instructions;
+	wait->timed = (struct timed_wait){ 0 };
+	wait->has_slept = false;
+	wait->is_input = world_rule(&model->world, syscall_of(wait->nr), true);
+	wait->is_watched = wait->is_input;
+	exchange_of(&model->world.inputs, thread)->state = EXCHANGE_NONE;
 }
 
 static void note_block(struct model *model, const struct thread *thread, struct wait *wait)
 {
-	const struct syscall *syscall = thread_syscall(thread);
+	const struct ibudget_event *event = &thread->event;
 	struct waits *waits = &model->waits;
+	struct call call = call_of(thread, NULL);
 
-	if (wait->ticket && wait->blocked_at == thread->event.instructions) {
+	wait->waker = WAKER_UNJUDGED;
+	if (event->detail == IBUDGET_NO_CALL || thread_is_halted(thread))
+		return;
+	if (wait->count != event->instructions)
+		adopt_call(model, thread, wait);
+	if (wait->has_slept) {
 		/* Only a tracer makes a signal that is ignored interrupt a call. */
 		model->is_out_of_order |= model->mode != MODEL_LAUNCHED;
 		return;
 	}
-	if (syscall->wait == WAIT_VFORK) {
-		waits->last_vforker = thread->event.thread;
+	if (call.syscall->wait == WAIT_VFORK) {
+		waits->last_vforker = event->thread;
 		waits->vfork_child = model->tree->nr_threads;
+	} else if (call.syscall->wait == WAIT_LOCK) {
+		locks_note_call(&model->locks, &call);
 	}
-	/* A handler has come before the call that was decided, and waits for something else. */
-	if (syscall->effect != EFFECT_TIMED_WAIT || !thread->event.args[syscall->timeout.arg])
-		wait->timed = (struct timed_wait){ 0 };
-	wait->real_timeout = countdown_start(&model->realtime, real_timeout_of(model, thread, wait),
-					     model->realtime.advanced_at);
-	wakers_judge(&model->wakers, thread);
-	wait->idle_at_deadline = model->realtime.idle + model_time_to(model, thread);
+	wait->has_slept = true;
 	wait->ticket = ++waits->tickets;
-	wait->blocked_at = thread->event.instructions;
-	if (wait->real_timeout.length)
-		risks_add(&model->risks, RISK_TIME, thread, "waits with a timeout in real time");
+	world_note_block(&model->world, &call);
 }
 
-/* No thread of the tree has woken it. */
-static void note_wake(struct model *model, const struct thread *thread, struct wait *wait)
+static void note_wake(struct model *model, const struct thread *thread, const struct wait *wait)
 {
-	bool was_blocked = thread->earlier_state == THREAD_BLOCKED;
-	long result = (long)arch_return_value(thread);
+	const struct ibudget_event *event = &thread->event;
 
-	if (was_blocked && !wait->timed.timed_out && !wait->real_timeout.length &&
-	    wait->waker == WAKER_OUTSIDE)
-		model->woken = thread;
-	/* These are what the calls with a timeout return when it has passed. */
-	if ((result && result != -EAGAIN && result != -ETIMEDOUT && result != -ETIME) ||
-	    !countdown_is_over(&wait->real_timeout))
+	if (event->type == IBUDGET_EVENT_BORN || event->detail == model->current)
+		model->has_woken_inside |= event->type == IBUDGET_EVENT_BORN || !wait->is_input;
+	if (event->type == IBUDGET_EVENT_BORN || event->detail || wait->timed.timed_out ||
+	    thread->earlier_state != THREAD_BLOCKED || model->mail.own || model->world.has_stirred)
 		return;
-	bitset_put(&model->waits.expired, thread->event.thread, true);
-	/* If no thread has run meanwhile or could have, none has been kept waiting. */
-	if (model->tree->runnable.count > was_blocked ||
-	    model->realtime.advanced_at != wait->real_timeout.real)
-		countdown_account(&model->realtime, &wait->real_timeout, &wait->earliness);
+	model->has_had_visitor |= wait->waker == WAKER_VISITOR;
+	if (!wait->is_input && wait->waker > WAKER_SIGNAL && wait->waker != WAKER_READER &&
+	    syscall_of(wait->nr)->wait != WAIT_HALT && wait->count == event->instructions)
+		model->woken = thread;
 }
 
-static struct remainder end_timed_wait(const struct model *model, const struct thread *thread,
-				       struct timed_wait *timed)
+/* The thread is held right behind the call. */
+static void note_result(struct model *model, const struct thread *thread, struct wait *wait)
 {
-	/* Otherwise a handler has come first, and the call is still to be made. */
-	bool has_slept = thread->earlier_state == THREAD_BLOCKED ||
-			 thread->event.type == IBUDGET_EVENT_WOKEN;
-	struct remainder remainder = { has_slept && !timed->timed_out ? timed->remainder : 0,
-				       vtime_to_timespec(model_time_to(model, thread)) };
+	struct call call = wait_call(wait, thread);
+	long result = (long)arch_return_value(thread);
+	bool restarts = thread->event.flags & IBUDGET_E_RESTARTS;
+	enum effect effect = call.syscall->effect;
 
-	*timed = (struct timed_wait){ 0 };
-	return remainder;
+	/* Its time may have been up just as it ended. */
+	wait->timed.timed_out &= !restarts && result == -call.syscall->timeout.error;
+	wait->result = result;
+	wait->left = model_time_to(model, thread);
+	wait->is_unfinished = !restarts && wait->timed.is_set &&
+			      (wait->has_slept || thread->event.type == IBUDGET_EVENT_WOKEN);
+	if (!wait->is_watched)
+		return;
+	if (!restarts && effect == EFFECT_CHILD_USAGE)
+		wait->is_unfinished = true;
+	else if (result >= 0 && (effect == EFFECT_USAGE || effect == EFFECT_UPTIME) &&
+		 model_is_whole(model))
+		readings_correct(&model->vtime, &call, result);
+	else if (result >= 0 && effect == EFFECT_TIMER_CREATE)
+		timers_note_creation(&model->timers, &call);
+	else if (result >= 0 && effect == EFFECT_SYSTEM_V)
+		system_v_note(&model->border, &call, result);
+	if (world_finish(&model->world, &call, result,
+			 restarts || result == -EINTR || wait->timed.timed_out))
+		mail_send(&model->mail,
+			  (struct signal_order){ thread, SIGPIPE, .is_to_thread = true });
 }
 
-struct remainder model_note_event(struct model *model, const struct thread *thread)
+static void note_hold(struct model *model, const struct thread *thread, struct wait *wait)
+{
+	const struct ibudget_event *event = &thread->event;
+
+	if (event->type == IBUDGET_EVENT_WOKEN || event->type == IBUDGET_EVENT_BORN)
+		note_wake(model, thread, wait);
+	if (wait->count != event->instructions &&
+	    (event->type == IBUDGET_EVENT_RETURNED || event->type == IBUDGET_EVENT_WOKE))
+		adopt_call(model, thread, wait);
+	if (wait->count && wait->count == event->instructions && event->type != IBUDGET_EVENT_EXEC &&
+	    (event->type != IBUDGET_EVENT_SYSCALL || wait->is_watched))
+		note_result(model, thread, wait);
+	else if (event->instructions > wait->count && event->instructions != wait->ended_at)
+		wait->is_input = false;
+	/* Otherwise it has yet to make the call. */
+	if (event->instructions >= wait->count) {
+		wait->ended_at = wait->count == event->instructions ? wait->count : 0;
+		wait->count = 0;
+	}
+}
+
+static void note_exit(struct model *model, const struct thread *thread)
+{
+	bitset_put(&model->waits.late, thread->event.thread, false);
+	if (tree_has_process(model->tree, thread->event.pid))
+		return;
+	timers_forget(&model->timers, thread, false);
+	vtime_note_end(&model->vtime, thread);
+}
+
+void model_note_event(struct model *model, const struct thread *thread)
 {
 	const struct ibudget_event *event = &thread->event;
 	struct wait *wait = wait_of(&model->waits, thread);
 	bool is_blocked = thread->state == THREAD_BLOCKED;
-	struct remainder remainder = { 0 };
 
 	if (event->type == IBUDGET_EVENT_EXEC)
-		timers_note_exec(&model->realtime, event->pid);
-	if (event->type == IBUDGET_EVENT_WOKEN && !event->detail)
-		note_wake(model, thread, wait);
-	if (thread->state == THREAD_EXITED) {
-		timers_note_exit(&model->realtime, model->tree, event->pid);
-		waits_forget_timeout(&model->waits, thread);
-	} else if (is_blocked) {
+		timers_forget(&model->timers, thread, true);
+	if (thread->state == THREAD_EXITED)
+		note_exit(model, thread);
+	else if (is_blocked)
 		note_block(model, thread, wait);
-	} else if (wait->timed.call && event->instructions >= wait->timed.call) {
-		remainder = end_timed_wait(model, thread, &wait->timed);
-	}
-	bitset_put(&model->waits.timed, event->thread, is_blocked && wait->timed.call);
+	else
+		note_hold(model, thread, wait);
+	channels_follow(&model->world.channels, thread);
+	bitset_put(&model->waits.timed, event->thread,
+		   is_blocked && wait->timed.is_set && wait->count == event->instructions &&
+			   !thread_is_halted(thread));
 	bitset_put(&model->waits.stopped, event->thread,
 		   is_blocked && (event->flags & IBUDGET_E_STOPPED));
-	return remainder;
 }
 
-static void note_signal(struct model *model, int number)
+/* Ctrl-C stops a debugger and goes no further, SIGKILL ends its run, and it passes SIGCHLD on. */
+static bool is_debuggers(const struct model *model, int number)
 {
-	g_autofree char *name = ending_describe((struct ending){ ENDING_SIGNAL, number });
+	return model->mode != MODEL_LAUNCHED &&
+	       (number == SIGINT || number == SIGKILL || number == SIGCHLD);
+}
 
-	/* Ctrl-C stops a debugger and goes no further, and SIGKILL is how it ends a run. */
-	if (model->mode != MODEL_LAUNCHED && (number == SIGINT || number == SIGKILL))
-		return;
+static void note_outside_signal(struct model *model, int number)
+{
+	g_autofree char *name = signal_name(number);
+
 	model->signal = number;
-	timers_note_signal(&model->realtime);
+	model->has_had_visitor = true;
+	model->woken = NULL;
+	if (model->is_recorded)
+		return;
+	risks_note_difference(&model->risks, "%s came from outside", name);
 	risks_add(&model->risks, RISK_SIGNAL, tree_thread(model->tree, model->current ?: 1),
-		  "was the last to run when the asynchronous %s came", name);
+		  "was the last to run when the asynchronous signal %s came", name);
 }
 
-void model_note_quiet(struct model *model, int signal)
+void model_note_news(struct model *model, const struct ibudget_event *event)
 {
-	timers_check(&model->realtime);
-	if (signal)
-		note_signal(model, signal);
-	else if (model->woken)
+	int number = (int)event->detail;
+
+	if (event->type == IBUDGET_EVENT_SIGNAL) {
+		if (!event->args[IBUDGET_SIGNAL_SENDER] && number != model->mail.own &&
+		    is_debuggers(model, number))
+			model->mail.count++;
+		else if (mail_note(&model->mail, event))
+			note_outside_signal(model, number);
+		return;
+	}
+	if (number && !model_is_whole(model) && !is_debuggers(model, number))
+		note_outside_signal(model, number);
+	if (model->woken && !number)
 		risks_add(&model->risks, RISK_INPUT, model->woken,
 			  "was woken from outside the program");
 	model->woken = NULL;
 }
 
-void model_time_out(struct model *model, const struct thread *thread)
+void model_note_idle(struct model *model, uint64_t time, bool was_for_outside)
 {
-	struct wait *wait = wait_of(&model->waits, thread);
+	model->idle += time;
+	model->vtime.waited += was_for_outside ? time : 0;
+}
 
-	if (thread->state == THREAD_BLOCKED) {
-		vtime_skip_to(&model->vtime, wait->timed.deadline);
-		wait->timed.timed_out = true;
+bool model_can_take(const struct model *model, const struct turn *turn)
+{
+	const struct thread *thread = tree_thread(model->tree, turn->thread);
+
+	switch (turn->kind) {
+	case TURN_TIMEOUT:
+		return bitset_has(&model->waits.timed, turn->thread);
+	case TURN_TIMER:
+		return thread && timers_find(&model->timers, thread, 0);
+	case TURN_SIGNAL:
+		return thread && (thread->state != THREAD_EXITED || mail_has(&model->mail, turn));
+	default:
+		return thread || !turn->thread;
+	}
+}
+
+void model_take(struct model *model, const struct turn *turn)
+{
+	const struct thread *thread = tree_thread(model->tree, turn->thread);
+	struct timer *timer;
+
+	if (turn->kind == TURN_TIMEOUT) {
+		vtime_pass(&model->vtime, model_time_to(model, thread));
+		wait_of(&model->waits, thread)->timed.timed_out = true;
+	} else if (turn->kind == TURN_TIMER) {
+		timer = timers_find(&model->timers, thread, 0);
+		timer->overrun = timer_expire(&model->timers, timer, thread);
+		world_tick(&model->world, timer, timer->overrun);
+	} else if (turn->kind == TURN_SIGNAL) {
+		mail_deliver(&model->mail, turn);
+	} else if (thread) {
+		vtime_pass_cpu(&model->vtime, thread, turn->count);
 	} else {
-		vtime_skip_to(&model->vtime,
-			      wait->real_timeout.virtual + wait->real_timeout.length);
-		waits_forget_timeout(&model->waits, thread);
+		vtime_pass(&model->vtime, turn->count);
 	}
 }

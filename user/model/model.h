@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The kernel as a program under a schedule sees it: its time, its waits and its random bytes. This
- * joins the parts. It is told of calls and events, and returns decisions. It never waits.
+ * The kernel as a program under a schedule sees it: its time, its waits, its signals and its world.
+ * This joins the parts. It is told of calls and events, and returns decisions. It never waits.
  */
 #ifndef IBUDGET_MODEL_MODEL_H
 #define IBUDGET_MODEL_MODEL_H
 
-#include "format/schedule.h"
-#include "model/risks.h"
-#include "model/timeouts.h"
+#include "model/mail.h"
 #include "model/wakers.h"
-
-/* May be set: comes before each read. True if that will get the same bytes in every run. */
-struct feeder {
-	bool (*feed)(void *context, pid_t tid, int fd);
-	void *context;
-};
 
 enum model_mode {
 	MODEL_LAUNCHED,
@@ -27,50 +19,75 @@ struct model {
 	const struct tree *tree;
 	enum model_mode mode;
 	struct vtime vtime;
-	struct realtime realtime;
-	struct timeouts timeouts;
+	struct timers timers;
+	struct world world;
 	struct border border;
+	struct locks locks;
 	struct waits waits;
 	struct wakers wakers;
+	struct mail mail;
 	struct risks risks;
-	struct feeder feeder;
 	struct generator generator;
 	uint64_t cpus; /* that the program sees; 0 for as many as there are */
 	bool affinity_was_set;
+	bool has_pinned_ids;
+	bool is_recorded; /* so a signal from outside becomes a line, and is no risk */
+
 	unsigned int current; /* runs now, or ran last */
+	bool has_woken_inside; /* the latest advance has woken or made a thread, as it will in any run */
 	int signal; /* the latest from outside */
+	bool has_had_visitor; /* that, or a wake-up from outside where there might have been none */
 	const struct thread *woken; /* from outside, since all was last quiet; or NULL */
 	bool is_out_of_order; /* a debugger has made blocked threads queue again */
+	uint64_t idle; /* real nanoseconds with no thread able to run, in all */
+	uint64_t silence; /* of waiting in vain for the outside world, in a row */
 };
 
-/* What an interrupted sleep has yet to be told. */
-struct remainder {
-	uint64_t address; /* 0 if there is nothing */
-	struct timespec time;
-};
-
-/* T1 has its id by now. @setup gives the random bytes and the CPUs, and must outlast the model. */
+/* T1 has its id by now. @setup must outlast the model. */
 void model_open(struct model *model, const struct tree *tree, const struct schedule *setup,
 		enum model_mode mode);
 void model_close(struct model *model);
+
+/* Does it have the timers, the signals and the inputs of format 2? */
+static inline bool model_is_whole(const struct model *model)
+{
+	return !model->vtime.is_counted;
+}
+
+/* For a thread in a timed wait. */
+static inline uint64_t model_time_to(const struct model *model, const struct thread *thread)
+{
+	return vtime_until(&model->vtime, wait_of(&model->waits, thread)->timed.deadline.at);
+}
+
+/* In decide.c: */
+
 /* The calls that it has to see. */
 struct ibudget_intercept model_rules(const struct model *model);
 /* Decides the call that @thread is held in front of. Returns whether the rules have changed. */
 bool model_decide(struct model *model, const struct thread *thread,
 		  struct ibudget_request *request);
-/* @thread is about to go on. */
-void model_note_advance(struct model *model, const struct thread *thread);
-/* The tree has given @thread a new event. */
-struct remainder model_note_event(struct model *model, const struct thread *thread);
-/* Every thread is at rest. @signal has come from outside, or is 0. */
-void model_note_quiet(struct model *model, int signal);
-/* Moves the virtual clock to the end of the timeout that @thread waits with, or has woken from. */
-void model_time_out(struct model *model, const struct thread *thread);
 
-/* For a thread in a timed wait. */
-static inline uint64_t model_time_to(const struct model *model, const struct thread *thread)
-{
-	return vtime_until(&model->vtime, wait_of(&model->waits, thread)->timed.deadline);
-}
+/* In model.c: */
+
+/* Due before @thread goes on. Returns false if its latest call is to fail with EFAULT. */
+bool model_finish_call(struct model *model, const struct thread *thread);
+/* Could a handler have come to stand in front of the call that @thread is held at? */
+bool model_may_have_signal(const struct model *model, const struct thread *thread);
+/* @thread is about to go on with @request. */
+void model_note_advance(struct model *model, const struct thread *thread,
+			struct ibudget_request *request);
+/* Before the tree gets it: a hold behind a call whose input is late becomes a block. */
+void model_recast(struct model *model, struct ibudget_event *event);
+/* The tree has given @thread a new event. */
+void model_note_event(struct model *model, const struct thread *thread);
+/* For IBUDGET_EVENT_SIGNAL and IBUDGET_EVENT_QUIET. */
+void model_note_news(struct model *model, const struct ibudget_event *event);
+/* No thread could run for @time. */
+void model_note_idle(struct model *model, uint64_t time, bool was_for_outside);
+/* Can it carry out this line, on which no thread runs? */
+bool model_can_take(const struct model *model, const struct turn *turn);
+/* Does that. For a TURN_TIMEOUT it only moves the clock. */
+void model_take(struct model *model, const struct turn *turn);
 
 #endif

@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
-#include <sys/un.h>
-#include <unistd.h>
+#include <sys/msg.h>
+#include <sys/sem.h>
 
 #include "base/error.h"
+#include "call/polled.h"
 #include "model/reach.h"
-#include "proc/descriptor.h"
 
 /* Btrfs and overlayfs give a file one device in a mapping and another in stat(). */
 #define ANY_DEVICE ((dev_t)-1)
-/* All eventfds have one inode, so they go by a number of their own. */
-#define EVENTFD_DEVICE ((dev_t)-2)
 /* Under cgroup v1, a plain write() to such a file has the kernel signal an eventfd. */
 #define CGROUP_EVENTS "/sys/fs/cgroup/memory/cgroup.event_control"
-/* The type of the ioctls for terminals, and of those that any descriptor takes. */
-#define TERMINAL_IOCTLS 'T'
-/* Of those that have the kernel write to a pipe. */
-#define WATCH_QUEUE_IOCTLS 'W'
+/* Of a row's @other: the argument of semget() that has its flags. */
+#define SEMAPHORES 2
 
 static void add_id(GArray *ids, struct file_id id)
 {
@@ -39,23 +31,22 @@ static bool is_foreign(const struct border *border, struct file_id wanted, bool 
 
 static struct file_id id_of(const struct descriptor *descriptor, pid_t tid, int fd)
 {
-	if (descriptor->kind == DESCRIPTOR_EVENTFD)
-		return (struct file_id){ EVENTFD_DEVICE,
-					 procfs_number(PROC_PATH(tid, "fdinfo/%d", fd),
-						       "eventfd-id:", 10) };
-	return (struct file_id){ descriptor->is_unlinked ? ANY_DEVICE : descriptor->id.device,
-				 descriptor->id.inode };
+	return descriptor->kind == DESCRIPTOR_FILE ?
+		       (struct file_id){ ANY_DEVICE, descriptor->id.inode } :
+		       descriptor_identity(descriptor, tid, fd);
 }
 
-void border_open(struct border *border, const struct tree *tree, bool is_attached)
+void border_open(struct border *border, const struct channels *channels, bool is_attached)
 {
-	pid_t tid = tree_thread(tree, 1)->event.tid;
+	pid_t tid = tree_thread(channels->tree, 1)->event.tid;
 	g_autoptr(GArray) fds = process_list(PROC_PATH(tid, "fd"));
 	struct descriptor descriptor;
 
 	*border = (struct border){
-		.tree = tree,
+		.tree = channels->tree,
+		.channels = channels,
 		.foreign = array_new(struct file_id),
+		.system_v = g_hash_table_new(NULL, NULL),
 		.is_attached = is_attached,
 		.has_cgroup_events = !access(CGROUP_EVENTS, F_OK),
 		.lends_descriptors = !fds,
@@ -64,10 +55,23 @@ void border_open(struct border *border, const struct tree *tree, bool is_attache
 		return;
 	array_for_each(const int, fd, fds) {
 		descriptor_look(&descriptor, tid, *fd);
-		add_id(border->foreign, id_of(&descriptor, tid, *fd));
+		if (descriptor.kind != DESCRIPTOR_FILE || descriptor.is_unlinked)
+			add_id(border->foreign, id_of(&descriptor, tid, *fd));
 		border->has_ring |= !strcmp(descriptor.link, "anon_inode:[io_uring]");
 	}
 	border->nr_inherited = border->foreign->len;
+}
+
+void border_close(struct border *border)
+{
+	g_array_unref(border->foreign);
+	g_hash_table_unref(border->system_v);
+}
+
+/* A queue's name has no directory. */
+static bool is_queue(const struct descriptor *descriptor)
+{
+	return descriptor->kind == DESCRIPTOR_FILE && !strchr(descriptor->link + 1, '/');
 }
 
 /* A copy that pidfd_getfd() has made is no new open file, so the module does not know of it. */
@@ -83,7 +87,7 @@ static void look_at_stranger(GArray *ids, pid_t pid)
 	array_for_each(const int, fd, fds) {
 		descriptor_look(&descriptor, pid, *fd);
 		if (descriptor.kind == DESCRIPTOR_PIPE || descriptor.kind == DESCRIPTOR_EVENTFD ||
-		    descriptor.is_unlinked)
+		    descriptor.is_unlinked || is_queue(&descriptor))
 			add_id(ids, id_of(&descriptor, pid, *fd));
 	}
 	for (maps = mappings_open(pid); mappings_next(&maps, &mapping);) {
@@ -113,77 +117,94 @@ static bool descriptors_are_known(const struct border *border)
 	return !border->is_attached && !border->lends_descriptors && !border->has_ring;
 }
 
-/* Only the ends of a socketpair() have a peer while neither has a name. */
-static bool is_own_pair(const struct tree *tree, int socket)
+static enum waker reach_of_set(const struct border *border, const struct thread *thread, int set)
 {
-	struct sockaddr_un own = { 0 }, peer;
-	socklen_t own_size = sizeof(own), peer_size = sizeof(peer);
-	struct ucred maker;
-	socklen_t maker_size = sizeof(maker);
+	bool is_partial;
+	g_autoptr(GArray) fds = polled_by_set(thread, set, &is_partial);
+	enum waker widest = is_partial ? WAKER_UNKNOWN : WAKER_INSIDE;
 
-	return !getsockname(socket, (struct sockaddr *)&own, &own_size) &&
-	       own.sun_family == AF_UNIX && own_size == sizeof(sa_family_t) &&
-	       !getpeername(socket, (struct sockaddr *)&peer, &peer_size) &&
-	       peer_size == sizeof(sa_family_t) &&
-	       !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &maker, &maker_size) &&
-	       tree_knows_id(tree, maker.pid);
+	array_for_each(const int, fd, fds)
+		widest = MAX(widest, reach_of_descriptor(border, thread, *fd));
+	return widest;
 }
 
-static enum reach reach_of_socket(const struct border *border, const struct thread *thread, int fd)
+static enum waker reach_of_anonymous(const struct border *border, const struct thread *thread,
+				     int fd, const char *link)
 {
-	bool is_own;
-	int socket;
-
-	/* With no other way to come by one, it is an end of the tree's own pair. */
-	if (!border->opened_socket && descriptors_are_known(border))
-		return REACH_INSIDE;
-	socket = descriptor_borrow_socket(&thread->event, fd);
-	if (socket < 0)
-		return border->opened_socket ? REACH_OUTSIDE : REACH_UNKNOWN;
-	is_own = is_own_pair(border->tree, socket);
-	close(socket);
-	return is_own ? REACH_INSIDE : REACH_OUTSIDE;
+	if (!strcmp(link, "anon_inode:[signalfd]"))
+		return WAKER_SIGNAL;
+	if (!strcmp(link, "anon_inode:[eventpoll]"))
+		return reach_of_set(border, thread, fd);
+	if (!strcmp(link, "anon_inode:[userfaultfd]"))
+		return WAKER_INSIDE;
+	if (strstr(link, "pidfd") &&
+	    tree_knows_id(border->tree,
+			  procfs_number(PROC_PATH(thread->event.tid, "fdinfo/%d", fd), "Pid:", 10)))
+		return WAKER_INSIDE;
+	return WAKER_OUTSIDE;
 }
 
 /* Whatever the tree has done with it since. */
-static enum reach reach_by_origin(const struct border *border, const struct thread *thread, int fd,
-				  const struct descriptor *descriptor)
+static enum waker reach_of_file(const struct border *border, const struct thread *thread, int fd)
 {
-	if (is_foreign(border, id_of(descriptor, thread->event.tid, fd), false))
-		return REACH_OUTSIDE;
-	switch (descriptor->kind) {
-	case DESCRIPTOR_SOCKET:
-		return reach_of_socket(border, thread, fd);
-	case DESCRIPTOR_EVENTFD:
-		return border->has_cgroup_events ? REACH_UNKNOWN : REACH_INSIDE;
-	case DESCRIPTOR_PIPE:
-		return memory_is_shared(&thread->memory, fd, 0) ? REACH_OUTSIDE : REACH_INSIDE;
+	struct descriptor file;
+
+	descriptor_look(&file, thread->event.tid, fd);
+	if (file.kind == DESCRIPTOR_FILE || file.kind == DESCRIPTOR_HIDDEN)
+		return file.kind == DESCRIPTOR_FILE ? WAKER_READER : WAKER_UNKNOWN;
+	/* It is closed if another thread has done that after the wait began. */
+	if (file.kind == DESCRIPTOR_SINK || file.kind == DESCRIPTOR_CLOSED)
+		return WAKER_INSIDE;
+	if (file.kind == DESCRIPTOR_ANONYMOUS && !border->is_attached &&
+	    !channel_brings_input(channel_of(border->channels, thread, fd)))
+		return reach_of_anonymous(border, thread, fd, file.link);
+	if (is_foreign(border, id_of(&file, thread->event.tid, fd), false))
+		return WAKER_OUTSIDE;
+	if (file.kind == DESCRIPTOR_EVENTFD)
+		return border->has_cgroup_events ? WAKER_UNKNOWN : WAKER_INSIDE;
+	return file.kind == DESCRIPTOR_PIPE && !memory_is_shared(&thread->memory, fd, 0) ?
+		       WAKER_INSIDE :
+		       WAKER_OUTSIDE;
+}
+
+static enum waker reach_of_channel(const struct border *border, const struct thread *thread, int fd,
+				   const struct channel *channel)
+{
+	switch (channel ? channel->kind : CHANNEL_NONE) {
+	case CHANNEL_RANDOM:
+	case CHANNEL_TIMER:
+	case CHANNEL_PAIR:
+		return WAKER_INSIDE;
+	case CHANNEL_EPOLL:
+	case CHANNEL_MIXED:
+		return reach_of_set(border, thread, fd);
+	case CHANNEL_LOCAL:
+	case CHANNEL_SOCKET:
+		if (channel->peers == PEERS_OUTSIDE)
+			return WAKER_OUTSIDE;
+		return channel->peers && !channel->is_public ? WAKER_INSIDE : WAKER_VISITOR;
 	default:
-		return REACH_OUTSIDE;
+		return reach_of_file(border, thread, fd);
 	}
 }
 
-enum reach reach_of_descriptor(const struct border *border, const struct thread *thread, int fd)
+enum waker reach_of_descriptor(const struct border *border, const struct thread *thread, int fd)
 {
-	struct descriptor descriptor;
-	enum reach reach;
+	enum waker waker =
+		reach_of_channel(border, thread, fd, channel_of(border->channels, thread, fd));
 
-	descriptor_look(&descriptor, thread->event.tid, fd);
-	switch (descriptor.kind) {
-	case DESCRIPTOR_HIDDEN:
-		return REACH_UNKNOWN;
-	case DESCRIPTOR_FILE:
-		return REACH_FILE;
-	case DESCRIPTOR_SINK:
-		return REACH_INSIDE;
-	case DESCRIPTOR_CLOSED:
-		/* By another thread, after the wait was judged. */
-		reach = REACH_INSIDE;
-		break;
-	default:
-		reach = reach_by_origin(border, thread, fd, &descriptor);
-	}
-	return reach == REACH_INSIDE && !descriptors_are_known(border) ? REACH_UNKNOWN : reach;
+	return descriptors_are_known(border) ? waker : MAX(waker, WAKER_UNKNOWN);
+}
+
+enum waker reach_of_queue(const struct border *border, const struct thread *thread, int fd)
+{
+	struct descriptor queue;
+
+	descriptor_look(&queue, thread->event.tid, fd);
+	if (!descriptors_are_known(border) || channel_of(border->channels, thread, fd) ||
+	    is_foreign(border, id_of(&queue, thread->event.tid, fd), false))
+		return WAKER_UNKNOWN;
+	return queue.is_unlinked ? WAKER_INSIDE : WAKER_VISITOR;
 }
 
 static bool is_called(const struct mapping *mapping, const char *pattern)
@@ -191,142 +212,61 @@ static bool is_called(const struct mapping *mapping, const char *pattern)
 	return !fnmatch(pattern, mapping->path, 0);
 }
 
-/* Once a file has no name, nobody comes to it who did not have it by then. */
-static bool is_own_file(const struct border *border, const struct mapping *mapping)
-{
-	/* No such mapping outlives an exec. */
-	if (is_called(mapping, "/dev/zero (deleted)") || is_called(mapping, "\\[anon_shmem:*") ||
-	    is_called(mapping, "/anon_hugepage (deleted)"))
-		return !border->is_attached;
-	return mapping->is_shared && is_called(mapping, "/* (deleted)") &&
-	       !is_called(mapping, "/SYSV*") && descriptors_are_known(border) &&
-	       !is_foreign(border, mapping->id, true);
-}
-
-enum reach reach_of_memory(struct border *border, const struct thread *thread, uint64_t address)
+enum waker reach_of_memory(struct border *border, const struct thread *thread, uint64_t address)
 {
 	struct proc_file maps __cleanup(procfs_close) = mappings_open(thread->event.tid);
 	struct mapping mapping;
 
 	if (!mappings_find(&maps, address, &mapping))
-		return REACH_UNKNOWN;
+		return WAKER_UNKNOWN;
 	/* The kernel makes a private copy of the page first, if it may. */
 	if (!mapping.is_shared && (mapping.is_writable || !mapping.id.inode))
-		return REACH_INSIDE;
-	if (!is_own_file(border, &mapping))
-		return REACH_UNKNOWN;
+		return WAKER_INSIDE;
+	/* No such mapping outlives an exec. */
+	if (is_called(&mapping, "/dev/zero (deleted)") || is_called(&mapping, "\\[anon_shmem:*") ||
+	    is_called(&mapping, "/anon_hugepage (deleted)")) {
+		if (border->is_attached)
+			return WAKER_UNKNOWN;
+	} else if (!mapping.is_shared || !descriptors_are_known(border) ||
+		   is_foreign(border, mapping.id, true)) {
+		return WAKER_UNKNOWN;
+	}
 	border->has_waited_in_file = true;
-	return memory_is_shared(&thread->memory, -1, mapping.start) ? REACH_UNKNOWN : REACH_INSIDE;
+	/* Once a file has no name, nobody comes to it who did not have it by then. */
+	if (is_called(&mapping, "/SYSV*"))
+		return WAKER_VISITOR;
+	if (!memory_is_shared(&thread->memory, -1, mapping.start))
+		return WAKER_INSIDE;
+	/* A named semaphore is made under another name, which then goes. */
+	return !is_called(&mapping, "* (deleted)") || is_called(&mapping, "/dev/shm/sem.*") ?
+		       WAKER_VISITOR :
+		       WAKER_UNKNOWN;
 }
 
-/* What an opening may set. An ioctl may order signals instead. */
-static bool *flag_of(const struct border *constant, enum opening opening)
+static void *system_v_key(const struct call *call, long id)
 {
-	struct border *border = (struct border *)constant;
-
-	switch (opening) {
-	case OPENING_SOCKET:
-		return &border->opened_socket;
-	case OPENING_RING:
-		return &border->has_ring;
-	case OPENING_FCNTL:
-	case OPENING_NOTIFY:
-		return &border->ordered_signals;
-	case OPENING_TRACE:
-		return &border->traces;
-	default:
-		return &border->lends_descriptors;
-	}
+	return GSIZE_TO_POINTER(2 * (unsigned long)(int)id + (call->syscall->other == SEMAPHORES));
 }
 
-bool openings_need(const struct border *border, const struct syscall *syscall)
+enum waker reach_of_system_v(const struct border *border, const struct call *call)
 {
-	return syscall->opening &&
-	       (!*flag_of(border, syscall->opening) ||
-		(syscall->opening == OPENING_IOCTL && !border->ordered_signals));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(border->system_v,
+						    system_v_key(call, (long)call->args[0]))) ?:
+		       WAKER_UNKNOWN;
 }
 
-static bool has_control_data(const struct call *call)
+void system_v_decide(const struct call *call)
 {
-	unsigned int count = call->syscall->opening == OPENING_MESSAGES ?
-				     MIN((unsigned int)call->args[2], UIO_MAXIOV) :
-				     1;
-	struct msghdr message;
+	key_t key = (key_t)call->args[0];
 
-	for (unsigned int i = 0; i < count; i++) {
-		if (!memory_read(&call->thread->memory, call->args[1] + i * sizeof(struct mmsghdr),
-				 &message, sizeof(message)) ||
-		    message.msg_controllen)
-			return true;
-	}
-	return false;
+	if (key == IPC_PRIVATE ||
+	    (call->syscall->other == SEMAPHORES ? semget(key, 0, 0) : msgget(key, 0)) < 0)
+		call->request->flags |= IBUDGET_F_BEHIND;
 }
 
-static bool may_be_local(const struct ibudget_event *event, int fd)
+void system_v_note(struct border *border, const struct call *call, long result)
 {
-	int socket = descriptor_borrow_socket(event, fd), domain = AF_UNIX;
-	socklen_t size = sizeof(domain);
-
-	if (socket >= 0) {
-		getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
-		close(socket);
-	}
-	return domain == AF_UNIX;
-}
-
-/* KVM, VFIO and vhost signal eventfds, and binder and seccomp hand descriptors over. */
-static bool talks_to_a_driver(const struct call *call)
-{
-	unsigned int type = _IOC_TYPE(call->args[1]);
-	struct descriptor descriptor;
-
-	if (type == TERMINAL_IOCTLS)
-		return false;
-	descriptor_look(&descriptor, call->thread->event.tid, (int)call->args[0]);
-	return descriptor.kind == DESCRIPTOR_DEVICE || descriptor.kind == DESCRIPTOR_ANONYMOUS ||
-	       (descriptor.kind == DESCRIPTOR_PIPE && type == WATCH_QUEUE_IOCTLS);
-}
-
-/* With these arguments. */
-static enum opening opening_of(const struct border *border, const struct call *call)
-{
-	unsigned int command = call->args[1];
-	int fd = (int)call->args[0];
-
-	switch (call->syscall->opening) {
-	case OPENING_IOCTL:
-		if (command == FIOASYNC || command == FIOSETOWN || command == SIOCSPGRP)
-			return OPENING_NOTIFY;
-		return talks_to_a_driver(call) ? OPENING_LOAN : OPENING_NONE;
-	case OPENING_FCNTL:
-		return command == F_SETOWN || command == F_SETOWN_EX || command == F_SETLEASE ||
-				       command == F_NOTIFY ||
-				       (command == F_SETFL && (call->args[2] & O_ASYNC)) ?
-			       OPENING_NOTIFY :
-			       OPENING_NONE;
-	case OPENING_NOTIFY:
-		return call->args[1] ? OPENING_NOTIFY : OPENING_NONE;
-	case OPENING_MESSAGE:
-	case OPENING_MESSAGES:
-		/* What it receives cannot be seen beforehand, nor told from the tree's own afterwards. */
-		return has_control_data(call) &&
-				       reach_of_descriptor(border, call->thread, fd) !=
-					       REACH_INSIDE &&
-				       may_be_local(&call->thread->event, fd) ?
-			       OPENING_LOAN :
-			       OPENING_NONE;
-	default:
-		return call->syscall->opening;
-	}
-}
-
-bool openings_note(struct border *border, const struct call *call)
-{
-	enum opening opening =
-		openings_need(border, call->syscall) ? opening_of(border, call) : OPENING_NONE;
-
-	if (!opening || *flag_of(border, opening))
-		return false;
-	*flag_of(border, opening) = true;
-	return true;
+	g_hash_table_insert(border->system_v, system_v_key(call, result),
+			    GUINT_TO_POINTER((key_t)call->args[0] == IPC_PRIVATE ? WAKER_INSIDE :
+										   WAKER_VISITOR));
 }

@@ -3,25 +3,20 @@
 #ifndef IBUDGET_MODEL_REACH_H
 #define IBUDGET_MODEL_REACH_H
 
-#include "model/call.h"
-
-enum reach {
-	REACH_INSIDE, /* nothing but the tree can make it ready */
-	REACH_FILE, /* it has no other end, but its file system may take a while */
-	REACH_UNKNOWN,
-	REACH_OUTSIDE,
-};
+#include "model/waits.h"
+#include "world/channels.h"
 
 /* The ways in for the outside world. */
 struct border {
 	const struct tree *tree;
+	const struct channels *channels;
 	GArray *foreign; /* struct file_id: the inherited, then other processes' at the last look */
 	unsigned int nr_inherited;
+	GHashTable *system_v; /* an enum waker for each object that the tree has made */
 	bool is_attached; /* so the calls that would tell have not been seen */
-	bool has_waited_in_file; /* on a futex, in a shared file of the tree's own */
+	bool has_waited_in_file; /* on a futex, in a shared file */
 	bool has_cgroup_events;
 	/* What the program has done: */
-	bool opened_socket; /* made, accepted or connected one, other than as a pair */
 	bool lends_descriptors; /* some may have come or gone, or be fed by the kernel */
 	bool has_ring; /* an io_uring reads, writes and wakes futexes in its own time */
 	bool ordered_signals; /* from the kernel, for input, a lease or a message */
@@ -29,16 +24,20 @@ struct border {
 };
 
 /* For a tree whose first thread has its id. */
-void border_open(struct border *border, const struct tree *tree, bool is_attached);
+void border_open(struct border *border, const struct channels *channels, bool is_attached);
+void border_close(struct border *border);
 /* Goes through all other processes that the user may look into, which is slow. */
 void border_look_at_strangers(struct border *border);
-enum reach reach_of_descriptor(const struct border *border, const struct thread *thread, int fd);
-/* For the word of a futex that is not private. */
-enum reach reach_of_memory(struct border *border, const struct thread *thread, uint64_t address);
 
-/* By an *opening*, a call lets the outside world or the kernel end waits. Is this one news? */
-bool openings_need(const struct border *border, const struct syscall *syscall);
-/* Returns whether it was. */
-bool openings_note(struct border *border, const struct call *call);
+/* Each of these says who could end a wait on the thing. A regular file has WAKER_READER. */
+enum waker reach_of_descriptor(const struct border *border, const struct thread *thread, int fd);
+enum waker reach_of_queue(const struct border *border, const struct thread *thread, int fd);
+/* For the word of a futex that is not private. */
+enum waker reach_of_memory(struct border *border, const struct thread *thread, uint64_t address);
+enum waker reach_of_system_v(const struct border *border, const struct call *call);
+
+/* In front of an EFFECT_SYSTEM_V, and behind one that has asked for a hold there. */
+void system_v_decide(const struct call *call);
+void system_v_note(struct border *border, const struct call *call, long result);
 
 #endif

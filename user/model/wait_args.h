@@ -3,13 +3,10 @@
 #ifndef IBUDGET_MODEL_WAIT_ARGS_H
 #define IBUDGET_MODEL_WAIT_ARGS_H
 
-#include "proc/tree.h"
+#include "world/channels.h"
 
-/* For WAIT_POLL, WAIT_SELECT and WAIT_EPOLL: its descriptors, as ints. Some may be missing. */
-GArray *wait_descriptors(const struct thread *thread, bool *is_partial);
-/* For WAIT_OPEN: fills in @path, and returns as descriptor_type_at() does. */
-mode_t wait_opened_file(const struct thread *thread, char path[PATH_MAX]);
 /* "a file lock on /tmp/lock": what it waits for, unless that is a futex. The caller frees it. */
-char *wait_name_object(const struct thread *thread, bool has_timeout);
+char *wait_name_object(const struct channels *channels, const struct thread *thread,
+		       bool has_timeout);
 
 #endif

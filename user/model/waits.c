@@ -5,7 +5,7 @@ void waits_close(struct waits *waits)
 {
 	g_array_unref(waits->of);
 	bitset_free(&waits->timed);
-	bitset_free(&waits->expired);
+	bitset_free(&waits->late);
 	bitset_free(&waits->stopped);
 }
 
@@ -14,8 +14,8 @@ const struct thread *waits_earliest(const struct waits *waits)
 	const struct thread *earliest = NULL;
 
 	tree_for_each_in(thread, waits->tree, &waits->timed) {
-		if (!earliest || wait_of(waits, thread)->timed.deadline <
-					 wait_of(waits, earliest)->timed.deadline)
+		if (!earliest || wait_of(waits, thread)->timed.deadline.at <
+					 wait_of(waits, earliest)->timed.deadline.at)
 			earliest = thread;
 	}
 	return earliest;
@@ -44,8 +44,4 @@ const struct thread *waits_next_in_line(const struct waits *waits, uint64_t tick
 	return next;
 }
 
-void waits_forget_timeout(struct waits *waits, const struct thread *thread)
-{
-	wait_of(waits, thread)->real_timeout.length = 0;
-	bitset_put(&waits->expired, thread->event.thread, false);
-}
+

@@ -1,38 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Each thread's latest wait, and the order of those that are blocked. */
+/* Each thread's latest call and wait, and the order of those that are blocked. */
 #ifndef IBUDGET_MODEL_WAITS_H
 #define IBUDGET_MODEL_WAITS_H
 
-#include "model/realtime.h"
-#include "model/timeouts.h"
+#include "time/timeouts.h"
 
 /* Who could end a wait. It is inside the tree only where that is known. */
 enum waker {
+	WAKER_UNJUDGED,
 	WAKER_INSIDE, /* only another thread of the tree, or the scheduler */
+	WAKER_SIGNAL, /* those, or a signal that another process sends */
+	WAKER_VISITOR, /* those, or a process that comes to something of the tree's by its name */
+	WAKER_UNKNOWN,
 	WAKER_READER, /* the reader of its output or a file system, which is no news to the program */
-	WAKER_HANDLER, /* inside, but for a handler of signals that others send */
 	WAKER_OUTSIDE,
 };
 
 struct wait {
+	/* The latest call that was decided, or that has blocked. */
+	long nr;
+	__u64 args[IBUDGET_NR_ARGS];
+	uint64_t count; /* the thread's, with that call in it; or 0 once it is over */
+	uint64_t ended_at; /* that count, if the thread has been held right behind it */
+	long result;
+	bool is_watched; /* the thread is held right behind it */
+	bool has_slept;
+	bool is_unfinished; /* it has more to store, once the thread goes on */
+	bool is_input; /* it was recorded, or given back */
+	uint64_t signals_seen; /* of the run's, when the thread was last let go */
+
 	enum waker waker; /* while the thread is blocked */
 	struct timed_wait timed;
-	uint64_t idle_at_deadline; /* when that has lasted its length in real time */
+	uint64_t left; /* of that, when it woke */
 	uint64_t endless; /* for timed_wait_begin() */
-	struct countdown real_timeout; /* until the thread runs again */
-	bool has_foreseen; /* the real timeout of its latest intercepted call */
-	uint64_t foreseen_timeout;
-	uint64_t earliness; /* of all its real timeouts */
 	uint64_t ticket; /* orders the blocked threads by when they blocked */
-	uint64_t blocked_at; /* its count then */
+	
 };
 
 struct waits {
 	const struct tree *tree;
 	GArray *of; /* by number */
-	struct bitset timed; /* blocked, with a virtual timeout */
-	struct bitset expired; /* their real timeout has passed, but not yet on the virtual clock */
+	struct bitset timed; /* blocked, with a timeout */
 	struct bitset stopped; /* blocked, but taken out of their calls by a debugger */
+	struct bitset late; /* held behind a call whose input a replay has yet to give */
 	uint64_t tickets;
 	unsigned int last_vforker, vfork_child;
 };
@@ -47,13 +57,16 @@ static inline struct wait *wait_of(const struct waits *waits, const struct threa
 	return last - waits->tree->nr_threads + thread->event.thread;
 }
 
-/* The thread whose virtual deadline comes first, or NULL. */
+static inline struct call wait_call(const struct wait *wait, const struct thread *thread)
+{
+	return (struct call){ thread, syscall_of(wait->nr), wait->nr, wait->args, NULL };
+}
+
+/* The thread whose deadline comes first, or NULL. */
 const struct thread *waits_earliest(const struct waits *waits);
 /* A blocked thread that waits for its vfork child to exec or exit, or NULL. */
 const struct thread *waits_vforker(const struct waits *waits);
 /* Of the threads in a futex wait, the first to have blocked after @ticket; or NULL. */
 const struct thread *waits_next_in_line(const struct waits *waits, uint64_t ticket);
-/* The thread runs again, or has exited. */
-void waits_forget_timeout(struct waits *waits, const struct thread *thread);
 
 #endif

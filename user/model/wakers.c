@@ -2,10 +2,9 @@
 #include <linux/futex.h>
 #include <sys/stat.h>
 
+#include "call/polled.h"
 #include "model/holders.h"
-#include "model/wait_args.h"
 #include "model/wakers.h"
-#include "os/procfs.h"
 
 /*
  * What one process sends another to tell it something. Those of the keyboard are left out: every
@@ -14,11 +13,6 @@
 #define MESSAGE_SIGNALS                                                                            \
 	(SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2) |    \
 	 SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGPWR) | -SIGNAL_BIT(34))
-
-static enum waker inside_if(bool is_known)
-{
-	return is_known ? WAKER_INSIDE : WAKER_OUTSIDE;
-}
 
 static enum waker waker_of_futex(struct border *border, const struct thread *thread)
 {
@@ -31,131 +25,180 @@ static enum waker waker_of_futex(struct border *border, const struct thread *thr
 		return WAKER_INSIDE;
 	holder = holder_of(border->tree, thread);
 	if (needs_holder && !holder.thread)
-		return WAKER_OUTSIDE;
-	return inside_if(is_private || holder.is_joined ||
-			 reach_of_memory(border, thread, event->args[0]) == REACH_INSIDE);
+		return WAKER_UNKNOWN;
+	return is_private || holder.is_joined ? WAKER_INSIDE :
+						reach_of_memory(border, thread, event->args[0]);
+}
+
+static enum waker waker_of_futexes(struct border *border, const struct call *call)
+{
+	bool is_list = !(call->syscall->flags & SYSCALL_NAMES_FUTEX);
+	struct futex_waitv one = { .uaddr = call->args[0], .flags = call->args[3] };
+	enum waker widest = border->has_ring ? WAKER_UNKNOWN : WAKER_INSIDE;
+
+	for (size_t i = 0; i < (is_list ? (unsigned int)call->args[1] : 1); i++) {
+		if (is_list && !call_take(call, call->args[0] + i * sizeof(one), &one, sizeof(one)))
+			return WAKER_UNKNOWN;
+		if (!(one.flags & FUTEX_PRIVATE_FLAG))
+			widest = MAX(widest, reach_of_memory(border, call->thread, one.uaddr));
+	}
+	return widest;
 }
 
 /* A child that has ended is its parent's to collect only once a debugger has seen it. */
 static enum waker waker_of_parent(const struct border *border, const struct thread *parent)
 {
-	if (border->is_attached || border->traces)
-		return WAKER_OUTSIDE;
+	if (border->is_attached ||
+	    (border->traces && parent->event.own_tid == parent->event.tid))
+		return WAKER_UNKNOWN;
 	for (unsigned int number = border->tree->nr_threads; number; number--) {
 		const struct thread *thread = tree_thread(border->tree, number);
 
 		if (thread->state != THREAD_EXITED && thread->event.pid != parent->event.pid)
 			return WAKER_INSIDE;
 	}
-	return WAKER_OUTSIDE;
+	return WAKER_UNKNOWN;
 }
 
-static enum waker waker_of_descriptor(const struct border *border, const struct thread *thread)
+static enum waker waker_of_descriptor(const struct border *border, const struct call *call)
 {
-	enum reach reach = reach_of_descriptor(border, thread, (int)thread->event.args[0]);
+	const struct channel *channel = channel_of(border->channels, call->thread, call_fd(call, 0));
+	enum waker waker = reach_of_descriptor(border, call->thread, call_fd(call, 0));
 
-	if (reach == REACH_FILE ||
-	    (reach == REACH_OUTSIDE && thread_syscall(thread)->wait == WAIT_OUTPUT))
-		return WAKER_READER;
-	return inside_if(reach == REACH_INSIDE);
+	return waker == WAKER_OUTSIDE && call->syscall->wait == WAIT_OUTPUT &&
+			       !channel_is_socket(channel) ?
+		       WAKER_READER :
+		       waker;
 }
 
-/* The widest of a poll's. A file that is not ready is one of /proc or /sys, which tells of news. */
-static enum reach reach_of_all(const struct border *border, const struct thread *thread)
+/* A file that is not ready is one of /proc or /sys, which tells of news. */
+static enum waker waker_of_poll(const struct border *border, const struct call *call)
 {
 	bool is_partial;
-	g_autoptr(GArray) fds = wait_descriptors(thread, &is_partial);
+	g_autoptr(GArray) fds = polled_by_call(call, &is_partial);
+	enum waker widest = fds->len ? WAKER_INSIDE : WAKER_SIGNAL;
 
-	array_for_each(const int, fd, fds) {
-		enum reach reach = reach_of_descriptor(border, thread, *fd);
-
-		if (reach == REACH_FILE || reach == REACH_OUTSIDE)
-			return REACH_OUTSIDE;
-		is_partial |= reach == REACH_UNKNOWN;
-	}
-	return is_partial ? REACH_UNKNOWN : REACH_INSIDE;
+	array_for_each(const int, fd, fds)
+		widest = MAX(widest, reach_of_descriptor(border, call->thread, *fd));
+	return widest == WAKER_READER ? WAKER_OUTSIDE : MAX(widest, is_partial ? WAKER_UNKNOWN : 0);
 }
 
 /* A name of no known type is one that its file system is being asked for. */
-static bool opens_a_file(const struct thread *thread)
+static bool opens_a_file(const struct call *call)
 {
-	char path[PATH_MAX];
-	mode_t type = wait_opened_file(thread, path);
+	struct path path;
+	mode_t type;
 
+	path_of(call, 0, &path);
+	type = descriptor_type_at(call->thread->event.tid, path.directory, path.text);
 	return !S_ISFIFO(type) && !S_ISCHR(type);
 }
 
-static enum waker waker_of(struct border *border, const struct thread *thread)
+/* Where threads serve pages or files, each sleep is a block. Only the kernel can tell which it is. */
+static enum waker waker_of_sleep(const struct wakers *wakers, const struct thread *thread)
 {
-	switch (thread_syscall(thread)->wait) {
+	struct sysfs_line place = sysfs_read(PROC_PATH(thread->event.tid, "wchan"));
+	bool has_files = wakers->world->channels.has_served_files;
+
+	if (!strcmp(place.line, "handle_userfault"))
+		return wakers->border->lends_descriptors ? WAKER_READER : WAKER_INSIDE;
+	if (has_files && (strstr(place.line, "request_wait") || strstr(place.line, "folio_wait")))
+		return WAKER_UNKNOWN;
+	return process_state(thread->event.tid) == 'D' ? WAKER_READER : WAKER_UNJUDGED;
+}
+
+static enum waker waker_of_call(const struct wakers *wakers, const struct call *call)
+{
+	const struct thread *thread = call->thread, *holder;
+	struct border *border = wakers->border;
+
+	switch ((enum wait_kind)call->syscall->wait) {
 	case WAIT_FUTEX:
 		return waker_of_futex(border, thread);
+	case WAIT_FUTEXES:
+		return waker_of_futexes(border, call);
 	case WAIT_SLEEP:
 	case WAIT_VFORK:
 		return WAKER_INSIDE;
+	case WAIT_SIGNAL:
+		return WAKER_SIGNAL;
 	case WAIT_CHILD:
 		return waker_of_parent(border, thread);
+	case WAIT_HALT:
+		return process_state(thread->event.tid) == 't' ? WAKER_INSIDE : WAKER_OUTSIDE;
+	case WAIT_SYSTEM_V:
+		return reach_of_system_v(border, call);
 	case WAIT_INPUT:
 	case WAIT_OUTPUT:
-		return waker_of_descriptor(border, thread);
+		return waker_of_descriptor(border, call);
+	case WAIT_LOCK:
+		return locks_are_inside(wakers->locks, thread, &holder) ? WAKER_INSIDE :
+									  WAKER_UNKNOWN;
+	case WAIT_QUEUE:
+		return reach_of_queue(border, thread, call_fd(call, 0));
 	case WAIT_POLL:
-		/* With no descriptor it waits for a signal. */
-		return inside_if((unsigned int)thread->event.args[1] &&
-				 reach_of_all(border, thread) == REACH_INSIDE);
+	case WAIT_SELECT:
+	case WAIT_EPOLL:
+		return waker_of_poll(border, call);
 	case WAIT_OPEN:
-		return opens_a_file(thread) ? WAKER_READER : WAKER_OUTSIDE;
+		return opens_a_file(call) ? WAKER_READER : WAKER_OUTSIDE;
+	case WAIT_PAGE:
 	case WAIT_FILE:
 	case WAIT_FILE_SYSTEM:
 		return WAKER_READER;
-	default:
-		/* A wait that may be endless is still better than a deadlock that is none. */
-		return WAKER_OUTSIDE;
+	case WAIT_OTHER:
+		break;
 	}
+	if (call->syscall->effect == EFFECT_SENDFILE || call->syscall->effect == EFFECT_CONNECT)
+		return reach_of_descriptor(border, thread, call_fd(call, 0));
+	/* A wait that may be endless is still better than a deadlock that is none. */
+	return WAKER_OUTSIDE;
 }
 
-void wakers_judge(struct wakers *wakers, const struct thread *thread)
+static enum waker judge(const struct wakers *wakers, const struct thread *thread)
+{
+	const struct exchange *exchange = exchange_of(&wakers->world->inputs, thread);
+	struct call call = call_of(thread, NULL);
+	enum waker waker = WAKER_UNJUDGED;
+
+	if (exchange->state >= EXCHANGE_LATE && !thread_is_halted(thread))
+		return exchange->state == EXCHANGE_PARKED ||
+				       (exchange->state == EXCHANGE_ENDLESS && wakers->expects_deadlock) ?
+			       WAKER_INSIDE :
+			       WAKER_OUTSIDE;
+	if (wakers->world->serves_pages && !thread_is_halted(thread))
+		waker = waker_of_sleep(wakers, thread);
+	waker = waker ?: waker_of_call(wakers, &call);
+	return wakers->border->ordered_signals ? MAX(waker, WAKER_UNKNOWN) : waker;
+}
+
+enum waker waker_of(const struct wakers *wakers, const struct thread *thread)
 {
 	struct wait *wait = wait_of(wakers->waits, thread);
 
-	wait->waker = wait->real_timeout.length ? WAKER_OUTSIDE : waker_of(wakers->border, thread);
+	wait->waker = wait->waker ?: judge(wakers, thread);
+	return wait->waker;
 }
 
-static bool signal_is_coming(const struct wakers *wakers)
+bool wait_is_certain(const struct wakers *wakers, const struct thread *thread)
 {
-	return wakers->realtime->nr_timer_signals || wakers->border->ordered_signals;
-}
-
-bool wait_may_end(const struct wakers *wakers, const struct thread *thread)
-{
-	return wait_of(wakers->waits, thread)->waker != WAKER_INSIDE || signal_is_coming(wakers);
-}
-
-bool wait_needs_a_signal(const struct wakers *wakers, const struct thread *thread)
-{
-	const struct wait *wait = wait_of(wakers->waits, thread);
 	enum wait_kind kind = thread_syscall(thread)->wait;
 
-	if (signal_is_coming(wakers) || wait->real_timeout.length)
-		return false;
-	if (kind >= WAIT_POLL)
-		return reach_of_all(wakers->border, thread) == REACH_INSIDE;
-	return kind == WAIT_SIGNAL || wait->waker == WAKER_HANDLER;
-}
-
-bool wait_has_a_known_waker(const struct wakers *wakers, const struct thread *thread)
-{
-	const struct wait *wait = wait_of(wakers->waits, thread);
-	enum wait_kind kind = thread_syscall(thread)->wait;
-
-	if (wakers->realtime->nr_timer_signals || wait->real_timeout.length ||
-	    wait->waker == WAKER_READER)
+	/* With none of its descriptors leading outside, it would be no input. */
+	if (kind >= WAIT_POLL && wakers->world->inputs.journal)
 		return true;
-	if (kind == WAIT_INPUT)
-		return reach_of_descriptor(wakers->border, thread, (int)thread->event.args[0]) ==
-		       REACH_OUTSIDE;
-	if (kind >= WAIT_POLL)
-		return reach_of_all(wakers->border, thread) == REACH_OUTSIDE;
-	return kind == WAIT_OPEN || kind == WAIT_OTHER;
+	return waker_of(wakers, thread) <= WAKER_SIGNAL ||
+	       (kind == WAIT_PAGE && waker_of(wakers, thread) != WAKER_READER);
+}
+
+bool wait_is_for_a_reader(const struct wakers *wakers, const struct thread *thread)
+{
+	enum wait_kind kind = thread_syscall(thread)->wait;
+
+	if (!wakers->world->serves_pages && kind != WAIT_OPEN && kind != WAIT_FILE_SYSTEM &&
+	    (kind < WAIT_INPUT || kind > WAIT_FILE))
+		return false;
+	return waker_of(wakers, thread) == WAKER_READER;
 }
 
 void wakers_judge_again(struct wakers *wakers)
@@ -163,20 +206,20 @@ void wakers_judge_again(struct wakers *wakers)
 	const struct tree *tree = wakers->waits->tree;
 
 	tree_for_each_in(thread, tree, &tree->blocked) {
-		enum waker waker = wait_of(wakers->waits, thread)->waker;
+		struct wait *wait = wait_of(wakers->waits, thread);
 
-		if (waker == WAKER_INSIDE || waker == WAKER_HANDLER)
-			wakers_judge(wakers, thread);
+		if (wait->waker < WAKER_UNKNOWN || thread_syscall(thread)->wait == WAIT_LOCK)
+			wait->waker = WAKER_UNJUDGED;
 	}
 }
 
-static bool polls_a_shared_pipe(const struct thread *thread)
+static bool polls_a_shared_pipe(const struct call *call)
 {
 	bool is_partial;
-	g_autoptr(GArray) fds = wait_descriptors(thread, &is_partial);
+	g_autoptr(GArray) fds = polled_by_call(call, &is_partial);
 
 	array_for_each(const int, fd, fds) {
-		if (memory_is_shared(&thread->memory, *fd, 0))
+		if (memory_is_shared(&call->thread->memory, *fd, 0))
 			return true;
 	}
 	return false;
@@ -184,19 +227,17 @@ static bool polls_a_shared_pipe(const struct thread *thread)
 
 static bool waits_on_what_is_shared(const struct border *border, const struct thread *thread)
 {
-	const __u64 *args = thread->event.args;
+	struct call call = call_of(thread, NULL);
 
-	switch (thread_syscall(thread)->wait) {
+	switch (call.syscall->wait) {
 	case WAIT_FUTEX:
-		return border->has_waited_in_file && !(args[1] & FUTEX_PRIVATE_FLAG) &&
-		       memory_is_shared(&thread->memory, -1, args[0]);
+		return border->has_waited_in_file && !(call.args[1] & FUTEX_PRIVATE_FLAG) &&
+		       memory_is_shared(&thread->memory, -1, call.args[0]);
 	case WAIT_INPUT:
 	case WAIT_OUTPUT:
-		return memory_is_shared(&thread->memory, (int)args[0], 0);
-	case WAIT_POLL:
-		return polls_a_shared_pipe(thread);
+		return memory_is_shared(&thread->memory, call_fd(&call, 0), 0);
 	default:
-		return false;
+		return call.syscall->wait >= WAIT_POLL && polls_a_shared_pipe(&call);
 	}
 }
 
@@ -206,12 +247,12 @@ bool wakers_find_newcomer(struct wakers *wakers)
 	bool is_found = false;
 
 	tree_for_each_in(thread, tree, &tree->blocked) {
-		const struct wait *wait = wait_of(wakers->waits, thread);
+		struct wait *wait = wait_of(wakers->waits, thread);
 
-		if (wait->waker != WAKER_INSIDE || !waits_on_what_is_shared(wakers->border, thread))
+		if (wait->waker > WAKER_SIGNAL || !waits_on_what_is_shared(wakers->border, thread))
 			continue;
-		wakers_judge(wakers, thread);
-		is_found |= wait->waker != WAKER_INSIDE;
+		wait->waker = judge(wakers, thread);
+		is_found |= wait->waker > WAKER_SIGNAL;
 	}
 	return is_found;
 }
@@ -221,8 +262,9 @@ static bool waits_on_a_file(const struct border *border, const struct thread *th
 {
 	enum wait_kind kind = thread_syscall(thread)->wait;
 
-	return kind == WAIT_FUTEX ? border->has_waited_in_file :
-				    kind == WAIT_INPUT || kind == WAIT_OUTPUT || kind >= WAIT_POLL;
+	if (kind == WAIT_FUTEX || kind == WAIT_FUTEXES)
+		return border->has_waited_in_file;
+	return kind == WAIT_INPUT || kind == WAIT_OUTPUT || kind == WAIT_QUEUE || kind >= WAIT_POLL;
 }
 
 static bool catches_messages(const struct thread *thread)
@@ -232,16 +274,24 @@ static bool catches_messages(const struct thread *thread)
 
 bool wait_is_ready_for_a_signal(const struct wakers *wakers, const struct thread *thread)
 {
-	return wait_of(wakers->waits, thread)->waker != WAKER_INSIDE &&
-	       ((thread_syscall(thread)->flags & SYSCALL_TAKES_SIGNAL) || catches_messages(thread));
+	const struct syscall *syscall = thread_syscall(thread);
+
+	/* A wait for input that only a signal could end is one on a signalfd. */
+	return waker_of(wakers, thread) == WAKER_SIGNAL &&
+	       ((syscall->flags & SYSCALL_TAKES_SIGNAL) || catches_messages(thread) ||
+		(syscall->wait == WAIT_INPUT &&
+		 (procfs_number(PROC_PATH(thread->event.tid, "fdinfo/%d", (int)thread->event.args[0]),
+				"sigmask:", 16) &
+		  MESSAGE_SIGNALS)));
 }
 
-/* A handler may post a semaphore or write to a pipe, but it frees no mutex and ends no child. */
-static bool handler_may_end(const struct tree *tree, const struct thread *thread)
+/* A handler may post a semaphore or write to a pipe, but it frees no lock and ends no child. */
+static bool handler_may_end(const struct wakers *wakers, const struct thread *thread)
 {
 	enum wait_kind kind = thread_syscall(thread)->wait;
 
-	return kind != WAIT_CHILD && kind != WAIT_VFORK && !holder_of(tree, thread).thread &&
+	return kind != WAIT_CHILD && kind != WAIT_VFORK && kind != WAIT_LOCK && kind != WAIT_HALT &&
+	       kind != WAIT_PAGE && !holder_of(wakers->waits->tree, thread).thread &&
 	       catches_messages(thread);
 }
 
@@ -259,10 +309,8 @@ bool wakers_look_again(struct wakers *wakers)
 		border_look_at_strangers(wakers->border);
 	wakers_judge_again(wakers);
 	tree_for_each_in(thread, tree, &tree->blocked) {
-		struct wait *wait = wait_of(wakers->waits, thread);
-
-		if (wait->waker == WAKER_INSIDE && handler_may_end(tree, thread))
-			wait->waker = WAKER_HANDLER;
+		if (waker_of(wakers, thread) == WAKER_INSIDE && handler_may_end(wakers, thread))
+			wait_of(wakers->waits, thread)->waker = WAKER_SIGNAL;
 	}
 	return true;
 }

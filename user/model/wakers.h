@@ -3,13 +3,16 @@
 #ifndef IBUDGET_MODEL_WAKERS_H
 #define IBUDGET_MODEL_WAKERS_H
 
+#include "model/locks.h"
 #include "model/reach.h"
-#include "model/waits.h"
+#include "world/world.h"
 
 struct wakers {
 	struct waits *waits;
 	struct border *border;
-	const struct realtime *realtime;
+	const struct world *world;
+	const struct locks *locks;
+	bool expects_deadlock; /* so what has never come in the recording could not have */
 	uint64_t looked_at; /* the tree's @wake_ups at the last wakers_look_again() */
 };
 
@@ -23,15 +26,19 @@ bool wakers_find_newcomer(struct wakers *wakers);
  */
 bool wakers_look_again(struct wakers *wakers);
 
-/* These are for a blocked thread. The first is due once its real timeout is known. */
-void wakers_judge(struct wakers *wakers, const struct thread *thread);
-/* Could its wait end while no thread of the tree runs? */
-bool wait_may_end(const struct wakers *wakers, const struct thread *thread);
-/* For one that could: is a signal all that could come for it from outside? */
-bool wait_needs_a_signal(const struct wakers *wakers, const struct thread *thread);
+/* These are for a blocked thread. Each wait is judged when that is first asked. */
+enum waker waker_of(const struct wakers *wakers, const struct thread *thread);
+/* Would it block there in any run that comes as far, and go on only in a later turn? */
+bool wait_is_certain(const struct wakers *wakers, const struct thread *thread);
+/* Is it WAKER_READER? This judges no wait that cannot be. */
+bool wait_is_for_a_reader(const struct wakers *wakers, const struct thread *thread);
 /* Could a signal that another process sends to tell the program something end it? */
 bool wait_is_ready_for_a_signal(const struct wakers *wakers, const struct thread *thread);
-/* For one that could: is that more than a doubt about something that the program made itself? */
-bool wait_has_a_known_waker(const struct wakers *wakers, const struct thread *thread);
+
+/* Could it end while no thread of the tree runs? */
+static inline bool wait_may_end(const struct wakers *wakers, const struct thread *thread)
+{
+	return waker_of(wakers, thread) != WAKER_INSIDE;
+}
 
 #endif

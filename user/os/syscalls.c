@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1
+#include <errno.h>
+#include <linux/ibudget.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <sys/timex.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
 
 #include "os/syscalls.h"
 
@@ -9,178 +19,250 @@
 #endif
 
 /* clang-format off */
+#define ROW(call, ...) [SYS_##call] = { .name = #call, __VA_ARGS__ }
 #define WAITS(kind) .wait = WAIT_##kind
 #define FOR(words) .object = words
-#define TIMEOUT(kind, arg) .timeout = { TIMEOUT_##kind, arg }
+#define TIMEOUT(kind, arg, error) .timeout = { TIMEOUT_##kind, arg, error }
 #define DOES(what) .effect = EFFECT_##what
 #define OPENS(what) .opening = OPENING_##what
+#define USES(how) .use = USE_##how
 #define IS(what) .flags = SYSCALL_##what
-#define RECEIVES .timeout = { TIMEOUT_RECEIVE, 0 }, IS(FAILS_AT_STOP)
-#define SENDS .timeout = { TIMEOUT_SEND, 0 }, IS(FAILS_AT_STOP)
+#define STORES(...) .out = { __VA_ARGS__ }
+#define TAKES(buffer) .in = buffer
+#define A(type, arg) { EXTENT_FIXED, arg, sizeof(type) }
+#define BYTES(arg) { EXTENT_RESULT, arg, 1 }
+#define SOME(extent, arg) { EXTENT_##extent, arg, 1 }
+#define EVENTS STORES({ EXTENT_RESULT, 1, sizeof(struct epoll_event) })
+#define POLLED STORES({ EXTENT_ARRAY, 0, sizeof(struct pollfd) })
+#define PATH(how, arg) .paths = { { TOUCH_##how, arg } }
+#define MOVES(from, to) .paths = { { TOUCH_CHANGE, from }, { TOUCH_REPLACE, to } }
+#define RECEIVES TIMEOUT(RECEIVE, 0, EAGAIN), IS(FAILS_AT_STOP), USES(READ)
+#define SENDS(how) TIMEOUT(SEND, 0, EAGAIN), IS(FAILS_AT_STOP), USES(how)
+#define LOOKS_UP(how, arg) WAITS(FILE_SYSTEM), PATH(how, arg)
 
 static const struct syscall table[] = {
 	/* Time */
-	[SYS_clock_gettime] = { DOES(CLOCK_GETTIME), IS(PRIVATE) },
-	[SYS_gettimeofday] = { DOES(GETTIMEOFDAY) },
-	[SYS_nanosleep] = { WAITS(SLEEP), TIMEOUT(TIMESPEC, 0), DOES(TIMED_WAIT) },
-	[SYS_clock_nanosleep] = { WAITS(SLEEP), TIMEOUT(CLOCK, 2), DOES(TIMED_WAIT), IS(PRIVATE) },
-	[SYS_setitimer] = { DOES(ITIMER) },
-	[SYS_timer_settime] = { DOES(TIMER) },
-	[SYS_timer_delete] = { DOES(TIMER_DELETE) },
-	[SYS_timerfd_settime] = { DOES(TIMERFD) },
-	[SYS_times] = { DOES(REAL_TIME) },
-	[SYS_getrusage] = { DOES(REAL_TIME) },
+	ROW(clock_gettime, DOES(CLOCK_GETTIME), IS(PRIVATE)),
+	ROW(clock_getres, USES(FACT), STORES(A(struct timespec, 1))),
+	ROW(gettimeofday, DOES(GETTIMEOFDAY)),
+	ROW(nanosleep, WAITS(SLEEP), TIMEOUT(TIMESPEC, 0, 0)),
+	ROW(clock_nanosleep, WAITS(SLEEP), TIMEOUT(CLOCK, 2, 0), IS(PRIVATE)),
+	ROW(setitimer, DOES(ITIMER_SET)),
+	ROW(getitimer, DOES(ITIMER_GET)),
+	ROW(timer_create, DOES(TIMER_CREATE)),
+	ROW(timer_settime, DOES(TIMER_SET)),
+	ROW(timer_gettime, DOES(TIMER_GET)),
+	ROW(timer_getoverrun, DOES(TIMER_OVERRUN)),
+	ROW(timer_delete, DOES(TIMER_DELETE)),
+	ROW(timerfd_create, DOES(TIMERFD_CREATE)),
+	ROW(timerfd_settime, DOES(TIMERFD_SET)),
+	ROW(timerfd_gettime, DOES(TIMERFD_GET)),
+	ROW(times, DOES(TIMES)),
+	ROW(getrusage, DOES(USAGE), .other = 1, USES(FACT), STORES(A(struct rusage, 1))),
+
+	/* The machine and the user */
+	ROW(sysinfo, DOES(UPTIME), USES(FACT), STORES(A(struct sysinfo, 0))),
+	ROW(uname, USES(FACT), STORES(A(struct utsname, 0))),
+	ROW(getuid, USES(FACT)),
+	ROW(geteuid, USES(FACT)),
+	ROW(getgid, USES(FACT)),
+	ROW(getegid, USES(FACT)),
+	ROW(getresuid, USES(FACT), STORES(A(uid_t, 0), A(uid_t, 1), A(uid_t, 2))),
+	ROW(getresgid, USES(FACT), STORES(A(gid_t, 0), A(gid_t, 1), A(gid_t, 2))),
+	/* Only while it sets nothing: @other is then 0. */
+	ROW(prlimit64, USES(FACT), .other = 2, STORES(A(struct rlimit, 3))),
+	ROW(getrlimit, USES(FACT), STORES(A(struct rlimit, 1))),
 
 	/* Threads and processes */
-	[SYS_futex] = { WAITS(FUTEX), TIMEOUT(FUTEX, 3), DOES(TIMED_WAIT), IS(PRIVATE) },
-	[SYS_futex_wait] = { TIMEOUT(DEADLINE, 4), IS(NAMES_FUTEX) },
-	[SYS_futex_waitv] = { FOR("one of a list of #1 futexes"), TIMEOUT(DEADLINE, 3) },
-	[SYS_clone] = { WAITS(VFORK), IS(PRIVATE) },
-	[SYS_clone3] = { WAITS(VFORK), IS(PRIVATE) },
-	[SYS_execve] = { FOR("a new program to load") },
-	[SYS_execveat] = { FOR("a new program to load") },
-	[SYS_wait4] = { WAITS(CHILD), IS(PRIVATE) },
-	[SYS_waitid] = { WAITS(CHILD) },
-	[SYS_exit] = { IS(PRIVATE) },
-	[SYS_exit_group] = { DOES(EXIT_GROUP), IS(PRIVATE) },
-	[SYS_getpid] = { IS(PRIVATE) },
-	[SYS_gettid] = { IS(PRIVATE) },
-	[SYS_rseq] = { IS(PRIVATE) },
-	[SYS_set_robust_list] = { IS(PRIVATE) },
-	[SYS_sched_yield] = { DOES(YIELD), IS(PRIVATE) },
-	[SYS_sched_getaffinity] = { DOES(GET_CPUS) },
-	[SYS_sched_setaffinity] = { DOES(SET_CPUS) },
-	[SYS_ptrace] = { OPENS(TRACE) },
-	[SYS_pidfd_getfd] = { OPENS(LOAN) },
+	ROW(futex, WAITS(FUTEX), TIMEOUT(FUTEX, 3, ETIMEDOUT), IS(PRIVATE)),
+	ROW(futex_wait, WAITS(FUTEXES), TIMEOUT(DEADLINE, 4, ETIMEDOUT),
+	    IS(NAMES_FUTEX | SYSCALL_RESTARTS)),
+	ROW(futex_waitv, WAITS(FUTEXES), FOR("one of a list of #1 futexes"),
+	    TIMEOUT(DEADLINE, 3, ETIMEDOUT), IS(RESTARTS)),
+	ROW(clone, WAITS(VFORK), IS(PRIVATE)),
+	ROW(clone3, WAITS(VFORK), IS(PRIVATE)),
+	ROW(execve, FOR("a new program to load"), PATH(READ, 0)),
+	ROW(execveat, FOR("a new program to load"), PATH(READ, 1), IS(AT)),
+	ROW(wait4, WAITS(CHILD), DOES(CHILD_USAGE), .other = 3, IS(PRIVATE)),
+	ROW(waitid, WAITS(CHILD), DOES(CHILD_USAGE), .other = 4),
+	ROW(exit, IS(PRIVATE)),
+	ROW(exit_group, DOES(EXIT_GROUP), IS(PRIVATE)),
+	ROW(getpid, IS(PRIVATE)),
+	ROW(gettid, IS(PRIVATE)),
+	ROW(rseq, IS(PRIVATE)),
+	ROW(set_robust_list, IS(PRIVATE)),
+	ROW(sched_yield, DOES(YIELD), IS(PRIVATE)),
+	ROW(sched_getaffinity, DOES(GET_CPUS)),
+	ROW(sched_setaffinity, DOES(SET_CPUS)),
+	ROW(ptrace, OPENS(TRACE)),
+	ROW(pidfd_getfd, OPENS(LOAN)),
 
 	/* Signals */
-	[SYS_rt_sigaction] = { IS(PRIVATE) },
-	[SYS_rt_sigprocmask] = { IS(PRIVATE) },
-	[SYS_rt_sigsuspend] = { WAITS(SIGNAL) },
-	[SYS_rt_sigtimedwait] = { WAITS(SIGNAL), TIMEOUT(TIMESPEC, 2),
-				  IS(TAKES_SIGNAL | SYSCALL_FAILS_AT_STOP) },
+	ROW(rt_sigaction, IS(PRIVATE)),
+	ROW(rt_sigprocmask, IS(PRIVATE)),
+	ROW(rt_sigsuspend, WAITS(SIGNAL)),
+	ROW(rt_sigtimedwait, WAITS(SIGNAL), TIMEOUT(TIMESPEC, 2, EAGAIN),
+	    IS(TAKES_SIGNAL | SYSCALL_FAILS_AT_STOP)),
 
 	/* Memory */
-	[SYS_brk] = { IS(PRIVATE) },
-	[SYS_madvise] = { IS(PRIVATE) },
-	[SYS_mmap] = { IS(MAPS_CODE | SYSCALL_PRIVATE) },
-	[SYS_mprotect] = { IS(MAPS_CODE | SYSCALL_PRIVATE) },
-	[SYS_munmap] = { IS(PRIVATE) },
-	[SYS_pkey_mprotect] = { IS(MAPS_CODE | SYSCALL_HIDES_MEMORY) },
-	[SYS_memfd_secret] = { IS(HIDES_MEMORY) },
+	ROW(brk, IS(PRIVATE)),
+	ROW(madvise, IS(PRIVATE)),
+	ROW(mmap, DOES(MAP), .other = 4, IS(MAPS_CODE | SYSCALL_PRIVATE)),
+	ROW(mprotect, IS(MAPS_CODE | SYSCALL_PRIVATE)),
+	ROW(munmap, IS(PRIVATE)),
+	ROW(pkey_mprotect, IS(MAPS_CODE)),
+	ROW(userfaultfd, DOES(SERVES_PAGES)),
 
 	/* Input and output */
-	[SYS_read] = { WAITS(INPUT), RECEIVES, DOES(READ) },
-	[SYS_readv] = { WAITS(INPUT), RECEIVES, DOES(READ) },
-	[SYS_pread64] = { WAITS(INPUT) },
-	[SYS_preadv] = { WAITS(INPUT) },
-	[SYS_preadv2] = { WAITS(INPUT), RECEIVES },
-	[SYS_write] = { WAITS(OUTPUT), SENDS },
-	[SYS_writev] = { WAITS(OUTPUT), SENDS },
-	[SYS_pwrite64] = { WAITS(OUTPUT) },
-	[SYS_pwritev] = { WAITS(OUTPUT) },
-	[SYS_pwritev2] = { WAITS(OUTPUT), SENDS },
-	[SYS_sendfile] = { FOR("data to move from descriptor %1 to %0"), SENDS },
-	[SYS_splice] = { FOR("data to move from descriptor %0 to %2"), TIMEOUT(SPLICE, 0),
-			 IS(FAILS_AT_STOP) },
-	[SYS_tee] = { FOR("data to move from descriptor %0 to %1") },
-	[SYS_vmsplice] = { FOR("the other end of descriptor %0") },
-	[SYS_ioctl] = { FOR("the answer to an ioctl on descriptor %0"), OPENS(IOCTL) },
-	[SYS_fcntl] = { FOR("a file lock on @0"), OPENS(FCNTL) },
-	[SYS_flock] = { FOR("a file lock on @0") },
-	[SYS_getrandom] = { FOR("the kernel's random bytes"), DOES(RANDOM) },
-	[SYS_syslog] = { FOR("a message from the kernel") },
+	ROW(read, WAITS(INPUT), RECEIVES, STORES(BYTES(1))),
+	ROW(readv, WAITS(INPUT), RECEIVES, STORES(SOME(IOVEC, 1))),
+	ROW(pread64, WAITS(INPUT), USES(READ), STORES(BYTES(1))),
+	ROW(preadv, WAITS(INPUT), USES(READ), STORES(SOME(IOVEC, 1))),
+	ROW(preadv2, WAITS(INPUT), RECEIVES, STORES(SOME(IOVEC, 1))),
+	ROW(write, WAITS(OUTPUT), SENDS(WRITE), TAKES(BYTES(1))),
+	ROW(writev, WAITS(OUTPUT), SENDS(WRITE), TAKES(SOME(IOVEC, 1))),
+	ROW(pwrite64, WAITS(OUTPUT), USES(WRITE), TAKES(BYTES(1))),
+	ROW(pwritev, WAITS(OUTPUT), USES(WRITE), TAKES(SOME(IOVEC, 1))),
+	ROW(pwritev2, WAITS(OUTPUT), SENDS(WRITE), TAKES(SOME(IOVEC, 1))),
+	ROW(sendfile, FOR("data to move from descriptor %1 to %0"), SENDS(WRITE), DOES(SENDFILE),
+	    STORES(A(off_t, 2))),
+	ROW(splice, FOR("data to move from descriptor %0 to %2"), TIMEOUT(SPLICE, 0, EAGAIN),
+	    DOES(TRANSFER), .other = 2, IS(FAILS_AT_STOP)),
+	ROW(tee, FOR("data to move from descriptor %0 to %1"), DOES(TRANSFER), .other = 1),
+	ROW(vmsplice, FOR("the other end of descriptor %0"), DOES(TRANSFER)),
+	ROW(copy_file_range, WAITS(FILE), DOES(TRANSFER), .other = 2),
+	ROW(ioctl, FOR("the answer to an ioctl on descriptor %0"), DOES(IOCTL), OPENS(IOCTL),
+	    USES(CONTROL), STORES(SOME(COMMAND, 2))),
+	ROW(fcntl, WAITS(LOCK), DOES(FCNTL), OPENS(FCNTL), USES(CONTROL), STORES(SOME(COMMAND, 2))),
+	ROW(flock, WAITS(LOCK), USES(CONTROL)),
+	ROW(getrandom, FOR("the kernel's random bytes"), DOES(RANDOM)),
+	ROW(syslog, FOR("a message from the kernel")),
+	ROW(inotify_init1, DOES(WATCH)),
+	ROW(inotify_add_watch, USES(CONTROL)),
+	ROW(inotify_rm_watch, USES(CONTROL)),
+	ROW(perf_event_open, DOES(WATCH)),
+
+	/* Descriptors */
+	ROW(close, WAITS(FILE), DOES(CLOSE)),
+	ROW(close_range, WAITS(FILE_SYSTEM), DOES(CLOSE_RANGE)),
+	ROW(dup, DOES(DUP)),
+	ROW(dup3, WAITS(FILE_SYSTEM), DOES(DUP_TO)),
 
 	/* Sockets. A batch's own timeout is looked at only once a message has come. */
-	[SYS_socket] = { OPENS(SOCKET) },
-	[SYS_accept] = { FOR("a connection on descriptor %0"), RECEIVES, OPENS(SOCKET) },
-	[SYS_accept4] = { FOR("a connection on descriptor %0"), RECEIVES, OPENS(SOCKET) },
-	[SYS_connect] = { FOR("a listener to accept descriptor %0"), SENDS, OPENS(SOCKET) },
-	[SYS_setsockopt] = { DOES(SOCKET_OPTION) },
-	[SYS_recvfrom] = { WAITS(INPUT), RECEIVES, DOES(READ) },
-	[SYS_recvmsg] = { WAITS(INPUT), RECEIVES, DOES(READ), OPENS(MESSAGE) },
-	[SYS_recvmmsg] = { WAITS(INPUT), RECEIVES, DOES(READ), OPENS(MESSAGES) },
-	[SYS_sendto] = { WAITS(OUTPUT), SENDS },
-	[SYS_sendmsg] = { WAITS(OUTPUT), SENDS, OPENS(MESSAGE) },
-	[SYS_sendmmsg] = { WAITS(OUTPUT), SENDS, OPENS(MESSAGES) },
+	ROW(socket, DOES(SOCKET)),
+	ROW(socketpair, DOES(SOCKET_PAIR)),
+	ROW(bind, DOES(BIND), USES(CONTROL)),
+	ROW(listen, USES(CONTROL)),
+	ROW(shutdown, USES(CONTROL)),
+	ROW(accept, WAITS(INPUT), FOR("a connection on descriptor %0"), RECEIVES, DOES(ACCEPT),
+	    STORES(SOME(SOCKLEN, 1))),
+	ROW(accept4, WAITS(INPUT), FOR("a connection on descriptor %0"), RECEIVES, DOES(ACCEPT),
+	    STORES(SOME(SOCKLEN, 1))),
+	ROW(connect, FOR("a listener to accept descriptor %0"), TIMEOUT(SEND, 0, EINPROGRESS),
+	    IS(FAILS_AT_STOP), USES(SEND), DOES(CONNECT)),
+	ROW(getsockname, USES(CONTROL), STORES(SOME(SOCKLEN, 1))),
+	ROW(getpeername, USES(CONTROL), STORES(SOME(SOCKLEN, 1))),
+	ROW(setsockopt, DOES(SET_OPTION), USES(CONTROL)),
+	ROW(getsockopt, DOES(GET_OPTION), USES(CONTROL), STORES(SOME(SOCKLEN, 3))),
+	ROW(recvfrom, WAITS(INPUT), RECEIVES, STORES(BYTES(1), SOME(SOCKLEN, 4))),
+	ROW(recvmsg, WAITS(INPUT), RECEIVES, OPENS(MESSAGE), STORES(SOME(MESSAGE, 1))),
+	ROW(recvmmsg, WAITS(INPUT), RECEIVES, OPENS(MESSAGES), STORES(SOME(MESSAGES, 1))),
+	ROW(sendto, WAITS(OUTPUT), SENDS(SEND), .other = 4, TAKES(BYTES(1))),
+	ROW(sendmsg, WAITS(OUTPUT), SENDS(SEND), OPENS(MESSAGE), TAKES(SOME(MESSAGE, 1))),
+	ROW(sendmmsg, WAITS(OUTPUT), SENDS(SEND), OPENS(MESSAGES), STORES(SOME(MESSAGES, 1))),
 
 	/* Many things at once */
-	[SYS_ppoll] = { WAITS(POLL), TIMEOUT(TIMESPEC, 2) },
-	[SYS_pselect6] = { WAITS(SELECT), TIMEOUT(TIMESPEC, 4) },
-	[SYS_epoll_pwait] = { WAITS(EPOLL), TIMEOUT(MILLISECONDS, 3), IS(FAILS_AT_STOP) },
-	[SYS_epoll_pwait2] = { WAITS(EPOLL), TIMEOUT(TIMESPEC, 3), IS(FAILS_AT_STOP) },
-	[SYS_io_setup] = { OPENS(LOAN) },
-	[SYS_io_getevents] = { FOR("its asynchronous I/O to complete"), TIMEOUT(TIMESPEC, 4),
-			       IS(FAILS_AT_STOP) },
-	[SYS_io_pgetevents] = { FOR("its asynchronous I/O to complete"), TIMEOUT(TIMESPEC, 4) },
-	[SYS_io_uring_setup] = { OPENS(RING) },
-	[SYS_io_uring_enter] = { FOR("a completion in its io_uring"), TIMEOUT(RING, 4),
-				 OPENS(RING), IS(FAILS_AT_STOP) },
+	ROW(ppoll, WAITS(POLL), TIMEOUT(TIMESPEC, 2, 0), POLLED, IS(MASKS | SYSCALL_COUNTS_DOWN)),
+	ROW(pselect6, WAITS(SELECT), TIMEOUT(TIMESPEC, 4, 0), STORES(SOME(FD_SETS, 1)),
+	    IS(MASKS_INDIRECTLY | SYSCALL_COUNTS_DOWN)),
+	ROW(epoll_create1, DOES(EPOLL_CREATE)),
+	ROW(epoll_ctl, DOES(EPOLL_CONTROL), USES(CONTROL)),
+	ROW(epoll_pwait, WAITS(EPOLL), TIMEOUT(MILLISECONDS, 3, 0), EVENTS,
+	    IS(MASKS | SYSCALL_FAILS_AT_STOP)),
+	ROW(epoll_pwait2, WAITS(EPOLL), TIMEOUT(TIMESPEC, 3, 0), EVENTS,
+	    IS(MASKS | SYSCALL_FAILS_AT_STOP)),
+	ROW(io_setup, OPENS(LOAN)),
+	ROW(io_getevents, FOR("its asynchronous I/O to complete"), TIMEOUT(TIMESPEC, 4, 0),
+	    IS(FAILS_AT_STOP)),
+	ROW(io_pgetevents, FOR("its asynchronous I/O to complete"), TIMEOUT(TIMESPEC, 4, 0)),
+	ROW(io_uring_setup, OPENS(RING)),
+	ROW(io_uring_enter, FOR("a completion in its io_uring"), OPENS(RING), IS(FAILS_AT_STOP)),
 
 	/* Semaphores and message queues */
-	[SYS_semop] = { FOR("a System V semaphore of set #0"), IS(FAILS_AT_STOP) },
-	[SYS_semtimedop] = { FOR("a System V semaphore of set #0"), TIMEOUT(TIMESPEC, 3),
-			     IS(FAILS_AT_STOP) },
-	[SYS_msgrcv] = { FOR("a message in System V message queue #0") },
-	[SYS_msgsnd] = { FOR("room in System V message queue #0") },
-	[SYS_mq_timedreceive] = { FOR("a message in the message queue @0"), TIMEOUT(REALTIME, 4) },
-	[SYS_mq_timedsend] = { FOR("room in the message queue @0"), TIMEOUT(REALTIME, 4) },
-	[SYS_mq_notify] = { OPENS(NOTIFY) },
+	ROW(semget, DOES(SYSTEM_V), .other = 2),
+	ROW(msgget, DOES(SYSTEM_V), .other = 1),
+	ROW(semop, WAITS(SYSTEM_V), FOR("a System V semaphore of set #0"), .other = 2,
+	    IS(FAILS_AT_STOP)),
+	ROW(semtimedop, WAITS(SYSTEM_V), FOR("a System V semaphore of set #0"), .other = 2,
+	    TIMEOUT(TIMESPEC, 3, EAGAIN), IS(FAILS_AT_STOP)),
+	ROW(msgrcv, WAITS(SYSTEM_V), FOR("a message in System V message queue #0"), .other = 1),
+	ROW(msgsnd, WAITS(SYSTEM_V), FOR("room in System V message queue #0"), .other = 1),
+	ROW(mq_timedreceive, WAITS(QUEUE), FOR("a message in the message queue @0"),
+	    TIMEOUT(REALTIME, 4, ETIMEDOUT), IS(RESTARTS)),
+	ROW(mq_timedsend, WAITS(QUEUE), FOR("room in the message queue @0"),
+	    TIMEOUT(REALTIME, 4, ETIMEDOUT), IS(RESTARTS)),
+	ROW(mq_notify, OPENS(NOTIFY)),
 
 	/* Files, whose server may take a while */
-	[SYS_openat] = { WAITS(OPEN), IS(AT) },
-	[SYS_openat2] = { WAITS(OPEN), IS(AT) },
-	[SYS_close] = { WAITS(FILE) },
-	[SYS_copy_file_range] = { WAITS(FILE) },
-	[SYS_fallocate] = { WAITS(FILE) },
-	[SYS_fchmod] = { WAITS(FILE) },
-	[SYS_fchown] = { WAITS(FILE) },
-	[SYS_fdatasync] = { WAITS(FILE) },
-	[SYS_fstat] = { WAITS(FILE) },
-	[SYS_fstatfs] = { WAITS(FILE) },
-	[SYS_fsync] = { WAITS(FILE) },
-	[SYS_ftruncate] = { WAITS(FILE) },
-	[SYS_getdents64] = { WAITS(FILE) },
-	[SYS_lseek] = { WAITS(FILE) },
-	[SYS_chdir] = { WAITS(FILE_SYSTEM) },
-	[SYS_close_range] = { WAITS(FILE_SYSTEM) },
-	[SYS_dup3] = { WAITS(FILE_SYSTEM) },
-	[SYS_faccessat] = { WAITS(FILE_SYSTEM) },
-	[SYS_faccessat2] = { WAITS(FILE_SYSTEM) },
-	[SYS_fchmodat] = { WAITS(FILE_SYSTEM) },
-	[SYS_linkat] = { WAITS(FILE_SYSTEM) },
-	[SYS_mkdirat] = { WAITS(FILE_SYSTEM) },
-	[SYS_newfstatat] = { WAITS(FILE_SYSTEM) },
-	[SYS_readlinkat] = { WAITS(FILE_SYSTEM) },
-	[SYS_renameat] = { WAITS(FILE_SYSTEM) },
-	[SYS_renameat2] = { WAITS(FILE_SYSTEM) },
-	[SYS_statfs] = { WAITS(FILE_SYSTEM) },
-	[SYS_statx] = { WAITS(FILE_SYSTEM) },
-	[SYS_symlinkat] = { WAITS(FILE_SYSTEM) },
-	[SYS_unlinkat] = { WAITS(FILE_SYSTEM) },
-	[SYS_utimensat] = { WAITS(FILE_SYSTEM) },
+	ROW(openat, WAITS(OPEN), DOES(OPEN), PATH(READ, 1), IS(AT)),
+	ROW(openat2, WAITS(OPEN), DOES(OPEN_HOW), PATH(READ, 1), IS(AT)),
+	ROW(fadvise64, USES(CONTROL)),
+	ROW(fallocate, WAITS(FILE), USES(CONTROL)),
+	ROW(fchmod, WAITS(FILE), USES(CONTROL)),
+	ROW(fchown, WAITS(FILE), USES(CONTROL)),
+	ROW(fdatasync, WAITS(FILE), USES(CONTROL)),
+	ROW(fsync, WAITS(FILE), USES(CONTROL)),
+	ROW(ftruncate, WAITS(FILE), USES(CONTROL)),
+	ROW(lseek, WAITS(FILE), DOES(SEEK), USES(CONTROL)),
+	ROW(fstat, WAITS(FILE), USES(FACT), STORES(A(struct stat, 1)), IS(ON_DESCRIPTOR)),
+	ROW(fstatfs, WAITS(FILE), USES(FACT), STORES(A(struct statfs, 1)), IS(ON_DESCRIPTOR)),
+	ROW(getdents64, WAITS(FILE), USES(FACT), STORES(BYTES(1)), IS(ON_DESCRIPTOR)),
+	ROW(newfstatat, LOOKS_UP(LOOK, 1), USES(FACT), STORES(A(struct stat, 2)), IS(AT)),
+	ROW(statx, LOOKS_UP(LOOK, 1), USES(FACT), STORES(A(struct statx, 4)), IS(AT)),
+	ROW(statfs, LOOKS_UP(LOOK, 0), USES(FACT), STORES(A(struct statfs, 1))),
+	ROW(faccessat, LOOKS_UP(LOOK, 1), USES(FACT), IS(AT)),
+	ROW(faccessat2, LOOKS_UP(LOOK, 1), USES(FACT), IS(AT)),
+	ROW(truncate, LOOKS_UP(CHANGE, 0)),
+	ROW(mkdirat, LOOKS_UP(READ, 1), IS(AT)),
+	ROW(symlinkat, LOOKS_UP(READ, 2), IS(AT)),
+	ROW(linkat, LOOKS_UP(READ, 3), IS(AT)),
+	ROW(unlinkat, LOOKS_UP(REPLACE, 1), IS(AT)),
+	ROW(renameat, WAITS(FILE_SYSTEM), MOVES(1, 3), IS(AT)),
+	ROW(renameat2, WAITS(FILE_SYSTEM), MOVES(1, 3), IS(AT)),
+	ROW(chdir, WAITS(FILE_SYSTEM)),
+	ROW(fchmodat, WAITS(FILE_SYSTEM)),
+	ROW(readlinkat, WAITS(FILE_SYSTEM)),
+	ROW(utimensat, WAITS(FILE_SYSTEM)),
 
 #ifdef SYS_pause /* Linux's generic table, which arm64 has, leaves all of these out. */
-	[SYS_time] = { DOES(TIME) },
-	[SYS_alarm] = { DOES(ALARM) },
-	[SYS_vfork] = { WAITS(VFORK) },
-	[SYS_pause] = { WAITS(SIGNAL) },
-	[SYS_poll] = { WAITS(POLL), TIMEOUT(MILLISECONDS, 2) },
-	[SYS_select] = { WAITS(SELECT), TIMEOUT(TIMEVAL, 4) },
-	[SYS_epoll_wait] = { WAITS(EPOLL), TIMEOUT(MILLISECONDS, 3), IS(FAILS_AT_STOP) },
-	[SYS_open] = { WAITS(OPEN) },
-	[SYS_creat] = { WAITS(OPEN) },
-	[SYS_access] = { WAITS(FILE_SYSTEM) },
-	[SYS_dup2] = { WAITS(FILE_SYSTEM) },
-	[SYS_lstat] = { WAITS(FILE_SYSTEM) },
-	[SYS_mkdir] = { WAITS(FILE_SYSTEM) },
-	[SYS_readlink] = { WAITS(FILE_SYSTEM) },
-	[SYS_rename] = { WAITS(FILE_SYSTEM) },
-	[SYS_rmdir] = { WAITS(FILE_SYSTEM) },
-	[SYS_stat] = { WAITS(FILE_SYSTEM) },
-	[SYS_unlink] = { WAITS(FILE_SYSTEM) },
+	ROW(time, DOES(TIME)),
+	ROW(alarm, DOES(ALARM)),
+	ROW(vfork, WAITS(VFORK)),
+	ROW(pause, WAITS(SIGNAL)),
+	ROW(poll, WAITS(POLL), TIMEOUT(MILLISECONDS, 2, 0), POLLED),
+	ROW(select, WAITS(SELECT), TIMEOUT(TIMEVAL, 4, 0), STORES(SOME(FD_SETS, 1)), IS(COUNTS_DOWN)),
+	ROW(epoll_create, DOES(EPOLL_CREATE)),
+	ROW(epoll_wait, WAITS(EPOLL), TIMEOUT(MILLISECONDS, 3, 0), EVENTS, IS(FAILS_AT_STOP)),
+	ROW(inotify_init, DOES(WATCH)),
+	ROW(dup2, WAITS(FILE_SYSTEM), DOES(DUP_TO)),
+	ROW(open, WAITS(OPEN), DOES(OPEN), PATH(READ, 0)),
+	ROW(creat, WAITS(OPEN), DOES(CREATE_FILE), PATH(REPLACE, 0)),
+	ROW(getdents, WAITS(FILE), USES(FACT), STORES(BYTES(1)), IS(ON_DESCRIPTOR)),
+	ROW(access, LOOKS_UP(LOOK, 0), USES(FACT)),
+	ROW(stat, LOOKS_UP(LOOK, 0), USES(FACT), STORES(A(struct stat, 1))),
+	ROW(lstat, LOOKS_UP(LOOK, 0), USES(FACT), STORES(A(struct stat, 1))),
+	ROW(mkdir, LOOKS_UP(READ, 0)),
+	ROW(symlink, LOOKS_UP(READ, 1)),
+	ROW(link, LOOKS_UP(READ, 1)),
+	ROW(rename, WAITS(FILE_SYSTEM), MOVES(0, 1)),
+	ROW(rmdir, LOOKS_UP(REPLACE, 0)),
+	ROW(unlink, LOOKS_UP(REPLACE, 0)),
+	ROW(readlink, WAITS(FILE_SYSTEM)),
 #endif
 };
+
+static const struct syscall page_fault = { WAITS(PAGE), FOR("a page of its memory") };
+const struct syscall syscall_halt = { WAITS(HALT), FOR("SIGCONT") };
 /* clang-format on */
 
 const long syscall_endless_wait = SYS_ppoll;
@@ -189,5 +271,7 @@ const struct syscall *syscall_of(long nr)
 {
 	static const struct syscall unknown;
 
+	if (nr == IBUDGET_NO_CALL)
+		return &page_fault;
 	return (unsigned long)nr < sizeof(table) / sizeof(*table) ? &table[nr] : &unknown;
 }

@@ -12,6 +12,9 @@
 
 #define DEV_NULL makedev(1, 3)
 #define DEV_ZERO makedev(1, 5)
+#define DEV_RANDOM makedev(1, 8)
+#define DEV_URANDOM makedev(1, 9)
+#define EVENTFD_DEVICE ((dev_t)-2)
 
 /* The server of a FUSE file may be a thread that is held, so it must not be asked. */
 static bool stat_cached(int directory, const char *path, struct statx *file)
@@ -30,6 +33,8 @@ static enum descriptor_kind kind_of(const struct statx *file, const char *link)
 		return DESCRIPTOR_SOCKET;
 	if (S_ISFIFO(file->stx_mode))
 		return *link == '/' ? DESCRIPTOR_FIFO : DESCRIPTOR_PIPE;
+	if (S_ISCHR(file->stx_mode) && (device == DEV_RANDOM || device == DEV_URANDOM))
+		return DESCRIPTOR_RANDOM;
 	if (S_ISCHR(file->stx_mode))
 		return device == DEV_NULL || device == DEV_ZERO ? DESCRIPTOR_SINK :
 								  DESCRIPTOR_DEVICE;
@@ -54,25 +59,34 @@ void descriptor_look(struct descriptor *descriptor, pid_t tid, int fd)
 		(struct file_id){ makedev(file.stx_dev_major, file.stx_dev_minor), file.stx_ino };
 }
 
-int descriptor_borrow_socket(const struct ibudget_event *event, int fd)
+char *descriptor_name(const struct descriptor *descriptor)
 {
-	struct descriptor wanted;
-	struct statx found;
-	int process, copy;
+	const char *name = descriptor->link;
 
-	descriptor_look(&wanted, event->tid, fd);
-	if (wanted.kind != DESCRIPTOR_SOCKET)
-		return -1;
-	process = (int)syscall(SYS_pidfd_open, event->pid, 0);
-	if (process < 0)
-		return -1;
-	copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
-	close(process);
-	/* The thread may have other descriptors than its process's first. */
-	if (copy < 0 || (stat_cached(copy, "", &found) && found.stx_ino == wanted.id.inode))
-		return copy;
-	close(copy);
-	return -1;
+	switch (descriptor->kind) {
+	case DESCRIPTOR_CLOSED:
+		return g_strdup("closed since");
+	case DESCRIPTOR_FIFO:
+		return g_strconcat("the FIFO ", name, NULL);
+	case DESCRIPTOR_PIPE:
+	case DESCRIPTOR_SOCKET:
+		return g_strndup(name, strcspn(name, ":"));
+	case DESCRIPTOR_EVENTFD:
+	case DESCRIPTOR_ANONYMOUS:
+		name += strcspn(name, ":");
+		name += strspn(name, ":[");
+		return g_strndup(name, strcspn(name, "]"));
+	default:
+		return g_strdup(*name ? name : "hidden");
+	}
+}
+
+struct file_id descriptor_identity(const struct descriptor *descriptor, pid_t tid, int fd)
+{
+	if (descriptor->kind != DESCRIPTOR_EVENTFD)
+		return descriptor->id;
+	return (struct file_id){ EVENTFD_DEVICE,
+				 procfs_number(PROC_PATH(tid, "fdinfo/%d", fd), "eventfd-id:", 10) };
 }
 
 static int open_start(pid_t tid, int directory, const char *path)
@@ -94,6 +108,14 @@ static bool may_meet_fuse(pid_t tid)
 		is_found = g_str_has_prefix(mount->mnt_type, "fuse") &&
 			   strcmp(mount->mnt_type, "fusectl") != 0;
 	return is_found;
+}
+
+mode_t descriptor_type_of(pid_t tid, const char *full)
+{
+	g_autofree char *path = g_strconcat(PROC_PATH(tid, "root"), full, NULL);
+	struct statx file;
+
+	return stat_cached(AT_FDCWD, path, &file) ? file.stx_mode & S_IFMT : 0;
 }
 
 mode_t descriptor_type_at(pid_t tid, int directory, const char *path)

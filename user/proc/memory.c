@@ -120,6 +120,13 @@ ssize_t memory_write_as_call(const struct memory *memory, uint64_t address, cons
 	return copy_as_call(memory, address, buffer, size, IBUDGET_M_WRITE);
 }
 
+int memory_borrow(const struct memory *memory, int fd)
+{
+	struct ibudget_object object = { .size = sizeof(object), .tid = memory->tid, .fd = fd };
+
+	return ibudget_borrow(memory->device, &object);
+}
+
 bool memory_is_shared(const struct memory *memory, int fd, uint64_t address)
 {
 	struct ibudget_object object = {

@@ -39,5 +39,7 @@ bool memory_fail_to_reach(const struct memory *memory);
  * @address? This is cheap.
  */
 bool memory_is_shared(const struct memory *memory, int fd, uint64_t address);
+/* The tool's own copy of the thread's descriptor @fd, or a negative number. Close it soon. */
+int memory_borrow(const struct memory *memory, int fd);
 
 #endif

@@ -93,21 +93,6 @@ char process_state(pid_t tid)
 	return *(procfs_find(&status, "State:\t") ?: "X");
 }
 
-pid_t process_own_id(pid_t tid)
-{
-	struct proc_file status __cleanup(procfs_close) = procfs_open(PROC_PATH(tid, "status"));
-	const char *last = strrchr(procfs_find(&status, "NSpid:") ?: "", '\t');
-
-	return last ? (pid_t)strtol(last, NULL, 10) : tid;
-}
-
-ino_t process_pid_namespace(pid_t tid)
-{
-	struct stat file;
-
-	return stat(PROC_PATH(tid, "ns/pid"), &file) ? 0 : file.st_ino;
-}
-
 /* Its personality file would need the right to attach. The name may hold any byte but NUL. */
 bool process_is_randomised(pid_t tid)
 {

@@ -38,10 +38,7 @@ uint64_t process_auxv(pid_t tid, uint64_t type);
 GStrv process_strings(pid_t tid, const char *name);
 /* The letter that ps shows, or 'X' for a thread that is gone. */
 char process_state(pid_t tid);
-/* The id that the thread has for itself, which is another in a pid namespace of its own. */
-pid_t process_own_id(pid_t tid);
-/* The inode of that namespace, or 0. */
-ino_t process_pid_namespace(pid_t tid);
+
 /* Whether the kernel has given its program random addresses. */
 bool process_is_randomised(pid_t tid);
 /* How many CPUs the thread may run on, or 0 if that is not known. */

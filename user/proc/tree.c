@@ -11,6 +11,7 @@ void tree_open(struct tree *tree, struct ibudget *device, GError **error)
 		.memory = { .device = device, .error = error },
 		.threads = g_ptr_array_new_with_free_func(g_free),
 		.by_id = g_hash_table_new(NULL, NULL),
+		.by_own_id = g_hash_table_new(NULL, NULL),
 		.nr_processes = 1,
 	};
 }
@@ -19,6 +20,7 @@ void tree_close(struct tree *tree)
 {
 	g_ptr_array_unref(tree->threads);
 	g_hash_table_unref(tree->by_id);
+	g_hash_table_unref(tree->by_own_id);
 	bitset_free(&tree->runnable);
 	bitset_free(&tree->blocked);
 }
@@ -30,6 +32,7 @@ void tree_grow(struct tree *tree, unsigned int highest)
 
 		thread->event.thread = ++tree->nr_threads;
 		thread->memory = tree->memory;
+		thread->leader = 1;
 		g_ptr_array_add(tree->threads, thread);
 	}
 }
@@ -56,6 +59,17 @@ static void set_state(struct tree *tree, struct thread *thread, enum thread_stat
 	bitset_put(&tree->blocked, thread->event.thread, state == THREAD_BLOCKED);
 }
 
+void tree_set_blocked(struct tree *tree, struct thread *thread, bool is_blocked)
+{
+	set_state(tree, thread, is_blocked ? THREAD_BLOCKED : THREAD_RUNNABLE);
+}
+
+/* An id has 22 bits. */
+static void *own_key(uint64_t namespace, uint64_t id)
+{
+	return GSIZE_TO_POINTER(namespace << 32 | id);
+}
+
 void tree_end(struct tree *tree, struct thread *thread)
 {
 	if (thread->state == THREAD_EXITED)
@@ -73,13 +87,19 @@ struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event)
 	tree->is_inexact |= event->flags & IBUDGET_E_INEXACT;
 	thread = tree_thread(tree, event->thread);
 	if (!thread || thread->state == THREAD_EXITED || event->type == IBUDGET_EVENT_MISSED ||
-	    event->type == IBUDGET_EVENT_CPU)
+	        event->type == IBUDGET_EVENT_CPU || event->type == IBUDGET_EVENT_SIGNAL)
 		return NULL;
 	if (event->type == IBUDGET_EVENT_BORN) {
 		thread->creator = event->detail;
 		thread->born = ++tree->sequence;
 		tree->nr_processes += event->tid == event->pid;
+		thread->leader = event->tid == event->pid ?
+					 event->thread :
+					 tree_thread(tree, thread->creator)->leader;
 	}
+	if (event->own_tid && event->own_tid != thread->event.own_tid)
+		g_hash_table_insert(tree->by_own_id, own_key(event->pid_namespace, event->own_tid),
+				    thread);
 	tree->instructions += event->instructions - thread->event.instructions;
 	tree_introduce(tree, thread, event->tid, event->pid);
 	thread->event = *event;
@@ -99,6 +119,13 @@ struct thread *tree_find(const struct tree *tree, pid_t tid)
 	struct thread *thread = g_hash_table_lookup(tree->by_id, GINT_TO_POINTER(tid));
 
 	return thread && thread->event.tid == tid ? thread : NULL;
+}
+
+struct thread *tree_find_as(const struct tree *tree, const struct thread *asker, uint64_t id)
+{
+	return id > INT_MAX ? NULL :
+			      g_hash_table_lookup(tree->by_own_id,
+						  own_key(asker->event.pid_namespace, id));
 }
 
 bool tree_knows_id(const struct tree *tree, uint64_t id)

@@ -19,6 +19,7 @@ struct thread {
 	enum thread_state state;
 	enum thread_state earlier_state; /* in front of that event */
 	unsigned int creator;
+	unsigned int leader; /* the first thread of its process */
 	uint64_t born, ended; /* by the tree's @sequence */
 };
 
@@ -26,6 +27,7 @@ struct tree {
 	struct memory memory; /* but for the thread */
 	GPtrArray *threads; /* T1 first */
 	GHashTable *by_id; /* for each id that has been seen, the latest thread to have had it */
+	GHashTable *by_own_id; /* the same for the ids that threads see, by namespace */
 	struct bitset runnable, blocked;
 	unsigned int nr_threads; /* created so far, though some may have yet to be heard of */
 	unsigned int nr_alive;
@@ -35,6 +37,15 @@ struct tree {
 	uint64_t sequence; /* births and exits so far */
 	int wait_status; /* of T1's process */
 	bool is_inexact; /* a count has been */
+};
+
+/* A signal for one of its threads. */
+struct signal_order {
+	const struct thread *thread; /* NULL for none */
+	int number, code;
+	bool is_to_thread; /* else another of its process may take it */
+	uint64_t value;
+	int timer, overrun; /* for SI_TIMER */
 };
 
 /* How an event may say that part of a run goes unseen. */
@@ -54,8 +65,15 @@ void tree_grow(struct tree *tree, unsigned int highest);
 void tree_introduce(struct tree *tree, struct thread *thread, pid_t tid, pid_t pid);
 /* Returns the thread that now has @event as its latest, or NULL if it changes none. */
 struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event);
+/* For a held thread that the scheduler takes to be blocked, and for when that ends. */
+void tree_set_blocked(struct tree *tree, struct thread *thread, bool is_blocked);
 /* For a thread that will have no last event. */
 void tree_end(struct tree *tree, struct thread *thread);
+
+static inline bool thread_is_halted(const struct thread *thread)
+{
+	return thread->event.flags & IBUDGET_E_HALTED;
+}
 
 /* NULL if there is no such thread yet. */
 static inline struct thread *tree_thread(const struct tree *tree, unsigned int number)
@@ -75,6 +93,8 @@ static inline struct thread *tree_thread(const struct tree *tree, unsigned int n
 
 /* The latest thread with that kernel id, or NULL. */
 struct thread *tree_find(const struct tree *tree, pid_t tid);
+/* The latest thread that @asker would know as @id, or NULL. */
+struct thread *tree_find_as(const struct tree *tree, const struct thread *asker, uint64_t id);
 /* Has any of the threads ever had that id? */
 bool tree_knows_id(const struct tree *tree, uint64_t id);
 /* Is a thread of @pid alive, of those that have been heard of? */

@@ -20,26 +20,55 @@ static __printf(3, 4) void complain(const struct divergence *d, unsigned int lin
 		diverge(d->error, "%s", text);
 }
 
+void diverge_add_line(const struct divergence *d, unsigned int line)
+{
+	if (line && !error_is_fatal(*d->error))
+		g_prefix_error(d->error, "%s:%u: ", d->source, line);
+}
+
+/* Only what is known, and in the order in which the run has met it. NULL if that is nothing. */
+static char *find_cause(const struct divergence *d, unsigned int line)
+{
+	const struct risks *risks = &d->model->risks;
+	const char *met = risks->difference ?: risks->first, *changes = line ? d->changes : NULL;
+
+	if (d->model->tree->is_inexact)
+		return g_strdup("the counter is not exact, so use --engine step");
+	if (met || changes)
+		return g_strconcat("what differs: ", changes ?: "", met && changes ? ", and " : "", met,
+				   NULL);
+	if (!line || !d->was_recorded)
+		return NULL;
+	return g_strdup(
+		inputs_are_given(&d->model->world.inputs) ?
+			"no call, file or machine fact that was recorded differs up to there" :
+			"no machine fact differs, and the schedule has no inputs to compare calls and files with");
+}
+
 /* @advice is for a schedule that was written by hand. */
 static void contrast(const struct divergence *d, unsigned int line, const char *expected,
 		     const char *found, const char *advice)
 {
-	const char *cause = d->model->risks.first ?: line ? d->suspect : NULL;
+	g_autofree char *cause = find_cause(d, line);
 
-	if (d->model->tree->is_inexact)
-		cause = "the counter is not exact, so use --engine step";
-	complain(d, line, "expected %s, but %s; %s%s", expected, found,
-		 cause ? "likely cause: " : "", cause ?: advice);
+	complain(d, line, "expected %s, but %s; %s", expected, found, cause ?: advice);
 }
 
 static char *describe_turn(const struct turn *turn)
 {
-	static const char *const finishes[] = { "be", "block", "exit" };
+	static const char *const finishes[NR_FINISHES] = {
+		"be", "block", "exit", "wake a thread", "make a call", "get input",
+	};
 	const struct landmark *landmark = &turn->landmark;
 
 	switch (turn->kind) {
 	case TURN_TIMEOUT:
 		return g_strdup_printf("T%u to be in a sleep or a timed wait", turn->thread);
+	case TURN_TIMER:
+		return g_strdup_printf("T%u to have set a timerfd", turn->thread);
+	case TURN_SIGNAL:
+	case TURN_TIME:
+		return g_strdup_printf("T%u to be there", turn->thread);
 	case TURN_UNTIL_LOCATION:
 		if (turn->count > 1)
 			return g_strdup_printf("T%u to reach %s %s times", turn->thread,
@@ -70,10 +99,10 @@ static void contrast_with_state(const struct divergence *d, const struct turn *t
 
 	if (thread->state == THREAD_BLOCKED) {
 		state = "it is blocked: it ";
-		detail = wait_describe(&d->model->waits, d->symbols, thread);
-		if (wait_of(&d->model->waits, thread)->timed.call)
+		detail = wait_describe(&d->model->wakers, d->symbols, thread);
+		if (bitset_has(&d->model->waits.timed, turn->thread))
 			advice = "end its wait first, with a timeout line";
-		else if (turn->kind != TURN_TIMEOUT)
+		else if (turn_runs(turn))
 			advice = "first run the thread that will wake it";
 	} else if (thread->state != THREAD_EXITED) {
 		state = "it is at ";

@@ -12,8 +12,8 @@ struct divergence {
 	struct symbol_cache *symbols;
 	GError **error;
 	const char *source; /* the file that turns with a line number come from */
-	/* If that says what it was recorded on: the likely cause, where nothing in the run is. */
-	char *suspect;
+	bool was_recorded; /* that file says on what */
+	char *changes; /* how this run's start differs from that; or NULL */
 };
 
 /* @thread, which may be NULL, cannot take the turn. */
@@ -22,6 +22,8 @@ void diverge_at_start(const struct divergence *d, const struct turn *turn,
 /* @progress is PROGRESS_SHORT or worse. */
 void diverge_on_the_way(const struct divergence *d, const struct position *position,
 			enum progress progress);
+/* Puts the line, unless that is 0, in front of a divergence that the model has found. */
+void diverge_add_line(const struct divergence *d, unsigned int line);
 /* For a run that is over, unless it has ended as @schedule expects. */
 void diverge_unless_expected(const struct divergence *d, const struct schedule *schedule,
 			     struct ending ending);

@@ -17,11 +17,27 @@ struct schedule header_from_spec(const struct target_spec *spec)
 	return schedule;
 }
 
-bool header_to_spec(const struct schedule *schedule, const char *path, struct target_spec *spec,
+void header_withhold(struct schedule *schedule, const struct target_spec *spec)
+{
+	for (char **word = schedule->environment.words; word && *word; word++) {
+		if (!spec_sets(spec, *word, strcspn(*word, "=")))
+			schedule_withhold(schedule, *word);
+	}
+}
+
+bool header_to_spec(struct schedule *schedule, const char *path, struct target_spec *spec,
 		    GError **error)
 {
+	GStrv environment;
+
+	if (!schedule_open_inputs(schedule, path, error))
+		return false;
+	environment = schedule_environment(schedule);
+	g_strfreev(schedule->variables);
+	schedule->variables = environment;
 	spec->program = spec->program ?: schedule->command.words;
-	spec->environment = schedule->environment.words;
+	spec->environment = environment;
+	spec->descriptors = schedule->descriptors;
 	spec->no_pin |= schedule->no_pin;
 	return spec->program ||
 	       fail(error,
@@ -78,13 +94,16 @@ static GStrv fingerprint_take(const struct symbols *symbols)
 	return g_memdup2(facts, sizeof(facts));
 }
 
-static char *likely_cause(char **recorded, char **present)
+/* The inputs answer for its streams. */
+static char *list_changes(char **recorded, char **present, bool has_inputs)
 {
 	GString *changes = g_string_new(NULL);
 
 	for (char **fact = present; *fact; fact++) {
 		int length = (int)strcspn(*fact, "=") + 1;
 
+		if (has_inputs && g_str_has_prefix(*fact, "std"))
+			continue;
 		for (char **old = recorded; *old; old++) {
 			if (!strncmp(*old, *fact, length) && strcmp(*old, *fact) != 0)
 				g_string_append_printf(changes, "%s%.*s was %s and is now %s",
@@ -92,11 +111,7 @@ static char *likely_cause(char **recorded, char **present)
 						       *old + length, *fact + length);
 		}
 	}
-	if (!changes->len)
-		g_string_append(
-			changes,
-			"an edit of the schedule, or a change in the program's arguments or files");
-	return g_string_free(changes, false);
+	return g_string_free(changes, !changes->len);
 }
 
 /* NULL if it has died already. */
@@ -132,5 +147,5 @@ char *header_check(const struct schedule *schedule, const char *path, struct tar
 		diverge(target->error,
 			"%s:%u: the program has been rebuilt: its build id is %s, not %.64s; use the old build, record again, or delete this line to try the turns anyway",
 			path, recorded->line, id ?: "none", recorded->words[0]);
-	return facts ? likely_cause(schedule->machine.words, facts) : NULL;
+	return facts ? list_changes(schedule->machine.words, facts, schedule->journal) : NULL;
 }

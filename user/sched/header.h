@@ -8,15 +8,20 @@
 
 /* A new schedule with the command, the pins and the whole environment that @spec would launch. */
 struct schedule header_from_spec(const struct target_spec *spec);
-/* The reverse. What @spec has already comes first. */
-bool header_to_spec(const struct schedule *schedule, const char *path, struct target_spec *spec,
+/* Takes the values that the user has not put on the command line out of that environment. */
+void header_withhold(struct schedule *schedule, const struct target_spec *spec);
+/*
+ * The reverse of both, which opens the inputs of a schedule from @path. What @spec has already comes
+ * first. It lasts as long as the schedule.
+ */
+bool header_to_spec(struct schedule *schedule, const char *path, struct target_spec *spec,
 		    GError **error);
 
 /* These two are for a program in front of its first instruction. */
 void header_add_machine(struct schedule *schedule, struct target *target);
 /*
- * Sets the run's error if this is not the program that was recorded. If the schedule says what it was
- * recorded on, returns the likely cause of a divergence, which the caller frees.
+  * Sets the run's error if this is not the program that was recorded. Returns how the machine differs
+ * from the one that it was recorded on, or NULL. The caller frees it.
  */
 char *header_check(const struct schedule *schedule, const char *path, struct target *target);
 

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/random.h"
+#include "model/agenda.h"
 #include "sched/landmark.h"
 #include "symbols/names.h"
 
@@ -32,24 +33,43 @@ static uint32_t registers_with_ids(const struct tree *tree, const struct thread 
 	for (size_t i = 0; i < arch_nr_general_registers; i++) {
 		uint64_t value = thread->event.regs[arch_general_registers[i]];
 
-		found |= (uint32_t)tree_knows_id(tree, value & ~(uint64_t)FUTEX_WAITERS) << i;
+		found |= (uint32_t)!!tree_find_as(tree, thread, value & ~(uint64_t)FUTEX_WAITERS) << i;
 	}
 	return found;
 }
 
-struct landmark landmark_of(const struct waits *waits, struct symbol_cache *symbols,
-			    const struct thread *thread)
+/* Only what a replay is sure to meet too. Whether a call waits for the outside world is not that. */
+static enum turn_finish finish_of(const struct model *model, const struct thread *thread,
+				  bool has_yielded)
+{
+	const struct wait *wait = wait_of(&model->waits, thread);
+	const struct ibudget_event *event = &thread->event;
+
+	if (wait->is_input && (event->instructions == wait->count || event->instructions == wait->ended_at))
+		return FINISH_INPUT;
+	if (thread->state == THREAD_BLOCKED && !(event->flags & IBUDGET_E_HELD))
+		return wait_is_certain(&model->wakers, thread) ? FINISH_BLOCKED : FINISH_UNSTATED;
+	if (!model_is_whole(model))
+		return FINISH_UNSTATED;
+	if (event->type == IBUDGET_EVENT_WOKE && model->has_woken_inside)
+		return FINISH_WOKE;
+	return has_yielded || agenda_is_at_a_clock(model, thread) ? FINISH_CALL : FINISH_UNSTATED;
+}
+
+struct landmark landmark_of(const struct model *model, struct symbol_cache *symbols,
+			    const struct thread *thread, bool has_yielded)
 {
 	struct landmark landmark = { 0 };
 
+	/* It may have died of that signal, or have been held behind the start of its handler. */
+	if (mail_has_news_from_outside(&model->mail))
+		return landmark;
 	if (thread->state == THREAD_EXITED)
 		return (struct landmark){ .finish = FINISH_EXITED };
 	landmark.place = names_place(symbols, thread);
-	/* Whether a call waits for the outside world is not for a schedule to say. */
-	if (thread->state == THREAD_BLOCKED && wait_of(waits, thread)->waker == WAKER_INSIDE)
-		landmark.finish = FINISH_BLOCKED;
+	landmark.finish = finish_of(model, thread, has_yielded);
 	if (landmark.place && has_own_registers(thread)) {
-		landmark.left_out = registers_with_ids(waits->tree, thread);
+		landmark.left_out = registers_with_ids(model->tree, thread);
 		landmark.hash = hash(thread, landmark.left_out);
 	}
 	return landmark;

@@ -4,12 +4,12 @@
 #define IBUDGET_SCHED_LANDMARK_H
 
 #include "format/schedule.h"
-#include "model/waits.h"
+#include "model/model.h"
 #include "symbols/cache.h"
 
 /* Its place lasts until the symbols are next used. */
-struct landmark landmark_of(const struct waits *waits, struct symbol_cache *symbols,
-			    const struct thread *thread);
+struct landmark landmark_of(const struct model *model, struct symbol_cache *symbols,
+			    const struct thread *thread, bool has_yielded);
 /* False only if both the landmark and the thread have registers to compare, and they differ. */
 bool landmark_has_registers_of(const struct landmark *landmark, const struct thread *thread);
 

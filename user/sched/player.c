@@ -32,15 +32,13 @@ static bool next_event(void *context, struct ibudget_event *event, int timeout_m
 	for (uint64_t silence = 0; !error_is_fatal(*player->target.error);
 	     silence += interval_ms * NS_PER_MS) {
 		bool is_last = timeout_ms >= 0 && timeout_ms <= interval_ms;
-		enum vigil_finding finding;
+		
 
 		if (player->ticker.tick)
 			player->ticker.tick(player->ticker.context);
 		show_progress(player);
-		finding = vigil_look(&player->vigil, &player->target, &player->scheduler.model,
-				     timeout_ms < 0 ? silence : 0);
-		if (finding) {
-			player->has_hung = finding == VIGIL_HANG;
+		if (vigil_look(&player->vigil, &player->target, &player->scheduler.model,
+			       timeout_ms < 0 ? silence : 0)) {
 			scheduler_abandon(&player->scheduler);
 			break;
 		}
@@ -81,11 +79,13 @@ static void begin(struct player *player, const struct schedule *plan, const char
 	player->policy = policy_after(plan);
 	player->runner.divergence.source = source;
 	scheduler_start(&player->scheduler, plan, mode);
-	player->runner.divergence.suspect = header_check(plan, source, &player->target);
+	player->runner.divergence.was_recorded = plan->machine.words;
+	player->runner.divergence.changes = header_check(plan, source, &player->target);
 }
 
 bool player_start(struct player *player, const struct schedule *plan, const char *source)
 {
+	scheduler_prepare(&player->scheduler, plan, MODEL_LAUNCHED);
 	if (target_start(&player->target, &player->scheduler.request))
 		begin(player, plan, source, MODEL_LAUNCHED);
 	return !error_is_fatal(*player->target.error);
@@ -99,6 +99,7 @@ void player_join(struct player *player, const struct schedule *plan, const char 
 	player->scheduler.host = host;
 	target->pins = mode != MODEL_ATTACHED && !plan->no_pin && !target->spec->no_pin;
 	target->symbols.is_under_debugger = true;
+	scheduler_prepare(&player->scheduler, plan, mode);
 	tree_grow(&target->tree, nr_threads);
 	begin(player, plan, source, mode);
 }
@@ -116,6 +117,7 @@ bool player_next(struct player *player, struct turn *turn)
 		}
 		player->vigil.patience = player->vigil.patience ?: player->policy.patience.idle;
 		player->vigil.bounds_afterlife = true;
+		scheduler_bring_inputs(s);
 		choice = policy_choose(&player->policy, &s->model);
 		*turn = choice.turn;
 		player->has_hung = choice.kind == CHOICE_HANG;
@@ -161,14 +163,6 @@ void player_check_ending(const struct player *player)
 					player_ending(player));
 }
 
-static json_t *describe_stop(const struct thread *thread)
-{
-	return json_pack("{sososnsnsnsssnss}", "thread", json_thread(thread->event.thread), "pc",
-			 json_address(thread->event.pc), "symbol", "file", "line", "object",
-			 "SIGCONT", "holder", "text",
-			 "is stopped by a signal, and waits for SIGCONT");
-}
-
 json_t *player_waits(struct player *player)
 {
 	struct target *target = &player->target;
@@ -178,10 +172,8 @@ json_t *player_waits(struct player *player)
 		return waits;
 	tree_for_each(thread, &target->tree) {
 		if (thread->state == THREAD_BLOCKED)
-			json_array_append_new(waits, wait_as_json(&player->scheduler.model.waits,
+			json_array_append_new(waits, wait_as_json(&player->scheduler.model.wakers,
 								  &target->symbols, thread));
-		else if (thread->state == THREAD_RUNNABLE && player->has_hung)
-			json_array_append_new(waits, describe_stop(thread));
 	}
 	return waits;
 }
@@ -201,11 +193,13 @@ int player_close(struct player *player, bool kills)
 		if (!target->has_reaped)
 			kill(target->child, SIGKILL);
 		scheduler_kill(&player->scheduler);
+	} else if (target->child) {
+		scheduler_let_go(&player->scheduler);
 	}
 	status = target_finish(target);
 	player->runner.history = NULL;
 	runner_drop(&player->runner);
-	g_free(player->runner.divergence.suspect);
+	g_free(player->runner.divergence.changes);
 	if (player->scheduler.has_started)
 		model_close(&player->scheduler.model);
 	target_close(target);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
+#include "model/agenda.h"
 #include "model/deadlock.h"
 #include "sched/policy.h"
 
@@ -7,6 +8,11 @@
 #define LONGEST_TURN (100 * POLICY_QUANTUM)
 /* One long timeout takes the clock past any bound, and the program may well end after it. */
 #define TIMEOUTS_OF_A_HANG 8
+/* A preemption costs about a million instructions, which a long run should not pay all the time. */
+#define SHARE_OF_A_QUANTUM 8
+#define LARGEST_QUANTUM 50000000
+/* Where no visitor is expected, one that is just then on its way still gets this long. */
+#define GRACE (NS_PER_SECOND / 4)
 
 struct policy policy_round_robin(enum outlook outlook)
 {
@@ -27,19 +33,17 @@ struct policy policy_after(const struct schedule *schedule)
 struct policy policy_seeded(uint64_t seed, uint64_t quantum)
 {
 	/* Not the sequence of getrandom(), which starts from the same seed. */
-	return (struct policy){ .is_seeded = true, .quantum = quantum, .random = ~seed };
+	return (struct policy){ .is_seeded = true, .grows = !quantum,
+				.quantum = quantum ?: POLICY_QUANTUM, .random = ~seed };
 }
 
 /* Preempting the only runnable thread would cost a stepped tail and change nothing. */
 static void run_alone(const struct model *model, struct turn *turn)
 {
-	const struct thread *earliest = waits_earliest(&model->waits);
-
 	turn->thread = bitset_next(&model->tree->runnable, 0);
 	turn->early_ends = END_AFTER_WAKE | END_WHEN_DUE;
 	turn->count = model->tree->blocked.count ? LONGEST_TURN : IBUDGET_UNLIMITED;
-	if (earliest)
-		turn->count = MIN(turn->count, model_time_to(model, earliest));
+	
 }
 
 static void choose_in_order(struct policy *policy, const struct model *model, struct turn *turn)
@@ -66,13 +70,18 @@ static void choose_in_order(struct policy *policy, const struct model *model, st
 static void choose_at_random(struct policy *policy, const struct model *model, struct turn *turn)
 {
 	const struct bitset *runnable = &model->tree->runnable;
+	uint64_t quantum = policy->quantum;
 
 	if (runnable->count == 1) {
 		run_alone(model, turn);
 		return;
 	}
 	turn->thread = bitset_at(runnable, random_below(&policy->random, runnable->count));
-	turn->count = 1 + random_below(&policy->random, policy->quantum);
+	if (policy->grows)
+		quantum = CLAMP(tree_thread(model->tree, turn->thread)->event.instructions /
+					SHARE_OF_A_QUANTUM,
+				quantum, LARGEST_QUANTUM);
+	turn->count = 1 + random_below(&policy->random, quantum);
 	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD;
 	/* gdb could not replay anything else: it keeps the parent's threads stopped meanwhile. */
 	if (waits_vforker(&model->waits) && bitset_has(runnable, model->waits.vfork_child))
@@ -85,29 +94,37 @@ static uint64_t patience_left(const struct policy *policy, const struct model *m
 	if (policy->late_timeouts >= TIMEOUTS_OF_A_HANG)
 		return 0;
 	return policy->patience.idle ?
-		       less(policy->patience.idle, model->realtime.idle - policy->idle_before) :
+		       less(policy->patience.idle, model->idle - policy->idle_before) :
 		       UINT64_MAX;
 }
 
-static const struct thread *waits_for_outside(const struct policy *policy,
-					      const struct model *model)
+static const struct thread *first_waiter(const struct model *model, enum waker least)
 {
 	tree_for_each_in(thread, model->tree, &model->tree->blocked) {
-		if (wait_may_end(&model->wakers, thread) &&
-		    (policy->outlook == SIGNALS_MAY_COME ||
-		     !wait_needs_a_signal(&model->wakers, thread)))
+		if (waker_of(&model->wakers, thread) >= least)
 			return thread;
 	}
 	return NULL;
 }
 
-/* For a deadlock but for signals: a thread for whose sake one is given some time to come, or NULL. */
-static const struct thread *awaits_a_signal(const struct policy *policy, const struct model *model)
+static const struct thread *waits_for_outside(const struct policy *policy,
+					      const struct model *model)
 {
-	if (policy->outlook != SIGNALS_UNLIKELY || !patience_left(policy, model))
+	return first_waiter(model, policy->outlook == SIGNALS_MAY_COME ? WAKER_SIGNAL : WAKER_UNKNOWN);
+}
+
+/* For a deadlock but for signals and visitors: a thread for whose sake those get @time, or NULL. */
+static const struct thread *awaits_the_unlikely(const struct policy *policy,
+						const struct model *model, uint64_t *time)
+{
+	if (policy->outlook == SIGNALS_NONE)
+		*time = MIN(*time, less(GRACE, model->silence));
+	if (!*time)
 		return NULL;
 	tree_for_each_in(thread, model->tree, &model->tree->blocked) {
-		if (wait_is_ready_for_a_signal(&model->wakers, thread))
+		if (waker_of(&model->wakers, thread) == WAKER_VISITOR ||
+		    (policy->outlook == SIGNALS_UNLIKELY &&
+		     wait_is_ready_for_a_signal(&model->wakers, thread)))
 			return thread;
 	}
 	return NULL;
@@ -116,21 +133,11 @@ static const struct thread *awaits_a_signal(const struct policy *policy, const s
 /* Waits that are in doubt are the deadlock that a schedule expects, once nothing has come. */
 static bool is_stuck_as_expected(const struct policy *policy, const struct model *model)
 {
-	if (!policy->expects_deadlock || model->realtime.silence < HANG_IDLE)
-		return false;
-	tree_for_each_in(thread, model->tree, &model->tree->blocked) {
-		if (wait_has_a_known_waker(&model->wakers, thread))
-			return false;
-	}
-	return true;
+	return policy->expects_deadlock && model->silence >= HANG_IDLE &&
+	       !first_waiter(model, WAKER_READER);
 }
 
-static struct choice time_out(unsigned int thread)
-{
-	return (struct choice){ .turn = { .kind = TURN_TIMEOUT, .thread = thread } };
-}
-
-/* No thread can run, and none has a virtual timeout. */
+/* No thread can run, and no timeout or timer is to come. */
 static struct choice choose_when_stuck(const struct policy *policy, struct model *model)
 {
 	const struct thread *waiter = waits_for_outside(policy, model);
@@ -138,7 +145,7 @@ static struct choice choose_when_stuck(const struct policy *policy, struct model
 
 	if (!waiter && wakers_look_again(&model->wakers))
 		waiter = waits_for_outside(policy, model);
-	waiter = waiter ?: awaits_a_signal(policy, model);
+	waiter = waiter ?: awaits_the_unlikely(policy, model, &patience);
 	if (!waiter || waits_form_a_cycle(&model->waits) || is_stuck_as_expected(policy, model))
 		return (struct choice){ .kind = CHOICE_OVER };
 	return (struct choice){ .kind = patience ? CHOICE_LISTEN : CHOICE_HANG,
@@ -148,43 +155,42 @@ static struct choice choose_when_stuck(const struct policy *policy, struct model
 
 /* No thread can run. Virtual time must not jump ahead of a world that takes real time to answer. */
 static struct choice choose_when_asleep(struct policy *policy, struct model *model,
-					const struct thread *earliest)
+					const struct due *due)
 {
-	uint64_t patience = patience_left(policy, model), left = model_time_to(model, earliest);
-	bool has_waiter =
-		left &&
-		(waits_for_outside(policy, model) ||
-		 (wakers_find_newcomer(&model->wakers) && waits_for_outside(policy, model)));
+	uint64_t patience = patience_left(policy, model);
 
-	left = MIN(left,
-		   less(wait_of(&model->waits, earliest)->idle_at_deadline, model->realtime.idle));
 	if (!patience)
 		return (struct choice){ .kind = CHOICE_HANG };
-	if (has_waiter && left)
-		return (struct choice){ .kind = CHOICE_LISTEN, .time = MIN(patience, left) };
+	if (due->in && (first_waiter(model, WAKER_VISITOR) || wakers_find_newcomer(&model->wakers)))
+		return (struct choice){ .kind = CHOICE_LISTEN, .time = MIN(patience, due->in) };
 	policy->late_timeouts +=
 		policy->patience.time && vtime_now(&model->vtime) >= policy->patience.time;
-	return time_out(earliest->event.thread);
+	return (struct choice){ .turn = due->turn };
 }
 
 struct choice policy_choose(struct policy *policy, struct model *model)
 {
-	const struct thread *earliest = waits_earliest(&model->waits);
-	struct choice choice = { .turn.kind = TURN_AT_MOST };
+	struct choice choice = { 0 };
+	struct due due;
 
 	if (!policy->has_begun)
-		policy->idle_before = model->realtime.idle;
+		policy->idle_before = model->idle;
 	policy->has_begun = true;
-	if (model->waits.expired.count)
-		return time_out(bitset_next(&model->waits.expired, 0));
+	if (mail_next(&model->mail, &choice.turn))
+		return choice;
 	if (!model->tree->runnable.count) {
 		if (tree_first_has_ended(model->tree))
 			return (struct choice){ .kind = CHOICE_OVER };
-		return earliest ? choose_when_asleep(policy, model, earliest) :
-				  choose_when_stuck(policy, model);
+		due = agenda_on_the_wall(model);
+		return due.turn.thread ? choose_when_asleep(policy, model, &due) :
+					 choose_when_stuck(policy, model);
 	}
-	if (earliest && !model_time_to(model, earliest))
-		return time_out(earliest->event.thread);
+	due = agenda_next(model);
+	if (!due.in)
+		return (struct choice){ .turn = due.turn };
+	if (agenda_time(model, &choice.turn))
+		return choice;
+	choice.turn = (struct turn){ .kind = TURN_AT_MOST };
 	(policy->is_seeded ? choose_at_random : choose_in_order)(policy, model, &choice.turn);
 	return choice;
 }

@@ -18,7 +18,7 @@
 /* What is expected from outside. */
 enum outlook {
 	SIGNALS_MAY_COME,
-	SIGNALS_NONE, /* so a wait that only one could end is part of a deadlock */
+	SIGNALS_NONE, /* nor visitors, so a wait that only those could end is part of a deadlock */
 	SIGNALS_UNLIKELY, /* the same, but a program that is ready for one gets its patience first */
 };
 
@@ -33,6 +33,7 @@ struct policy {
 	struct patience patience;
 	enum outlook outlook;
 	bool is_seeded; /* else threads take turns in order */
+	bool grows; /* a thread's quantum does, with its count */
 	bool expects_deadlock;
 
 	uint64_t random;
@@ -59,7 +60,7 @@ struct choice {
 struct policy policy_round_robin(enum outlook outlook);
 /* What follows a schedule's last line. Only one that expects a hang runs out of patience. */
 struct policy policy_after(const struct schedule *schedule);
-/* A random thread for 1 to @quantum instructions. */
+/* A random thread for 1 to @quantum instructions. With 0 the quantum grows. */
 struct policy policy_seeded(uint64_t seed, uint64_t quantum);
 struct choice policy_choose(struct policy *policy, struct model *model);
 

@@ -28,6 +28,7 @@ struct position {
 	const struct thread *thread;
 	struct symbol_cache *symbols;
 	bool is_rough; /* the run's counter has no exact model */
+	bool has_moved; /* the thread has been let go in this turn */
 	uint64_t first_count, first_error; /* the thread's, at the start of the turn */
 	/* For seekers: */
 	struct arrivals *arrivals; /* or NULL. The runner keeps it up to date, and ends it. */

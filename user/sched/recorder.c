@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/wait.h>
+
 #include "base/error.h"
 #include "base/log.h"
 #include "sched/header.h"
@@ -38,14 +40,33 @@ static void cut(struct recorder *recorder, const char *why)
 	recorder->is_cut = true;
 }
 
+/* What a handler does is part of the run. It is saved at once, in case a harsher signal follows. */
+static bool is_interrupted(struct recorder *recorder)
+{
+	const struct player *player = recorder->player;
+	const struct tree *tree = &player->target.tree;
+	int number = player->target.signals->interruption ?: player->scheduler.model.signal;
+	pid_t pid = tree_thread(tree, 1)->event.pid;
+
+	if (!is_interruption(number) || number == recorder->heeded)
+		return false;
+	if (tree_first_has_ended(tree) ?
+		    WIFSIGNALED(tree->wait_status) :
+		    !((procfs_signals(pid, "SigCgt:") | procfs_signals(pid, "SigBlk:")) &
+		      SIGNAL_BIT(number)))
+		return true;
+	recorder->heeded = number;
+	recorder->next_save = 0;
+	return false;
+}
+
 static void keep_turns(void *context)
 {
 	struct recorder *recorder = context;
-	const struct player *player = recorder->player;
 
 	if (recorder->is_cut)
 		return;
-	if (player->target.signals->interruption || is_interruption(player->scheduler.model.signal))
+	if (is_interrupted(recorder))
 		cut(recorder, "interrupted");
 	else if (recorder->schedule.turns->len >= SCHEDULE_MAX_TURNS - 1)
 		cut(recorder, "a schedule can hold no more turns (raise --quantum)");
@@ -65,8 +86,12 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 		schedule->seed = seed;
 	else
 		generator_make_key(schedule->key);
-	if (!player_start(player, schedule, NULL))
+	header_withhold(schedule, player->target.spec);
+	if ((recorder->max_input && !schedule_is_stream(recorder->path) &&
+	     !schedule_begin_inputs(schedule, -1, recorder->max_input, error)) ||
+	    !player_start(player, schedule, NULL))
 		return false;
+	player->scheduler.model.is_recorded = true;
 	header_add_machine(schedule, &player->target);
 	player->scheduler.model.cpus = schedule->cpus;
 	/* The schedule is its history from here on, and no plan. */
@@ -83,5 +108,6 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 		return !error_is_fatal(*error);
 	if (!*error)
 		schedule->expect = player_ending(player);
+	world_end(&player->scheduler.model.world);
 	return save(recorder);
 }

@@ -9,7 +9,9 @@ struct recorder {
 	struct player *player;
 	struct schedule schedule;
 	const char *path;
+	uint64_t max_input; /* bytes; with 0 no inputs are kept */
 	double next_save;
+	int heeded; /* the latest signal that asks a program to end, if it has a handler for that */
 	bool is_cut;
 };
 

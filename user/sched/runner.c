@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/error.h"
+#include "model/agenda.h"
 #include "sched/landmark.h"
 #include "sched/runner.h"
 
 /* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000
 
-static struct wait *wait_in(const struct runner *r, const struct thread *thread)
-{
-	return wait_of(&r->scheduler->model.waits, thread);
-}
-
 static struct landmark landmark_here(const struct runner *r)
 {
-	return landmark_of(&r->scheduler->model.waits, r->position.symbols, r->position.thread);
+	return landmark_of(&r->scheduler->model, r->position.symbols, r->position.thread,
+			   r->has_yielded && position_ran(&r->position) == r->position.turn.count);
 }
 
 static void remember(struct runner *r)
@@ -21,7 +19,7 @@ static void remember(struct runner *r)
 	struct turn line = { .thread = thread->event.thread, .count = position_ran(&r->position) };
 	bool continues = r->last_run == line.thread;
 
-	if (!line.count && thread->state != THREAD_EXITED)
+	if (!line.count && (thread->state == THREAD_RUNNABLE || !r->position.has_moved))
 		return;
 	r->turns += !continues;
 	r->last_run = thread->state == THREAD_RUNNABLE ? line.thread : 0;
@@ -41,7 +39,7 @@ static void remember(struct runner *r)
 
 void runner_drop(struct runner *r)
 {
-	if (r->position.thread && r->position.turn.kind != TURN_TIMEOUT)
+	if (r->position.thread && turn_runs(&r->position.turn))
 		remember(r);
 	g_clear_pointer(&r->position.arrivals, arrivals_end);
 	r->position.thread = NULL;
@@ -49,7 +47,7 @@ void runner_drop(struct runner *r)
 
 bool runner_save(struct runner *r, const char *path, bool signalled, GError **error)
 {
-	const struct thread *thread = r->position.thread;
+	const struct thread *thread = turn_runs(&r->position.turn) ? r->position.thread : NULL;
 	struct turn line = { .thread = r->position.turn.thread };
 	size_t nr_turns = r->history->turns->len;
 	bool is_saved;
@@ -99,28 +97,51 @@ static const struct seeker *seeker_of(const struct position *position)
 	}
 }
 
+/* Format 1 has no line for the end of such a wait, unless the clock has been moved. */
+static bool times_out_unasked(const struct model *model, const struct thread *thread)
+{
+	return !model_is_whole(model) && bitset_has(&model->waits.timed, thread->event.thread) &&
+	       !timed_wait_needs_a_line(thread_syscall(thread));
+}
+
+/* For a blocked thread that a line needs. Where inputs are given, so are all signals from outside. */
+static bool is_worth_waiting_for(const struct model *model, const struct thread *thread)
+{
+	enum waker waker = waker_of(&model->wakers, thread);
+
+	if (!inputs_are_given(&model->world.inputs))
+		return waker != WAKER_INSIDE || times_out_unasked(model, thread);
+	return waker > WAKER_SIGNAL &&
+	       exchange_of(&model->world.inputs, thread)->state != EXCHANGE_ENDLESS;
+}
+
 static bool ends_early(const struct runner *r)
 {
 	const struct model *model = &r->scheduler->model;
 	const struct thread *thread = r->position.thread;
 	unsigned int ends = r->position.turn.early_ends;
-	const struct thread *earliest = ends & END_WHEN_DUE ? waits_earliest(&model->waits) : NULL;
+	struct turn time;
 
 	return ((ends & END_AFTER_WAKE) && model->tree->wake_ups != r->first_wake_ups) ||
-	       (earliest && !model_time_to(model, earliest)) ||
 	       ((ends & END_AT_POINT) && thread->event.type == IBUDGET_EVENT_POINT) ||
-	       ((ends & END_BEFORE_EXIT_GROUP) && thread_is_offered(thread, EFFECT_EXIT_GROUP));
+	       ((ends & END_BEFORE_EXIT_GROUP) && thread_is_offered(thread, EFFECT_EXIT_GROUP)) ||
+	       ((ends & END_WHEN_DUE) && agenda_is_at_a_clock(model, thread) &&
+		!agenda_next(model).in) ||
+	       agenda_time(model, &time);
 }
 
 static bool is_open_turn_over(struct runner *r)
 {
+	const struct model *model = &r->scheduler->model;
 	const struct thread *thread = r->position.thread;
 	const struct turn *turn = &r->position.turn;
 	uint64_t ran;
 
-	if (turn->kind == TURN_TIMEOUT)
-		return thread->state != THREAD_BLOCKED && !wait_in(r, thread)->real_timeout.length;
-	if (thread->state == THREAD_BLOCKED && wait_in(r, thread)->waker == WAKER_READER &&
+	if (thread->state == THREAD_BLOCKED && !r->position.has_moved && model_is_whole(model) &&
+	    turn->kind == TURN_UNTIL_BLOCK)
+		return !is_worth_waiting_for(model, thread);
+	if (thread->state == THREAD_BLOCKED && !model->mail.news->len &&
+	    wait_is_for_a_reader(&model->wakers, thread) &&
 	    (scheduler_listen(r->scheduler, PATIENCE_MS) || r->scheduler->pause_wanted))
 		return false;
 	if (thread->state != THREAD_RUNNABLE || turn->kind == TURN_UNTIL_BLOCK)
@@ -129,7 +150,10 @@ static bool is_open_turn_over(struct runner *r)
 	if (ran > turn->count)
 		risks_add(&r->scheduler->model.risks, RISK_OVERSHOT, thread,
 			  "was stopped late (raise --margin)");
-	return ran >= turn->count || (ran && ends_early(r));
+	/* A timer that the turn has set may be due before its end. */
+	if (turn->early_ends & END_WHEN_DUE)
+		r->position.turn.count = MIN(turn->count, plus(ran, MAX(agenda_next(model).in, !ran)));
+	return ran >= turn->count || model->mail.news->len || (ran && ends_early(r));
 }
 
 static enum turn_result check_turn(struct runner *r)
@@ -152,7 +176,7 @@ static enum turn_result check_turn(struct runner *r)
 		return TURN_DONE;
 	if (progress == PROGRESS_ON_THE_WAY ||
 	    (progress == PROGRESS_SHORT && position->thread->state == THREAD_BLOCKED &&
-	     wait_may_end(&r->scheduler->model.wakers, position->thread)))
+	     is_worth_waiting_for(&r->scheduler->model, position->thread)))
 		return TURN_GOES_ON;
 	diverge_on_the_way(&r->divergence, position, progress);
 	return TURN_FAILED;
@@ -183,7 +207,8 @@ static void advance(struct runner *r)
 	bool has_new_points;
 
 	if ((position->turn.early_ends & END_AFTER_YIELD) &&
-	    thread_is_offered(thread, EFFECT_YIELD)) {
+	    thread_is_offered(thread, EFFECT_YIELD) &&
+	    !model_may_have_signal(&r->scheduler->model, thread)) {
 		position->turn.count = position_ran(position) + 1;
 		r->has_yielded = true;
 	}
@@ -194,19 +219,42 @@ static void advance(struct runner *r)
 	/* A call that is answered along with new points would jump past an arrival at one. */
 	scheduler_advance(r->scheduler, thread, &request,
 			  thread->event.type == IBUDGET_EVENT_SYSCALL && !has_new_points);
+	position->has_moved = true;
+	if (*r->divergence.error)
+		diverge_add_line(&r->divergence, position->turn.line);
 	if (position->arrivals)
 		arrivals_update(position->arrivals);
 	if (r->observer)
 		r->observer->update(r->observer->context, thread);
 }
 
-static void time_out(struct runner *r)
+static void take_line(struct runner *r, const struct turn *turn)
 {
-	scheduler_time_out(r->scheduler, r->position.thread);
-	r->last_run = 0;
+	/* It is in the history first, since a signal that it sends may end the recording. */
 	if (r->history)
-		schedule_add_turn(r->history, &(struct turn){ .kind = TURN_TIMEOUT,
-							      .thread = r->position.turn.thread });
+		schedule_add_turn(r->history, &(struct turn){ turn->kind, turn->thread,
+							      .is_outside = turn->is_outside,
+							      .count = turn->count });
+	r->last_run = 0;
+	scheduler_take(r->scheduler, turn);
+}
+
+/* With no line to say so, the wait ends as it would have in real time, and no clock moves. */
+static void await_thread(struct runner *r, const struct thread *thread)
+{
+	struct model *model = &r->scheduler->model;
+	struct wait *wait = wait_of(&model->waits, thread);
+	bool may_time_out = times_out_unasked(model, thread);
+	uint64_t left = may_time_out ? vtime_due_in(&model->vtime, &wait->timed.deadline) : UINT64_MAX;
+
+	if (may_time_out && (!left || waker_of(&model->wakers, thread) <= WAKER_SIGNAL ||
+			     model->tree->runnable.count)) {
+		wait->timed.deadline.at = 0;
+		scheduler_take(r->scheduler,
+			       &(struct turn){ .kind = TURN_TIMEOUT, .thread = thread->event.thread });
+	} else {
+		scheduler_await_outside(r->scheduler, thread, left);
+	}
 }
 
 enum turn_result runner_resume(struct runner *r)
@@ -214,42 +262,42 @@ enum turn_result runner_resume(struct runner *r)
 	const struct thread *thread = r->position.thread;
 	enum turn_kind kind = r->position.turn.kind;
 	struct scheduler *s = r->scheduler;
-	enum turn_result result;
+	enum turn_result result = TURN_DONE;
 
-	while ((result = check_turn(r)) == TURN_GOES_ON) {
+	while (!turn_runs(&r->position.turn) || (result = check_turn(r)) == TURN_GOES_ON) {
 		scheduler_restore_wait_order(s);
 		if (s->pause_wanted || runner_is_at_pause(r))
 			return TURN_PAUSED;
-		if (kind == TURN_TIMEOUT &&
-		    (thread->state != THREAD_BLOCKED || wait_in(r, thread)->timed.call))
-			time_out(r);
-		else if (thread->state == THREAD_RUNNABLE)
+		if (!turn_runs(&r->position.turn)) {
+			if (model_can_take(&s->model, &r->position.turn))
+				take_line(r, &r->position.turn);
+			result = *r->divergence.error ? TURN_FAILED : TURN_DONE;
+			break;
+		}
+		if (thread->state == THREAD_RUNNABLE)
 			advance(r);
 		else if (thread->state == THREAD_BLOCKED && kind != TURN_AT_MOST &&
-			 kind != TURN_UNTIL_BLOCK)
-			scheduler_await_outside(s, thread, UINT64_MAX);
+			 (kind != TURN_UNTIL_BLOCK || (!r->position.has_moved && model_is_whole(&s->model))))
+			await_thread(r, thread);
 	}
 	runner_drop(r);
 	return result;
 }
 
-static bool can_begin(const struct runner *r, const struct thread *thread, enum turn_kind kind)
+static bool can_begin(const struct model *model, const struct thread *thread,
+		      const struct turn *turn)
 {
-	const struct model *model = &r->scheduler->model;
-
-	if (!thread || thread->state == THREAD_EXITED)
-		return false;
-	if (kind == TURN_TIMEOUT)
-		return bitset_has(&model->waits.timed, thread->event.thread) ||
-		       wait_in(r, thread)->real_timeout.length;
-	return thread->state == THREAD_RUNNABLE || wait_may_end(&model->wakers, thread);
+	if (!turn_runs(turn))
+		return model_can_take(model, turn);
+	return thread && (thread->state == THREAD_RUNNABLE ||
+			  (thread->state == THREAD_BLOCKED && is_worth_waiting_for(model, thread)));
 }
 
 bool runner_can_run(const struct runner *r, const struct turn *turn)
 {
 	const struct thread *thread = tree_thread(r->scheduler->model.tree, turn->thread);
 
-	if (can_begin(r, thread, turn->kind))
+	if (can_begin(&r->scheduler->model, thread, turn))
 		return true;
 	diverge_at_start(&r->divergence, turn, thread);
 	return false;
@@ -258,7 +306,8 @@ bool runner_can_run(const struct runner *r, const struct turn *turn)
 enum turn_result runner_run(struct runner *r, const struct turn *turn)
 {
 	struct target *target = r->scheduler->target;
-	const struct thread *thread = tree_thread(&target->tree, turn->thread);
+	struct model *model = &r->scheduler->model;
+	const struct thread *thread = tree_thread(&target->tree, turn->thread ?: 1);
 
 	runner_drop(r);
 	if (!runner_can_run(r, turn))
@@ -271,6 +320,10 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 		.first_count = thread->event.instructions,
 		.first_error = thread->event.error,
 	};
+	if (turn->landmark.finish == FINISH_INPUT && !inputs_are_given(&model->world.inputs))
+		r->position.turn.landmark.finish = FINISH_UNSTATED;
+	if (turn_runs(turn))
+		g_array_set_size(model->mail.news, 0);
 	r->first_wake_ups = target->tree.wake_ups;
 	r->has_yielded = false;
 	return runner_resume(r);

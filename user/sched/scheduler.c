@@ -10,14 +10,15 @@
 
 #define FLAGS                                                                                      \
 	(IBUDGET_F_HOLD | IBUDGET_F_HOLD_AT_EXEC | IBUDGET_F_FOLLOW | IBUDGET_F_TURNS |            \
-	 IBUDGET_F_TOTAL | IBUDGET_F_REST_STOPPED)
+	 IBUDGET_F_TOTAL | IBUDGET_F_REST_STOPPED | IBUDGET_F_HALTS)
 #define LONG_WAIT (3 * NS_PER_SECOND)
 /* If the whole machine is frozen for an hour, only a wait of this length counts as idle. */
 #define LONGEST_LISTEN NS_PER_SECOND
 /* The longest that a thread is given to finish a fork() once it has been killed. */
 #define LAST_BREATH_MS 200
-/* The module waits a quarter of a second for each. */
-#define TRIES_FOR_A_REMAINDER 12
+/* A debugger may have stopped the thread for a moment. */
+#define TRIES_FOR_A_FAULT 12
+#define PAUSE_BEFORE_A_FAULT_US 250000
 
 struct ibudget_request scheduler_request(const struct target *target)
 {
@@ -40,41 +41,56 @@ static void send_rules(const struct scheduler *s)
 		target_intercept(s->target, &rules);
 }
 
-/* The sleep is over, so it cannot be offered again. */
-static void give_remainder(const struct scheduler *s, const struct thread *thread,
-			   const struct remainder *remainder)
-{
-	for (int i = 0; i < TRIES_FOR_A_REMAINDER; i++) {
-		ssize_t moved = memory_write_as_call(&thread->memory, remainder->address,
-						     &remainder->time, sizeof(remainder->time));
-		int refusal = moved < 0 ? -errno : 0;
-
-		if (moved >= 0 && moved < (ssize_t)sizeof(remainder->time))
-			refusal = target_control(s->target, thread, IBUDGET_C_FAULT);
-		/* A thread that has just died, or been hidden, has its last event on the way. */
-		if (!refusal || refusal == -ESRCH || refusal == -EPERM)
-			return;
-	}
-	diverge(s->target->error,
-		"T%u has been stopped, or waits for a page, and cannot be told how its sleep has ended; run it again without that stop",
-		thread->event.thread);
-}
-
 static void note_program(struct scheduler *s, const struct thread *thread)
 {
 	risks_note_program(&s->model.risks, thread, thread->event.tid == s->target->randomised);
 }
 
-static void apply_event(struct scheduler *s, const struct ibudget_event *event)
+/* Under a debugger a stop looks like a tracer's, and is the debugger's affair. */
+static bool is_halted(const struct tree *tree, const struct thread *thread)
 {
-	const struct thread *thread = target_apply(s->target, event);
-	struct remainder remainder;
+	pid_t tid = thread->event.tid;
+	char state = process_state(tid);
 
+	return state == 'T' ||
+	       (state == 't' && tree_knows_id(tree, procfs_status(tid, "TracerPid:")));
+}
+
+/* The module says only that there are such threads among those that it holds. */
+static void find_halted(struct scheduler *s)
+{
+	struct tree *tree = &s->target->tree;
+
+	s->has_halted = false;
+	tree_for_each(thread, tree) {
+		bool was_halted = thread_is_halted(thread), is_late, is;
+
+		is_late = bitset_has(&s->model.waits.late, thread->event.thread);
+		if (thread->state == THREAD_EXITED || !((thread->event.flags & IBUDGET_E_HELD) || is_late))
+			continue;
+		is = is_halted(tree, thread);
+		s->has_halted |= is;
+		if (is == was_halted || is_late)
+			continue;
+		thread->event.flags ^= IBUDGET_E_HALTED;
+		tree_set_blocked(tree, thread, is);
+		wait_of(&s->model.waits, thread)->waker = WAKER_UNJUDGED;
+	}
+}
+
+static void apply_event(struct scheduler *s, struct ibudget_event *event)
+{
+	const struct thread *thread;
+
+	model_recast(&s->model, event);
+	thread = target_apply(s->target, event);
 	if (gap_of(event))
 		gap_fail(s->target->error, ERROR_DIVERGED, event, "the turns cannot be kept");
 	s->has_more_news = event->type != IBUDGET_EVENT_QUIET;
-	if (event->type == IBUDGET_EVENT_QUIET)
-		model_note_quiet(&s->model, (int)event->detail);
+	if (event->type == IBUDGET_EVENT_QUIET || event->type == IBUDGET_EVENT_SIGNAL)
+		model_note_news(&s->model, event);
+	if (event->type == IBUDGET_EVENT_QUIET && (s->has_halted || (event->flags & IBUDGET_E_HALTED)))
+		find_halted(s);
 	if (!thread)
 		return;
 	s->running &= event->thread != s->model.current;
@@ -84,9 +100,7 @@ static void apply_event(struct scheduler *s, const struct ibudget_event *event)
 		target_pin(s->target, thread);
 	if (event->type == IBUDGET_EVENT_EXEC)
 		note_program(s, thread);
-	remainder = model_note_event(&s->model, thread);
-	if (remainder.address)
-		give_remainder(s, thread, &remainder);
+	model_note_event(&s->model, thread);
 }
 
 static bool next_event(struct scheduler *s, struct ibudget_event *event, int timeout_ms)
@@ -98,7 +112,7 @@ static bool next_event(struct scheduler *s, struct ibudget_event *event, int tim
 	return false;
 }
 
-bool scheduler_listen(struct scheduler *s, int timeout_ms)
+static bool listen_until_quiet(struct scheduler *s, int timeout_ms, bool is_for_outside)
 {
 	bool is_idle = timeout_ms > 0 && !s->target->tree.runnable.count;
 	uint64_t start = is_idle ? monotonic_nanoseconds() : 0;
@@ -106,7 +120,8 @@ bool scheduler_listen(struct scheduler *s, int timeout_ms)
 	bool heard = next_event(s, &event, timeout_ms);
 
 	if (is_idle)
-		realtime_note_idle(&s->model.realtime, start, timeout_ms * NS_PER_MS);
+		model_note_idle(&s->model, MIN(monotonic_nanoseconds() - start, timeout_ms * NS_PER_MS),
+				is_for_outside);
 	while (heard) {
 		apply_event(s, &event);
 		if (event.type == IBUDGET_EVENT_QUIET && !s->running)
@@ -119,25 +134,91 @@ bool scheduler_listen(struct scheduler *s, int timeout_ms)
 
 static void await_quiet(struct scheduler *s)
 {
-	while (!scheduler_listen(s, -1) && !s->is_abandoned)
+	while (!listen_until_quiet(s, -1, false) && !s->is_abandoned)
 		;
+}
+
+/* Does what the model has asked for, and waits for what comes of all that the tool has done. */
+static void settle(struct scheduler *s)
+{
+	struct model *model = &s->model;
+
+	while ((model->mail.order.thread || model->world.has_stirred) && !s->is_abandoned) {
+		struct signal_order order = model->mail.order;
+
+		model->mail.order.thread = NULL;
+		if (order.thread)
+			target_signal(s->target, &order);
+		if (target_settle(s->target))
+			await_quiet(s);
+		model->world.has_stirred = false;
+		model->mail.own = model->mail.order.thread ? model->mail.own : 0;
+	}
+}
+
+bool scheduler_listen(struct scheduler *s, int timeout_ms)
+{
+	bool has_heard = listen_until_quiet(s, timeout_ms, false);
+
+	settle(s);
+	return has_heard;
+}
+
+/* The module has held it all along. */
+static void bring_input(struct scheduler *s, const struct thread *thread)
+{
+	struct ibudget_event event = thread->event;
+
+	bitset_put(&s->model.waits.late, event.thread, false);
+	event.type = IBUDGET_EVENT_WOKEN;
+	event.flags |= IBUDGET_E_HELD;
+	event.detail = 0;
+	apply_event(s, &event);
+	s->has_more_news = false;
+	if (s->has_halted)
+		find_halted(s);
+	settle(s);
+}
+
+void scheduler_bring_inputs(struct scheduler *s)
+{
+	tree_for_each_in(thread, &s->target->tree, &s->model.waits.late)
+		bring_input(s, thread);
 }
 
 void scheduler_await_outside(struct scheduler *s, const struct thread *waiter, uint64_t most)
 {
-	struct realtime *realtime = &s->model.realtime;
 	uint64_t length = MIN(most, LONGEST_LISTEN);
-	bool has_heard = scheduler_listen(s, (int)howmany(length, NS_PER_MS));
+	struct model *model = &s->model;
 	g_autofree char *wait = NULL;
+	bool has_heard;
 
+	if (waiter && bitset_has(&model->waits.late, waiter->event.thread)) {
+		bring_input(s, waiter);
+		return;
+	}
+	has_heard = listen_until_quiet(s, (int)howmany(length, NS_PER_MS), true);
+	settle(s);
 	if (!waiter)
 		return;
-	realtime->silence = has_heard ? 0 : realtime->silence + length;
-	if (realtime->silence < LONG_WAIT || s->told_of_waiting || s->pause_wanted)
+	model->silence = has_heard ? 0 : model->silence + length;
+	if (model->silence < LONG_WAIT || s->told_of_waiting || s->pause_wanted)
 		return;
-	wait = wait_describe(&s->model.waits, &s->target->symbols, waiter);
+	wait = wait_describe(&model->wakers, &s->target->symbols, waiter);
 	log_info("T%u %s, which the outside world may bring", waiter->event.thread, wait);
 	s->told_of_waiting = true;
+}
+
+void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode)
+{
+	bool is_whole = setup->version > 1 && mode != MODEL_ATTACHED;
+
+	s->request.flags |= is_whole ? IBUDGET_F_SIGNALS : 0;
+	/* Left to itself, it would write to placeholders, and connect to the recording's peers. */
+	if (setup->journal && !setup->journal->is_written && !setup->inputs.is_optional &&
+	    mode == MODEL_LAUNCHED)
+		s->request.flags |= IBUDGET_F_EXITKILL;
+	s->target->hides_vdso = is_whole;
 }
 
 void scheduler_start(struct scheduler *s, const struct schedule *setup, enum model_mode mode)
@@ -185,34 +266,67 @@ uint64_t scheduler_total(const struct scheduler *s)
 	       (s->running ? target_count(s->target, current) - current->event.instructions : 0);
 }
 
+static void fail_call(const struct scheduler *s, const struct thread *thread)
+{
+	for (int i = 0; i < TRIES_FOR_A_FAULT; i++) {
+		if (target_control(s->target, thread, IBUDGET_C_FAULT) != -EAGAIN)
+			return;
+		g_usleep(PAUSE_BEFORE_A_FAULT_US);
+	}
+	diverge(s->target->error,
+		"T%u has been stopped, and cannot be told how its sleep has ended; run it again without that stop",
+		thread->event.thread);
+}
+
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
 		       struct ibudget_request *request, bool decides_call)
 {
-	if (decides_call && model_decide(&s->model, thread, request))
+	if (!model_finish_call(&s->model, thread))
+		fail_call(s, thread);
+	/* A handler goes first, as it would had the thread been held short of the call. */
+	if (decides_call && !model_may_have_signal(&s->model, thread) &&
+	    model_decide(&s->model, thread, request))
 		send_rules(s);
-	model_note_advance(&s->model, thread);
+	settle(s);
+	if (thread->state != THREAD_RUNNABLE)
+		return;
+	model_note_advance(&s->model, thread, request);
 	s->running = true;
 	target_resume(s->target, thread->event.thread, request);
 	await_quiet(s);
+	settle(s);
 }
 
-void scheduler_time_out(struct scheduler *s, const struct thread *thread)
+static void end_wait(struct scheduler *s, const struct thread *thread)
 {
-	uint64_t start = monotonic_nanoseconds(), before = vtime_now(&s->model.vtime);
-	bool is_idle = !s->target->tree.runnable.count;
 	int refusal;
 
-	model_time_out(&s->model, thread);
-	if (thread->state != THREAD_BLOCKED)
+	if (bitset_has(&s->model.waits.late, thread->event.thread)) {
+		bring_input(s, thread);
 		return;
+	}
 	refusal = target_control(s->target, thread, IBUDGET_C_TIME_OUT);
 	/* A thread that has just woken, died or been hidden has an event on the way. */
 	if (refusal && refusal != -EALREADY && refusal != -ESRCH && refusal != -EPERM)
 		fail_refused(s->target->error, refusal);
-	while (thread->state == THREAD_BLOCKED && !s->is_abandoned)
+	while (thread->state == THREAD_BLOCKED && !thread_is_halted(thread) && !s->is_abandoned)
 		await_quiet(s);
+}
+
+void scheduler_take(struct scheduler *s, const struct turn *turn)
+{
+	uint64_t start = monotonic_nanoseconds(), before = vtime_now(&s->model.vtime);
+	bool is_idle = !s->target->tree.runnable.count;
+
+	model_take(&s->model, turn);
+	if (turn->kind == TURN_TIMEOUT)
+		end_wait(s, tree_thread(&s->target->tree, turn->thread));
+	settle(s);
 	if (is_idle)
-		realtime_note_idle(&s->model.realtime, start, vtime_now(&s->model.vtime) - before);
+		model_note_idle(&s->model,
+				MIN(monotonic_nanoseconds() - start,
+				    vtime_now(&s->model.vtime) - before),
+				false);
 }
 
 /*
@@ -247,4 +361,17 @@ void scheduler_kill(struct scheduler *s)
 	target_kill(s->target);
 	if (s->running || s->has_more_news)
 		target_kill_newborn(s->target, LAST_BREATH_MS);
+}
+
+void scheduler_let_go(struct scheduler *s)
+{
+	struct ibudget_event status;
+
+	if (!s->has_started || !s->target->device)
+		return;
+	world_hand_back(&s->model.world);
+	tree_for_each(thread, &s->target->tree) {
+		if (thread->state != THREAD_EXITED)
+			target_cancel(s->target, thread->event.thread, &status);
+	}
 }

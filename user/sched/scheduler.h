@@ -29,11 +29,14 @@ struct scheduler {
 	bool has_more_news; /* the latest event was not that all is quiet */
 	bool pause_wanted;
 	bool is_abandoned; /* so threads may not be at rest */
+	bool has_halted; /* a signal or a tracer has stopped a held thread */
 	bool told_of_waiting;
 };
 
 /* The engine, the margin, the calibration and the flags for turns. */
 struct ibudget_request scheduler_request(const struct target *target);
+/* Fits that request to the run. */
+void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
 /* The tree's threads are armed with @s->request, and their events are unread. Returns once they are held. */
 void scheduler_start(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
 
@@ -49,7 +52,10 @@ void scheduler_restore_wait_order(struct scheduler *s);
 /* Lets the thread go on as @request says, and returns when all is quiet again. */
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
 		       struct ibudget_request *request, bool decides_call);
-void scheduler_time_out(struct scheduler *s, const struct thread *thread);
+/* Carries out a line on which no thread runs. */
+void scheduler_take(struct scheduler *s, const struct turn *turn);
+/* In a replay: wakes each thread that the outside world woke in the recording. */
+void scheduler_bring_inputs(struct scheduler *s);
 /*
  * With no thread running: takes in what the outside world does. False if that was nothing. The
  * time counts as idle if no thread can run, but only up to @timeout_ms.
@@ -59,5 +65,7 @@ bool scheduler_listen(struct scheduler *s, int timeout_ms);
 void scheduler_await_outside(struct scheduler *s, const struct thread *waiter, uint64_t most);
 /* Kills every process of the run, also while one runs. */
 void scheduler_kill(struct scheduler *s);
+/* Leaves what is alive of it to itself. */
+void scheduler_let_go(struct scheduler *s);
 
 #endif

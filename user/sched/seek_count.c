@@ -3,7 +3,7 @@
 #include "sched/position.h"
 #include "symbols/names.h"
 
-/* A turn that ends by blocking or exiting needs no stepped tail: its limit is only a backstop. */
+/* A turn that says how it finishes needs no stepped tail: its limit is only a backstop. */
 #define BACKSTOP 1000
 
 static enum progress check_landmark(const struct position *position)
@@ -18,6 +18,11 @@ static enum progress check_landmark(const struct position *position)
 	return PROGRESS_AT_LANDMARK;
 }
 
+static bool ends_at_a_call(const struct position *position)
+{
+	return position->turn.landmark.finish > FINISH_EXITED;
+}
+
 static enum progress check(struct position *position)
 {
 	const struct landmark *landmark = &position->turn.landmark;
@@ -28,8 +33,12 @@ static enum progress check(struct position *position)
 	if (ran > plus(count, error))
 		return PROGRESS_LATE;
 	if (state == THREAD_RUNNABLE)
-		return landmark->finish || ran < count ? PROGRESS_ON_THE_WAY :
-							 check_landmark(position);
+		return (landmark->finish && !ends_at_a_call(position)) || ran < count ?
+			       PROGRESS_ON_THE_WAY :
+			       check_landmark(position);
+	/* A turn of no instructions takes a signal, or a page fault. */
+	if (state == THREAD_BLOCKED && !position->has_moved && (count || landmark->finish))
+		return PROGRESS_SHORT;
 	if (plus(ran + error, landmark->error) < count ||
 	    (landmark->finish && (landmark->finish == FINISH_EXITED) != (state == THREAD_EXITED)))
 		return PROGRESS_SHORT;
@@ -39,6 +48,10 @@ static enum progress check(struct position *position)
 static void prepare(struct position *position, struct ibudget_request *request)
 {
 	request->count = plus(position->first_count, position->turn.count);
+	/* The last instruction may be a call that is held in front, and not behind. */
+	if (ends_at_a_call(position) && position->thread->event.type == IBUDGET_EVENT_SYSCALL &&
+	    position->thread->event.instructions + 1 == request->count)
+		return;
 	if (position->turn.landmark.finish) {
 		request->count =
 			plus(MAX(request->count, position->thread->event.instructions), BACKSTOP);

@@ -17,17 +17,12 @@ struct vigil {
 	uint64_t instructions;
 };
 
-enum vigil_finding {
-	VIGIL_NOTHING,
-	VIGIL_HANG,
-	VIGIL_OVER, /* with an error, or what T1's process has left behind goes on for long */
-};
-
 /*
+ * Returns whether the run is over: with an error, or since what T1's process has left behind goes on.
  * The threads have not come to rest for @silence. With no patience set, it takes a signal to the tool,
  * which a stopped thread could not answer, to end a run that makes no progress.
  */
-enum vigil_finding vigil_look(struct vigil *vigil, const struct target *target,
+bool vigil_look(struct vigil *vigil, const struct target *target,
 			      const struct model *model, uint64_t silence);
 
 #endif

@@ -12,6 +12,7 @@
 #include "format/schedule.h"
 
 #define MAX_SLICES 100000
+#define MAX_MARKS 100000
 #define MAX_WATCHED 64
 
 enum switch_kind {
@@ -41,10 +42,23 @@ struct slice {
 	uint64_t instructions;
 };
 
+/* A line that no policy has chosen: time that passes, a timer or a signal. */
+struct mark {
+	size_t slices; /* how many there were by then */
+	uint64_t instructions; /* that the last of them had */
+	uint64_t pc; /* where that had left its thread */
+	enum turn_kind kind;
+	unsigned int thread;
+	bool is_outside;
+	uint64_t count;
+};
+
 /* Whatever follows the last slice is as after a schedule's last line. */
 struct decisions {
 	size_t count;
 	struct slice at[MAX_SLICES];
+	size_t nr_marks;
+	struct mark marks[MAX_MARKS];
 };
 
 /* The sites at which threads stop. Decisions are valid only with the same. */
@@ -60,12 +74,25 @@ int watch_index(const struct watch *watch, uint64_t pc);
 /* @thread has run @instructions more, up to @point. There must be room for a slice. */
 void decisions_add(struct decisions *decisions, unsigned int thread, struct switch_point point,
 		   uint64_t instructions);
+/* There must be room for it. */
+void decisions_mark(struct decisions *decisions, const struct turn *turn);
 /* Its slices, for a policy to use up. */
 GArray *decisions_copy(const struct decisions *decisions);
 bool decisions_preempts_at(const struct decisions *decisions, size_t index);
 size_t decisions_timeouts(const struct decisions *decisions);
 size_t decisions_preemptions(const struct decisions *decisions);
-/* The line that runs a slice, and that needs no other run to be found. */
-struct turn slice_as_turn(const struct slice *slice);
+/* Goes through the lines of a run: its slices, cut where marks are. Start with the first set. */
+struct script {
+	const struct decisions *decisions;
+	size_t slice, mark; /* the next of each */
+	uint64_t done; /* of that slice */
+
+	struct turn turn; /* which needs no other run to be found */
+	uint64_t pc; /* at which it ends, or 0 */
+	bool ends_slice; /* the one before @slice */
+};
+
+/* Moves on to the next line. Returns false if there is none. */
+bool script_next(struct script *script);
 
 #endif

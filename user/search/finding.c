@@ -24,7 +24,7 @@ struct task {
 	const struct outcome *failure;
 	const struct schedule *schedule; /* to replay */
 	bool by_counts; /* else by locations, wherever it can be */
-	int file; /* to write the schedule to */
+	int file, inputs; /* to write the schedule and those to */
 };
 
 struct hit_counter {
@@ -52,14 +52,14 @@ static void count_hit(void *context, const struct thread *thread)
 	counter->last_hit = thread->event.instructions;
 }
 
-/* Runs the slice. Any @schedule gets a line for it, which does not depend on counts if it can. */
-static void run_slice(struct player *player, const struct slice *slice, struct schedule *schedule)
+/* Runs the line. Any @schedule gets one for it, which does not depend on counts if it can. */
+static void run_line(struct player *player, const struct script *script, struct schedule *schedule)
 {
-	const struct thread *thread = tree_thread(&player->target.tree, slice->thread);
-	struct hit_counter counter = { .point = { slice->end.pc, 1 },
+	struct turn turn = script->turn;
+	const struct thread *thread = tree_thread(&player->target.tree, turn.thread);
+	struct hit_counter counter = { .point = { script->pc, 1 },
 				       .last_hit = thread ? thread->event.instructions : 0 };
 	struct observer observer = { watch_point, count_hit, &counter };
-	struct turn turn = slice_as_turn(slice);
 	g_autofree char *location = NULL;
 
 	player->runner.observer = &observer;
@@ -68,7 +68,7 @@ static void run_slice(struct player *player, const struct slice *slice, struct s
 	if (!schedule)
 		return;
 	if (turn.kind == TURN_COUNT && counter.hits && counter.hits <= MAX_HITS && thread &&
-	    thread->event.pc == slice->end.pc && thread->state == THREAD_RUNNABLE) {
+	    thread->event.pc == script->pc && thread->state == THREAD_RUNNABLE) {
 		location = names_sole_place(&player->target.symbols, thread);
 		turn = (struct turn){ .kind = TURN_UNTIL_LOCATION,
 				      .thread = turn.thread,
@@ -123,48 +123,75 @@ static json_t *describe(const struct task *task, struct target *target, size_t i
 }
 
 /* Lines wait for the outside world for as long as it takes, unless they are given a bound. */
-static bool begin(struct trial *trial, const struct task *task, struct worker *worker)
+static bool begin(struct trial *trial, const struct task *task, const struct schedule *plan,
+		  struct worker *worker)
 {
-	bool has_begun = trial_begin(trial, &task->search->subject, task->schedule, worker);
+	bool has_begun = trial_begin(trial, &task->search->subject, plan, worker);
 
 	trial->player.vigil.most_idle =
 		2 * task->failure->measure.idle + HANG_IDLE + task->search->subject.patience.idle;
 	return has_begun;
 }
 
-static void write_lines(struct player *player, const struct task *task, int notes)
+static json_t *run_lines(struct player *player, const struct task *task, struct schedule *schedule)
 {
 	const struct decisions *decisions = &task->failure->decisions;
-	struct schedule schedule __cleanup(schedule_free) =
-		schedule_like(&task->search->subject.schedule);
+	struct script script = { .decisions = decisions };
 	GError **error = player->target.error;
-	json_auto_t *turns = json_array();
-	FILE *file = must(fdopen(task->file, "w"));
+	json_t *turns = json_array();
 
-	header_add_machine(&schedule, &player->target);
-	player->runner.history = task->by_counts ? &schedule : NULL;
-	for (size_t i = 0; i < decisions->count && !*error && !player->scheduler.is_abandoned;
-	     i++) {
-		run_slice(player, &decisions->at[i], task->by_counts ? NULL : &schedule);
-		if (!*error &&
+	player->runner.history = task->by_counts ? schedule : NULL;
+	while (!*error && !player->scheduler.is_abandoned && script_next(&script)) {
+		size_t i = script.slice - 1;
+
+		run_line(player, &script, task->by_counts ? NULL : schedule);
+		if (!*error && script.ends_slice &&
 		    (i < MAX_DESCRIBED || (decisions_preempts_at(decisions, i) &&
 					   json_array_size(turns) < 2UL * MAX_DESCRIBED)))
 			json_array_append_new(turns, describe(task, &player->target, i));
 	}
 	player->runner.history = NULL;
-	schedule.expect = task->failure->ending;
-	schedule_print(&schedule, file);
-	if (fclose(file) || json_dumpfd(turns, notes, 0))
-		fail_errno(error, "write the schedule down");
+	return turns;
+}
+
+/* What follows the last line may get input too. A hang has no more of that than its lines show. */
+static void write_lines(struct trial *trial, const struct task *task, struct schedule *schedule,
+			int notes)
+{
+	struct player *player = &trial->player;
+	struct world *world = &player->scheduler.model.world;
+	FILE *file = must(fdopen(task->file, "w"));
+	json_auto_t *turns = NULL;
+
+	header_add_machine(schedule, &player->target);
+	player->scheduler.model.is_recorded = true;
+	turns = run_lines(player, task, schedule);
+	player->has_left_plan = true;
+	if (task->failure->ending.kind != ENDING_HANG || player->scheduler.model.waits.timed.count)
+		trial_play(trial, NULL);
+	world_end(world);
+	schedule_commit_inputs(schedule);
+	/* The search has run it many times, on whatever the run before has left. */
+	schedule->overwrites = world->files.has_writes;
+	schedule->expect = task->failure->ending;
+	schedule_print(schedule, file);
+	if (fclose(file) || json_dumpfd(turns, notes, 0) || schedule->journal->problem)
+		fail_errno(player->target.error, "write the schedule down");
 }
 
 /* Its notes are a JSON array of the first turns, as docs/reference/json.md has them. */
 static void do_write_down(struct worker *worker, const void *context)
 {
+	const struct task *task = context;
+	struct schedule schedule __cleanup(schedule_free) =
+		schedule_like(&task->search->subject.schedule);
 	struct trial trial;
 
-	if (begin(&trial, context, worker))
-		write_lines(&trial.player, context, worker->notes);
+	if (!schedule_begin_inputs(&schedule, task->inputs, JOURNAL_LIMIT, worker->error))
+		return;
+	schedule.expect = task->failure->ending;
+	if (begin(&trial, task, &schedule, worker))
+		write_lines(&trial, task, &schedule, worker->notes);
 	trial_end(&trial);
 }
 
@@ -174,7 +201,7 @@ static void do_replay(struct worker *worker, const void *context)
 	json_auto_t *waits = NULL;
 	struct trial trial;
 
-	begin(&trial, context, worker);
+	begin(&trial, context, ((const struct task *)context)->schedule, worker);
 	trial_play(&trial, NULL);
 	waits = !*worker->error && worker->outcome->ending.kind ? player_waits(&trial.player) :
 								  json_array();
@@ -191,7 +218,7 @@ struct finding finding_of(struct search *search, const struct outcome *failure)
 		.ending = failure->ending,
 		.preemptions = decisions_preemptions(&failure->decisions),
 		.timeouts = decisions_timeouts(&failure->decisions),
-		.delay = outcome_delay(failure),
+		.delay = failure->delay,
 	};
 }
 
@@ -248,14 +275,18 @@ static bool write_down(struct finding *draft, const struct outcome *failure, boo
 	FILE *file;
 
 	task.file = memfd_create("ibudget-schedule", MFD_CLOEXEC);
-	if (task.file < 0)
+	task.inputs = memfd_create("ibudget-inputs", MFD_CLOEXEC);
+	if (task.file < 0 || task.inputs < 0)
 		return fail_errno(search->pool.error, "make a file for the schedule");
 	file = must(fdopen(task.file, "r"));
 	if (pool_run(&search->pool, search->spare, do_write_down, &task, INFINITY)) {
 		rewind(file);
-		if (schedule_parse(&draft->schedule, draft->path, file, &problem))
+		if (schedule_parse(&draft->schedule, draft->path, file, &problem) &&
+		    schedule_take_inputs(&draft->schedule, fcntl(task.inputs, F_DUPFD_CLOEXEC, 0),
+					 "the inputs", &problem))
 			draft->turns = take_notes(search->spare);
 	}
+	close(task.inputs);
 	fclose(file);
 	return draft->turns;
 }
@@ -318,11 +349,8 @@ void finding_save(struct finding *finding, const struct outcome *failure, const 
 	schedule_free(schedule);
 	*schedule = schedule_like(&search->subject.schedule);
 	schedule->expect = failure->ending;
-	for (size_t i = 0; i < failure->decisions.count; i++) {
-		struct turn line = slice_as_turn(&failure->decisions.at[i]);
-
-		schedule_add_turn(schedule, &line);
-	}
+	for (struct script script = { .decisions = &failure->decisions }; script_next(&script);)
+		schedule_add_turn(schedule, &script.turn);
 	if (!schedule_save(schedule, path, &problem)) {
 		fail(search->pool.error,
 		     "run %s fails, and --seed %" PRIu64 " finds it again, but ibudget %s",

@@ -26,12 +26,9 @@ struct outcome {
 	bool has_started; /* false if --from was never reached */
 	unsigned int nr_threads;
 	struct measure measure;
-	/* How long threads that could have run were kept waiting, so that timeouts came early. */
-	uint64_t delay; /* by the plan's choice */
-	uint64_t real_delay; /* by ibudget's slowness, under a timeout that the kernel keeps */
-	/* Two ways to meet real time where the program expects the virtual. */
-	bool had_deadline, waits_for_clock;
-	bool got_signal; /* from outside the tree */
+	/* How long the plan kept threads waiting that could have run, so that timeouts came early. */
+	uint64_t delay;
+	bool had_visitor; /* a signal from outside the tree, or a process that came by a name */
 	char risk[256];
 	struct watch watch;
 	int error_code; /* of the run's error, or 0 */
@@ -50,9 +47,6 @@ static inline bool outcome_is_failure(const struct outcome *outcome)
 	return outcome->ending.kind != ENDING_EXIT || outcome->ending.number;
 }
 
-static inline uint64_t outcome_delay(const struct outcome *outcome)
-{
-	return outcome->delay + outcome->real_delay;
-}
+
 
 #endif

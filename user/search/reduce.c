@@ -124,7 +124,7 @@ static bool is_better(const struct reduction *r, const struct outcome *new)
 	size_t preemptions = decisions_preemptions(&new->decisions);
 
 	return ending_is(new->ending, old->ending) &&
-	       outcome_delay(new) <= r->search->subject.max_delay &&
+	       new->delay <= r->search->subject.max_delay &&
 	       (preemptions < r->preemptions ||
 		(preemptions == r->preemptions && old->delay && !new->delay));
 }

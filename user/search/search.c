@@ -124,7 +124,7 @@ static void take_plain_run(struct search *search, const struct outcome *outcome)
 		     "the program never came to %s; choose another place for --from",
 		     subject->from);
 	search->plain = outcome->measure;
-	subject->outlook = outcome->got_signal ? SIGNALS_UNLIKELY : SIGNALS_NONE;
+	subject->outlook = outcome->had_visitor ? SIGNALS_UNLIKELY : SIGNALS_NONE;
 	if (outcome_is_failure(outcome))
 		return;
 	subject->plain = &search->plain;
@@ -211,7 +211,7 @@ static bool await_run(struct search *search, struct worker *worker)
 
 /*
  * A run that has failed after too long a delay is run again without. That takes its place if it
- * fails too, or if the delay was not the plan's: then ibudget was slow, or took work for a spin.
+  * fails too, or in run 1, where only work that was taken for a spin can have caused the delay.
  * Going past the limit is no failure here, since that may be what a spin does without the delay.
  */
 static bool reconsider(struct search *search, struct worker **slot)
@@ -219,14 +219,14 @@ static bool reconsider(struct search *search, struct worker **slot)
 	struct worker *first = *slot, *second = search->spare;
 	uint64_t most = search->subject.max_delay;
 
-	if (!outcome_is_failure(first->outcome) || outcome_delay(first->outcome) <= most)
+	if (!outcome_is_failure(first->outcome) || first->outcome->delay <= most)
 		return true;
 	pool_start(&search->pool, second, do_again, &(struct repeat){ search, first->outcome });
 	if (!await_run(search, second))
 		return false;
 	if (!search->runs)
-		search->has_busy_spinners = first->outcome->delay > most;
-	if (!search->runs || first->outcome->delay <= most ||
+		search->has_busy_spinners = true;
+	if (!search->runs ||
 	    ending_is(second->outcome->ending, first->outcome->ending) ||
 	    (outcome_is_failure(second->outcome) && second->outcome->ending.kind != ENDING_NONE)) {
 		*slot = second;
@@ -261,7 +261,7 @@ static struct worker *salvage(struct search *search)
 
 		if (pool_wait(&search->pool, worker, 0) && !worker->wait_status &&
 		    outcome_is_failure(worker->outcome) &&
-		    outcome_delay(worker->outcome) <= search->subject.max_delay) {
+		    worker->outcome->delay <= search->subject.max_delay) {
 			search->runs = search->started = run;
 			return worker;
 		}

@@ -37,6 +37,7 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	};
 	outcome->measure = (struct measure){ 0 };
 	outcome->decisions.count = 0;
+	outcome->decisions.nr_marks = 0;
 	outcome->sites.count = 0;
 	if (!player_open(player, subject->spec, worker->signals, worker->error) ||
 	    !player_start(player, plan ?: &subject->schedule, "the schedule"))
@@ -55,18 +56,21 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	return !*worker->error;
 }
 
-/* Ahead of a timeout. Polling costs nothing while it leads towards some thread's far deadline. */
+static bool leads_on(const struct trial *trial, uint64_t time)
+{
+	return !trial->now.model->tree->runnable.count && time >= SHORTEST_FREE_WAIT &&
+	       time <= MAX(trial->player.policy.patience.time, HANG_TIME);
+}
+
+/* Ahead of a timeout or a timer. Polling costs nothing while it leads towards some thread's far deadline. */
 static void charge_timeout(struct trial *trial)
 {
 	const struct model *model = trial->now.model;
-	bool is_free = model->waits.expired.count;
+	const struct timer *timer = timers_earliest(&model->timers);
+	bool is_free = timer && leads_on(trial, vtime_until(&model->vtime, timer->deadline.at));
 
-	tree_for_each_in(thread, model->tree, &model->waits.timed) {
-		uint64_t time = model_time_to(model, thread);
-
-		is_free |= !model->tree->runnable.count && time >= SHORTEST_FREE_WAIT &&
-			   time <= MAX(trial->player.policy.patience.time, HANG_TIME);
-	}
+	tree_for_each_in(thread, model->tree, &model->waits.timed)
+		is_free |= leads_on(trial, model_time_to(model, thread));
 	trial->charges += CHARGE;
 	trial->waived += is_free ? CHARGE : 0;
 }
@@ -92,6 +96,16 @@ static void time_out(struct trial *trial, struct search_policy *policy, const st
 	runner_run(&trial->player.runner,
 		   &(struct turn){ .kind = TURN_TIMEOUT, .thread = thread->event.thread });
 	finish_turn(trial, policy, thread, (struct switch_point){ .kind = SWITCH_TIMEOUT }, 0);
+}
+
+static void take_mark(struct trial *trial, const struct turn *turn)
+{
+	if (turn->kind != TURN_TIME) {
+		charge_timeout(trial);
+		spinners_clear(&trial->spinners);
+	}
+	decisions_mark(&trial->outcome->decisions, turn);
+	runner_run(&trial->player.runner, turn);
 }
 
 static void run(struct trial *trial, struct search_policy *policy, const struct thread *thread)
@@ -128,7 +142,8 @@ static bool is_time_to_be_fair(const struct trial *trial)
 {
 	const struct measure *plain = trial->subject->plain;
 
-	return trial->outcome->decisions.count == MAX_SLICES || !cost_left(trial) ||
+	return trial->outcome->decisions.count == MAX_SLICES ||
+	       trial->outcome->decisions.nr_marks == MAX_MARKS || !cost_left(trial) ||
 	       (plain && cost_of(trial) > FAIR_AFTER(plain->cost));
 }
 
@@ -140,8 +155,10 @@ static void follow_policy(struct trial *trial, struct search_policy *policy)
 	while (!is_time_to_be_fair(trial) && player_next(&trial->player, &turn)) {
 		if (turn.kind == TURN_TIMEOUT)
 			time_out(trial, policy, tree_thread(trial->now.model->tree, turn.thread));
-		else
+		else if (turn_runs(&turn))
 			take_turn(trial, policy);
+		else
+			take_mark(trial, &turn);
 	}
 	policy->free(policy);
 	trial->player.policy.alone = 0;
@@ -160,20 +177,12 @@ static bool play_out(struct trial *trial)
 			return false;
 		player->runner.pause.count =
 			plus(player->target.tree.instructions, cost_left(trial));
-		if (turn.kind == TURN_TIMEOUT)
+		if (!turn_runs(&turn) && turn.kind != TURN_TIME)
 			charge_timeout(trial);
 		runner_run(&player->runner, &turn);
 		trial->charges += player->runner.has_yielded ? CHARGE : 0;
 	}
 	return true;
-}
-
-/* It keeps looking at a clock that stands almost still while it waits for the outside world. */
-static bool waits_for_the_clock(const struct model *model)
-{
-	uint64_t half = model->realtime.idle / 2;
-
-	return vtime_now(&model->vtime) < half && model->realtime.idle_at_reading > half;
 }
 
 static void fill_in(struct trial *trial, bool is_over)
@@ -187,16 +196,14 @@ static void fill_in(struct trial *trial, bool is_over)
 								  (struct ending){ 0 };
 	outcome->has_started = trial->switches.has_started;
 	outcome->nr_threads = tree->nr_threads;
-	outcome->got_signal = model->signal;
+	outcome->had_visitor = model->has_had_visitor;
 	outcome->delay = trial->now.delay;
-	outcome->real_delay = model->realtime.earliest;
-	outcome->had_deadline = model->realtime.had_deadline;
-	outcome->waits_for_clock = trial->player.has_hung && waits_for_the_clock(model);
+	
 	measure->instructions =
 		outcome->has_started ? tree->instructions - trial->switches.start : 0;
 	measure->cost = cost_of(trial);
 	measure->time = vtime_now(&model->vtime);
-	measure->idle = model->realtime.idle;
+	measure->idle = model->idle;
 	for (unsigned int number = 1; number < MIN(tree->nr_threads + 1, MAX_MEASURED); number++)
 		measure->last[number] = tree_thread(tree, number)->event.instructions;
 	g_strlcpy(outcome->risk, model->risks.first ?: "", sizeof(outcome->risk));

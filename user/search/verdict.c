@@ -67,7 +67,7 @@ static struct worker *find_failure(struct verdict *verdict)
 
 	search_begin(search);
 	while ((failed = search_next(search)) && search->runs > 1 &&
-	       outcome_delay(failed->outcome) > search->subject.max_delay)
+	       failed->outcome->delay > search->subject.max_delay)
 		keep_stall(verdict, failed->outcome);
 	pool_end_jobs(&search->pool);
 	return failed;
@@ -77,17 +77,13 @@ static struct worker *find_failure(struct verdict *verdict)
 static char *doubt_of_time(const struct search *search, const struct outcome *outcome)
 {
 	g_autofree char *what = verdict_describe(search, outcome->ending);
-	g_autofree char *option = verdict_delay_option(outcome_delay(outcome));
+	g_autofree char *option = verdict_delay_option(outcome->delay);
 
-	if (outcome_delay(outcome) > search->subject.max_delay)
-		return g_strdup_printf(
-			"run %s %s, but one of the program's timers ran out while ibudget slowed it down; lengthen the timer, or count that with %s",
-			GROUPED(search->runs), what, option);
-	if (outcome->had_deadline || (outcome->waits_for_clock && search->runs == 1))
-		return g_strdup_printf(
-			"run %s %s, but the program waits in real time for a moment on its virtual clock; give its timers a length and not a deadline, or let it sleep",
-			GROUPED(search->runs), what);
-	return NULL;
+	if (outcome->delay <= search->subject.max_delay)
+		return NULL;
+	return g_strdup_printf(
+		"run %s %s, but only once a wait was cut short for threads that seemed to spin; count that with %s",
+		GROUPED(search->runs), what, option);
 }
 
 /* NULL, or why the failure may not be the schedule's doing. */
@@ -97,7 +93,7 @@ static char *doubt_of_state(struct search *search)
 	g_autofree char *what = NULL;
 
 	if (!plain || !outcome_is_failure(plain) ||
-	    outcome_delay(plain) > search->subject.max_delay)
+	    plain->delay > search->subject.max_delay)
 		return NULL;
 	what = verdict_describe(search, plain->ending);
 	return g_strdup_printf(
@@ -130,6 +126,7 @@ bool verdict_reach(struct verdict *verdict, struct signals *signals, GError **er
 	struct worker *failed;
 
 	search->subject.schedule = header_from_spec(search->subject.spec);
+	header_withhold(&search->subject.schedule, search->subject.spec);
 	if (search->subject.from)
 		look_up_start(&search->subject);
 	if (!pool_open(&search->pool, signals, error))

@@ -12,7 +12,7 @@
 static bool waits_for_outside(const struct model *model)
 {
 	tree_for_each_in(thread, model->tree, &model->tree->blocked) {
-		if (wait_of(&model->waits, thread)->waker == WAKER_OUTSIDE)
+		if (wait_of(&model->waits, thread)->waker >= WAKER_UNKNOWN)
 			return true;
 	}
 	return false;
@@ -40,7 +40,7 @@ void worker_tend(struct worker *worker, struct player *player)
 	worker->player = player;
 	player->ticker = (struct ticker){ tend, worker, TEND_MS };
 	if (worker->input->kind == INPUT_STREAM)
-		player->scheduler.model.feeder = (struct feeder){ input_feed_read, worker->input };
+		player->scheduler.model.world.feeder = (struct feeder){ input_feed_read, worker->input };
 	/* However the worker ends, and whichever group the program's processes are in. */
 	player->scheduler.request.flags |= IBUDGET_F_EXITKILL;
 }

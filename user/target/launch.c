@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "format/schedule.h"
 #include "proc/refusal.h"
 #include "target/launch.h"
 
@@ -36,9 +37,32 @@ static int execute(char **argv, char **paths, char **environment)
 	return number;
 }
 
+/*
+ * Descriptors are numbered by those that are open, so a replay starts with the same as its recording.
+ * One of the tool's own in such a place is moved away, if it is still needed.
+ */
+static void arrange_descriptors(const GArray *wanted, int *report)
+{
+	unsigned int next = 0;
+
+	if (wanted->len && *report >= 0)
+		*report = fcntl(*report, F_DUPFD_CLOEXEC,
+				g_array_index(wanted, struct inherited, wanted->len - 1).fd + 1);
+	array_for_each(const struct inherited, one, wanted) {
+		int fd = fcntl(one->fd, F_GETFD) ? open("/dev/null", O_RDWR) : one->fd;
+
+		if (fd != one->fd && dup2(fd, one->fd) >= 0)
+			close(fd);
+		if ((unsigned int)one->fd > next)
+			close_range(next, one->fd - 1, CLOSE_RANGE_CLOEXEC);
+		next = one->fd + 1;
+	}
+	close_range(next, UINT_MAX, CLOSE_RANGE_CLOEXEC);
+}
+
 /* With no @device, it gets no budget. */
 static struct failure become_program(struct ibudget *device, const struct target_spec *spec,
-				     struct signals *signals, struct ibudget_request request)
+				     struct signals *signals, struct ibudget_request request, int *report)
 {
 	g_auto(GStrv) environment = spec_environment(spec);
 	g_auto(GStrv) paths = spec_candidates(environment, spec->program[0]);
@@ -54,6 +78,8 @@ static struct failure become_program(struct ibudget *device, const struct target
 	if (thread < 0)
 		return (struct failure){ FAILED_TO_ARM, -thread };
 	signals_give_back(signals);
+	if (spec->descriptors)
+		arrange_descriptors(spec->descriptors, report);
 	return (struct failure){ FAILED_TO_EXEC, execute(spec->program, paths, environment) };
 }
 
@@ -111,7 +137,7 @@ bool launch_in_place(const struct target_spec *spec, GError **error)
 {
 	return explain(
 		spec,
-		become_program(NULL, spec, &(struct signals){ 0 }, (struct ibudget_request){ 0 }),
+		become_program(NULL, spec, &(struct signals){ 0 }, (struct ibudget_request){ 0 }, &(int){ -1 }),
 		error);
 }
 
@@ -126,7 +152,7 @@ pid_t launch(struct ibudget *device, const struct target_spec *spec, struct sign
 		return fail_errno(error, "make a pipe");
 	child = fork();
 	if (!child) {
-		failure = become_program(device, spec, signals, *request);
+		failure = become_program(device, spec, signals, *request, &channel[1]);
 		_exit(write(channel[1], &failure, sizeof(failure)) < 0 ? ERROR_FAILED : 0);
 	}
 	if (child < 0)

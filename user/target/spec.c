@@ -26,6 +26,17 @@ static GStrv put_variable(GStrv environment, const char *variable)
 	return value ? g_environ_setenv(environment, name, value, true) : environment;
 }
 
+bool spec_sets(const struct target_spec *spec, const char *name, size_t length)
+{
+	for (size_t i = spec->variables ? spec->variables->len : 0; i--;) {
+		const char *variable = g_ptr_array_index(spec->variables, i);
+
+		if (strcspn(variable, "=") == length && !strncmp(variable, name, length))
+			return variable[length];
+	}
+	return false;
+}
+
 GStrv spec_environment(const struct target_spec *spec)
 {
 	static const char *const kept[] = { "PATH", "HOME", "LANG", "LD_LIBRARY_PATH" };

@@ -17,6 +17,7 @@ struct target_spec {
 	char **environment; /* stands in for the tool's own; or NULL */
 	bool clean_env; /* of the tool's own, only a few variables are passed on */
 	GPtrArray *variables; /* more: NAME=VALUE, or NAME for the tool's own value; or NULL */
+	const GArray *descriptors; /* struct inherited: it starts with just these; or NULL */
 	bool will_debug; /* gdb is going to attach to it */
 };
 
@@ -25,6 +26,8 @@ extern const char *const engine_names[];
 
 /* @variable must outlast @spec. */
 void spec_add_variable(struct target_spec *spec, const char *variable);
+/* Does the variable @name get its value from the command line? */
+bool spec_sets(const struct target_spec *spec, const char *name, size_t length);
 /* All that the program gets. */
 GStrv spec_environment(const struct target_spec *spec);
 /* The files that @name may mean under the PATH of @environment, in order. */

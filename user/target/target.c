@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 #include <errno.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
@@ -157,7 +158,7 @@ static bool pin_random(const struct memory *memory, uint64_t address, struct gen
 	return memory_write(memory, address, bytes, sizeof(bytes) - 1);
 }
 
-static bool pin_auxv(const struct memory *memory, uint64_t address, struct generator *generator)
+static bool pin_auxv(const struct target *target, const struct memory *memory, uint64_t address)
 {
 	static const Elf64_auxv_t hidden = { .a_type = AT_IGNORE };
 	Elf64_auxv_t entry;
@@ -165,7 +166,8 @@ static bool pin_auxv(const struct memory *memory, uint64_t address, struct gener
 	for (; memory_read(memory, address, &entry, sizeof(entry)); address += sizeof(entry)) {
 		if (entry.a_type == AT_NULL)
 			return true;
-		if (entry.a_type == AT_RANDOM && !pin_random(memory, entry.a_un.a_val, generator))
+		if (entry.a_type == AT_RANDOM && target->pins &&
+		    !pin_random(memory, entry.a_un.a_val, target->random_bytes))
 			break;
 		if (entry.a_type == AT_SYSINFO_EHDR &&
 		    !memory_write(memory, address, &hidden, sizeof(hidden)))
@@ -174,13 +176,13 @@ static bool pin_auxv(const struct memory *memory, uint64_t address, struct gener
 	return false;
 }
 
-/* Fixes AT_RANDOM and hides the vDSO. The bytes come from @generator, unless that is NULL. */
-static void pin_startup_data(const struct thread *thread, struct generator *generator)
+/* Fixes AT_RANDOM and hides the vDSO. */
+static void pin_startup_data(const struct target *target, const struct thread *thread)
 {
 	const struct memory *memory = &thread->memory;
 	uint64_t address = thread->event.sp;
 
-	if (find_auxv(memory, &address) && pin_auxv(memory, address, generator))
+	if (find_auxv(memory, &address) && pin_auxv(target, memory, address))
 		return;
 	/* A thread that was killed or hidden meanwhile has an event on its way that says so. */
 	if (errno != ESRCH)
@@ -196,16 +198,16 @@ void target_pin(struct target *target, const struct thread *thread)
 {
 	const struct ibudget_event *event = &thread->event;
 
-	if (!target->pins || (event->flags & IBUDGET_E_32BIT))
+	if ((!target->pins && !target->hides_vdso) || (event->flags & IBUDGET_E_32BIT))
 		return;
-	if (process_is_randomised(event->tid)) {
+	if (target->pins && process_is_randomised(event->tid)) {
 		if (!target->is_scheduled && !target->randomised)
 			log_warn(
 				"warning: T%u runs '%s' at random addresses, so its counts may not repeat; start it without setarch, or use a copy that is not setuid and has no security label of its own",
 				event->thread, event->name);
 		target->randomised = event->tid;
 	}
-	pin_startup_data(thread, target->random_bytes);
+	pin_startup_data(target, thread);
 }
 
 struct thread *target_apply(struct target *target, const struct ibudget_event *event)
@@ -325,6 +327,35 @@ int target_cancel(const struct target *target, unsigned int thread, struct ibudg
 int target_control(const struct target *target, const struct thread *thread, unsigned int command)
 {
 	return ibudget_control(target->device, thread->event.thread, command);
+}
+
+/* Only the module can forge the kernel's own code, and only the kernel that of kill(). */
+void target_signal(const struct target *target, const struct signal_order *order)
+{
+	const struct ibudget_event *event = &order->thread->event;
+	siginfo_t info = { .si_signo = order->number, .si_code = order->code };
+
+	info.si_uid = getuid();
+	memcpy(&info.si_value, &order->value, sizeof(info.si_value));
+	if (order->code == SI_TIMER) {
+		info.si_timerid = order->timer;
+		info.si_overrun = order->overrun;
+	}
+	if (order->is_to_thread && (order->code >= 0 || order->code == SI_TKILL))
+		tgkill(event->pid, event->tid, order->number);
+	else if (order->is_to_thread)
+		syscall(SYS_rt_tgsigqueueinfo, event->pid, event->tid, order->number, &info);
+	else if (order->code < 0)
+		syscall(SYS_rt_sigqueueinfo, event->tid, order->number, &info);
+	else if (!order->code || target_control(target, order->thread, IBUDGET_C_SIGNAL(order->number)))
+		kill(event->tid, order->number);
+}
+
+bool target_settle(const struct target *target)
+{
+	int refusal = ibudget_control(target->device, 0, IBUDGET_C_SETTLE);
+
+	return !refusal || fail_refused(target->error, refusal);
 }
 
 void target_let_go(struct target *target, unsigned int thread)

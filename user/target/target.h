@@ -27,6 +27,7 @@ struct target {
 	/* May be set, before the start: */
 	bool is_scheduled; /* no process of it outlives a failure, and the scheduler warns of risks */
 	bool pins; /* each program that it starts */
+	bool hides_vdso; /* even if it does not */
 	struct generator *random_bytes; /* for AT_RANDOM */
 	/* The latest thread to have started a program at random addresses. Only the first is told of. */
 	pid_t randomised;
@@ -76,6 +77,10 @@ uint64_t target_count(const struct target *target, const struct thread *thread);
 /* These return the module's answer. The first leaves @status for target_apply(). */
 int target_cancel(const struct target *target, unsigned int thread, struct ibudget_event *status);
 int target_control(const struct target *target, const struct thread *thread, unsigned int command);
+/* Sends the signal. A thread that has just died gets none. */
+void target_signal(const struct target *target, const struct signal_order *order);
+/* Has IBUDGET_EVENT_QUIET come once more. */
+bool target_settle(const struct target *target);
 /* Releases one thread. */
 void target_let_go(struct target *target, unsigned int thread);
 bool target_intercept(const struct target *target, const struct ibudget_intercept *intercept);

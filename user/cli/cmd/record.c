@@ -10,12 +10,14 @@ static struct {
 	const char *path;
 	struct optional_count seed;
 	uint64_t quantum;
-} settings = { .seed.value = 1, .quantum = POLICY_QUANTUM };
+	uint64_t max_input;
+} settings = { .seed.value = 1, .max_input = JOURNAL_LIMIT };
 
 static int run(struct options *options)
 {
 	struct player player;
-	struct recorder recorder = { .player = &player, .path = settings.path };
+	struct recorder recorder = { .player = &player, .path = settings.path,
+				     .max_input = settings.max_input };
 	GError *error = NULL;
 
 	if (!settings.path)
@@ -36,8 +38,10 @@ static const struct option_spec record_options[] = {
 	{ "schedule", 0, "FILE", "where to save the schedule", option_string, &settings.path },
 	{ "seed", 0, "S", "of the turns (default 1); makes random bytes predictable too",
 	  option_optional, &settings.seed },
-	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000)", option_positive,
-	  &settings.quantum },
+	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000, and growing)",
+	  option_positive, &settings.quantum },
+	{ "max-input", 0, "BYTES", "keep at most this much in FILE.inputs (default 1G)", option_count,
+	  &settings.max_input },
 	{ 0 },
 };
 

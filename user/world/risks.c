@@ -2,7 +2,7 @@
 #include "arch/arch.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "model/risks.h"
+#include "world/risks.h"
 #include "os/procfs.h"
 
 static bool is_news(const struct risks *risks, enum risk kind)
@@ -38,6 +38,17 @@ void risks_add(struct risks *risks, enum risk kind, const struct thread *thread,
 	add(risks, kind, thread, what, NULL);
 }
 
+void risks_note_difference(struct risks *risks, const char *format, ...)
+{
+	va_list arguments;
+
+	if (risks->difference)
+		return;
+	va_start(arguments, format);
+	risks->difference = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+}
+
 void risks_note_program(struct risks *risks, const struct thread *thread, bool is_randomised)
 {
 	const struct nondeterministic_code *code =
@@ -57,4 +68,5 @@ void risks_free(struct risks *risks)
 {
 	for (size_t i = 0; i < NR_RISKS; i++)
 		g_free(risks->of[i]);
+	g_free(risks->difference);
 }

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The calls by which a program reads its clocks. */
+#ifndef IBUDGET_TIME_READINGS_H
+#define IBUDGET_TIME_READINGS_H
+
+#include "time/vtime.h"
+
+/* Answers one that does nothing else. */
+void readings_answer(struct vtime *vtime, const struct call *call);
+/* Behind one that the kernel has carried out, with @result: puts virtual times over the real ones. */
+void readings_correct(struct vtime *vtime, const struct call *call, long result);
+/* Does it ask for CPU time? */
+bool readings_are_of_cpu(const struct vtime *vtime, const struct call *call);
+
+#endif
