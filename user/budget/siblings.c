@@ -2,6 +2,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "budget/siblings.h"
+#include "target/attach_all.h"
 
 static bool is_sibling(const struct siblings *siblings, const struct thread *other)
 {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "count/census.h"
 #include "proc/refusal.h"
+#include "target/attach_all.h"
 
 /* Long enough for a child that is merely finishing, and short enough to forgive a daemon. */
 #define ORPHAN_SECONDS 1.0

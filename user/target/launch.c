@@ -11,8 +11,10 @@
 #include "format/schedule.h"
 #include "proc/refusal.h"
 #include "target/launch.h"
+#include "target/userns.h"
 
 #define QUERY_PERSONALITY 0xffffffff
+#define LAUNCH_FLAGS (IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
 
 /* What the child sends back if it cannot become the program. */
 struct failure {
@@ -73,7 +75,7 @@ static struct failure become_program(struct ibudget *device, const struct target
 		prctl(PR_SET_PTRACER, getppid());
 	if (!spec->no_pin && personality(personality(QUERY_PERSONALITY) | ADDR_NO_RANDOMIZE) < 0)
 		return (struct failure){ FAILED_TO_PIN, errno };
-	request.flags |= IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY;
+	request.flags |= LAUNCH_FLAGS;
 	thread = device ? ibudget_arm(device, &request) : 0;
 	if (thread < 0)
 		return (struct failure){ FAILED_TO_ARM, -thread };
@@ -141,27 +143,93 @@ bool launch_in_place(const struct target_spec *spec, GError **error)
 		error);
 }
 
+/* What the new process needs. */
+struct birth {
+	struct ibudget *device; /* NULL if it is not to arm itself */
+	const struct target_spec *spec;
+	struct signals *signals;
+	const struct ibudget_request *request;
+	int channel[2];
+};
+
+static int run_child(void *context)
+{
+	const struct birth *birth = context;
+	int report = birth->channel[1];
+	struct failure failure = become_program(birth->device, birth->spec, birth->signals,
+						*birth->request, &report);
+
+	return write(report, &failure, sizeof(failure)) < 0 ? ERROR_FAILED : 0;
+}
+
+/*
+ * Closes the channel. Returns false if a child has said that it cannot become the program. Otherwise
+ * every process on the way there has let go of the tool's descriptors by then.
+ */
+static bool await_exec(const struct birth *birth, GError **error)
+{
+	struct failure failure;
+	bool has_failed;
+
+	close(birth->channel[1]);
+	has_failed = read(birth->channel[0], &failure, sizeof(failure)) == sizeof(failure);
+	close(birth->channel[0]);
+	return !has_failed || explain(birth->spec, failure, error);
+}
+
 pid_t launch(struct ibudget *device, const struct target_spec *spec, struct signals *signals,
 	     const struct ibudget_request *request, GError **error)
 {
-	struct failure failure;
-	int channel[2];
+	struct birth birth = { device, spec, signals, .request = request };
 	pid_t child;
 
-	if (pipe2(channel, O_CLOEXEC))
+	if (pipe2(birth.channel, O_CLOEXEC))
 		return fail_errno(error, "make a pipe");
 	child = fork();
-	if (!child) {
-		failure = become_program(device, spec, signals, *request, &channel[1]);
-		_exit(write(channel[1], &failure, sizeof(failure)) < 0 ? ERROR_FAILED : 0);
-	}
+	if (!child)
+		_exit(run_child(&birth));
 	if (child < 0)
 		child = fail_errno(error, "start a process");
-	close(channel[1]);
-	if (read(channel[0], &failure, sizeof(failure)) == sizeof(failure)) {
-		waitpid(child, NULL, 0);
-		child = explain(spec, failure, error);
-	}
-	close(channel[0]);
-	return child;
+	if (await_exec(&birth, error))
+		return child;
+	waitpid(child, NULL, 0);
+	return 0;
+}
+
+/* The module takes no request from another user namespace than the opener's. */
+static bool arm_from_outside(struct ibudget *device, struct ibudget_request request, pid_t tid,
+			     char **obstacle, GError **error)
+{
+	int thread;
+
+	request.tid = tid;
+	request.flags |= LAUNCH_FLAGS;
+	thread = ibudget_attach(device, &request);
+	if (thread == -EPERM || thread == -EACCES)
+		*obstacle =
+			g_strdup_printf("a process in a user namespace cannot be traced here: %s",
+					strerror(-thread));
+	else if (thread < 0)
+		fail_refused(error, thread);
+	return thread >= 0;
+}
+
+pid_t launch_in_namespace(struct ibudget *device, const struct target_spec *spec,
+			  struct signals *signals, const struct ibudget_request *request,
+			  struct pid_namespace *ns, char **obstacle, GError **error)
+{
+	bool arms_itself = !userns_is_needed();
+	struct birth birth = { arms_itself ? device : NULL, spec, signals, .request = request };
+	struct init_plan plan = { spec->first_pid, run_child, .context = &birth };
+	bool is_ready;
+
+	if (pipe2(birth.channel, O_CLOEXEC))
+		return fail_errno(error, "make a pipe");
+	is_ready = namespace_open(ns, &plan, obstacle) &&
+		   (arms_itself || arm_from_outside(device, *request, ns->first, obstacle, error));
+	(is_ready ? namespace_proceed : namespace_kill)(ns);
+	if (await_exec(&birth, error) && is_ready)
+		return ns->first;
+	namespace_close(ns);
+	return 0;
 }

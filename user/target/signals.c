@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,12 +55,32 @@ bool signals_would_end(const struct signals *signals, int number)
 	return action.sa_handler != SIG_IGN && !sigismember(&signals->original_mask, number);
 }
 
-/* Ctrl-C, and the child's own kill(0, ...), go to the whole process group. */
-static bool child_has_it(const struct signalfd_siginfo *info, pid_t child)
+static bool can_take_signals(const struct signals *signals, pid_t child)
 {
-	bool from_keyboard = info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP;
+	struct pollfd end = { .events = POLLIN };
+	bool is_alive;
 
-	return (from_keyboard && getpgid(child) == getpgrp()) || (pid_t)info->ssi_pid == child;
+	if (!child || !signals->inner_pid)
+		return child_is_alive(child);
+	/* The C library has a function for it only from 2.36. */
+	end.fd = (int)syscall(SYS_pidfd_open, child, 0);
+	if (end.fd < 0)
+		return errno != ESRCH;
+	is_alive = !poll(&end, 1, 0);
+	close(end.fd);
+	return is_alive;
+}
+
+/* A sender in a namespace below is named by the id that it has there. */
+static bool is_from(const struct signals *signals, const struct signalfd_siginfo *info, pid_t child)
+{
+	return child && (pid_t)info->ssi_pid == (signals->inner_pid ?: child);
+}
+
+static bool has_from_keyboard(const struct signalfd_siginfo *info, pid_t child)
+{
+	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP &&
+	       getpgid(child) == getpgrp();
 }
 
 static void forward(struct signals *signals, pid_t child)
@@ -74,12 +96,13 @@ static void forward(struct signals *signals, pid_t child)
 		return;
 	if (number != SIGUSR1 && number != SIGUSR2) {
 		signals->is_asked_to_end |= signals_would_end(signals, number);
-		if (!child || (pid_t)info.ssi_pid != child)
+		if (!is_from(signals, &info, child))
 			signals->interruption = number;
 	}
-	if (!child_is_alive(child))
+	/* Ctrl-C, and the child's own kill(0, ...), go to the whole process group. */
+	if (!can_take_signals(signals, child))
 		signals->fatal = signals_would_end(signals, number) ? number : signals->fatal;
-	else if (!child_has_it(&info, child))
+	else if (!has_from_keyboard(&info, child) && !is_from(signals, &info, child))
 		kill(child, number);
 }
 

@@ -20,6 +20,8 @@ struct signals {
 	bool is_asked_to_end; /* by anyone, the child too */
 	int interruption; /* the latest from outside that asks a program to end, or 0 */
 	int fatal; /* one that would have ended the tool, and had no child to decide what it means */
+	/* While the child is the first process of a pid namespace, and not the tool's own: its id there. */
+	pid_t inner_pid;
 };
 
 /* Due before fork(). Harmless a second time. */

@@ -14,6 +14,7 @@ struct target_spec {
 	bool has_margin;
 	uint64_t margin;
 	bool no_pin;
+	pid_t first_pid; /* that the program is to see itself with, or 0 for real ids */
 	char **environment; /* stands in for the tool's own; or NULL */
 	bool clean_env; /* of the tool's own, only a few variables are passed on */
 	GPtrArray *variables; /* more: NAME=VALUE, or NAME for the tool's own value; or NULL */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <errno.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -9,6 +8,7 @@
 #include "base/monotonic.h"
 #include "proc/refusal.h"
 #include "target/launch.h"
+#include "target/startup.h"
 #include "target/target.h"
 
 /* Signals get their turn this often, though events never stop coming. */
@@ -18,7 +18,8 @@ bool target_open(struct target *target, const struct target_spec *spec, struct s
 		 GError **error)
 {
 	struct ibudget *device;
-	int refusal = ibudget_open_raw(&device);
+	int refusal =
+		!spec->first_pid || namespace_prepare(error) ? ibudget_open_raw(&device) : -EPERM;
 
 	*target = (struct target){ .spec = spec,
 				   .signals = signals,
@@ -70,6 +71,21 @@ static bool attach(struct target *target, struct ibudget_request request)
 	return true;
 }
 
+static void start_child(struct target *target, const struct ibudget_request *request)
+{
+	const struct target_spec *spec = target->spec;
+
+	if (spec->first_pid)
+		target->child =
+			launch_in_namespace(target->device, spec, target->signals, request,
+					    &target->ns, &target->id_obstacle, target->error);
+	if (target->child)
+		target->first_pid = target->signals->inner_pid = spec->first_pid;
+	else if (!*target->error)
+		target->child =
+			launch(target->device, spec, target->signals, request, target->error);
+}
+
 bool target_start(struct target *target, const struct ibudget_request *request)
 {
 	const struct target_spec *spec = target->spec;
@@ -80,8 +96,7 @@ bool target_start(struct target *target, const struct ibudget_request *request)
 	    !signals_take_over(target->signals, target->error))
 		return false;
 	if (spec->program)
-		target->child =
-			launch(target->device, spec, target->signals, request, target->error);
+		start_child(target, request);
 	if (*target->error)
 		return false;
 	engine_announce(&target->engine, request);
@@ -132,64 +147,6 @@ bool target_next(struct target *target, struct ibudget_event *event, int timeout
 	return arrival == ARRIVAL_EVENT;
 }
 
-/* The stack holds argc, argv, NULL, the environment, NULL, and then the auxiliary vector. */
-static bool find_auxv(const struct memory *memory, uint64_t *address)
-{
-	uint64_t word;
-
-	if (!memory_read(memory, *address, &word, sizeof(word)))
-		return false;
-	*address += (word + 2) * sizeof(word);
-	do {
-		if (!memory_read(memory, *address, &word, sizeof(word)))
-			return false;
-		*address += sizeof(word);
-	} while (word);
-	return true;
-}
-
-static bool pin_random(const struct memory *memory, uint64_t address, struct generator *generator)
-{
-	/* Any value would do, but changing it changes registers that users have recorded. */
-	char bytes[] = "ibudget-pinned-1";
-
-	if (generator)
-		generator_draw(generator, bytes, sizeof(bytes) - 1);
-	return memory_write(memory, address, bytes, sizeof(bytes) - 1);
-}
-
-static bool pin_auxv(const struct target *target, const struct memory *memory, uint64_t address)
-{
-	static const Elf64_auxv_t hidden = { .a_type = AT_IGNORE };
-	Elf64_auxv_t entry;
-
-	for (; memory_read(memory, address, &entry, sizeof(entry)); address += sizeof(entry)) {
-		if (entry.a_type == AT_NULL)
-			return true;
-		if (entry.a_type == AT_RANDOM && target->pins &&
-		    !pin_random(memory, entry.a_un.a_val, target->random_bytes))
-			break;
-		if (entry.a_type == AT_SYSINFO_EHDR &&
-		    !memory_write(memory, address, &hidden, sizeof(hidden)))
-			break;
-	}
-	return false;
-}
-
-/* Fixes AT_RANDOM and hides the vDSO. */
-static void pin_startup_data(const struct target *target, const struct thread *thread)
-{
-	const struct memory *memory = &thread->memory;
-	uint64_t address = thread->event.sp;
-
-	if (find_auxv(memory, &address) && pin_auxv(target, memory, address))
-		return;
-	/* A thread that was killed or hidden meanwhile has an event on its way that says so. */
-	if (errno != ESRCH)
-		fail(memory->error, "cannot pin the start-up data of T%u: %s; use --no-pin",
-		     thread->event.thread, strerror(errno));
-}
-
 /*
  * A program can turn randomisation back on, and a security module does when it relabels one. By now
  * the new program has its addresses, so nothing can undo that.
@@ -207,7 +164,7 @@ void target_pin(struct target *target, const struct thread *thread)
 				event->thread, event->name);
 		target->randomised = event->tid;
 	}
-	pin_startup_data(target, thread);
+	startup_pin(thread, target->pins, target->random_bytes);
 }
 
 struct thread *target_apply(struct target *target, const struct ibudget_event *event)
@@ -251,49 +208,6 @@ void target_hold(struct target *target, unsigned int thread)
 	request.flags |= IBUDGET_F_FOLLOW;
 	request.count = 0;
 	target_resume(target, thread, &request);
-}
-
-/* One that has just been born has had no event yet. The module knows threads by id only here. */
-static bool is_followed(const struct target *target, pid_t tid)
-{
-	struct ibudget_object nothing = { .size = sizeof(nothing), .tid = tid, .fd = -1 };
-
-	return ibudget_is_shared(target->device, &nothing) != -ESRCH;
-}
-
-/* Returns false if it has ended, was there already, or cannot be attached to. */
-static bool attach_one(struct target *target, pid_t tid)
-{
-	struct ibudget_request request = target_follow_request();
-	int thread;
-
-	if (is_followed(target, tid))
-		return false;
-	request.tid = tid;
-	request.flags |= IBUDGET_F_FOLLOW | IBUDGET_F_MEMORY;
-	/* With a count of 0, this would take it out of its system call. */
-	thread = ibudget_attach(target->device, &request);
-	if (thread > 0) {
-		tree_grow(&target->tree, thread);
-		target_hold(target, thread);
-	} else if (thread != -ESRCH && !is_followed(target, tid) &&
-		   !strchr("XZ", process_state(tid))) {
-		fail_to_attach(target->error, thread, tid);
-	}
-	return thread > 0;
-}
-
-bool target_attach_all(struct target *target, pid_t tid)
-{
-	/* Until it was followed, each of them may have created more. */
-	for (bool has_new = true; has_new;) {
-		g_autoptr(GArray) tids = process_list(PROC_PATH(tid, "task"));
-
-		has_new = false;
-		for (size_t i = 0; tids && i < tids->len && !*target->error; i++)
-			has_new |= attach_one(target, g_array_index(tids, int, i));
-	}
-	return !*target->error;
 }
 
 int target_introduce(struct target *target, unsigned int thread)
@@ -384,6 +298,7 @@ struct ibudget_log *target_open_log(const struct target *target, unsigned int ca
 
 void target_kill(const struct target *target)
 {
+	namespace_kill(&target->ns);
 	tree_for_each(thread, &target->tree) {
 		if (thread->state != THREAD_EXITED && thread->event.pid > 0)
 			kill(thread->event.pid, SIGKILL);
@@ -407,10 +322,24 @@ void target_release(struct target *target)
 	g_clear_pointer(&target->device, ibudget_close);
 }
 
+/* If the parent has been killed, with the rest or by the program, only the module has the status. */
+static int finish_namespace(struct target *target)
+{
+	int status = namespace_wait(&target->ns, target->signals);
+
+	if (status < 0)
+		status = tree_first_has_ended(&target->tree) ? target->tree.wait_status : SIGKILL;
+	namespace_close(&target->ns);
+	target->signals->inner_pid = 0;
+	return exit_status_of(status);
+}
+
 int target_finish(struct target *target)
 {
 	target_release(target);
-	if (target->child && !target->has_reaped)
+	if (target->ns.init)
+		target->status = finish_namespace(target);
+	else if (target->child && !target->has_reaped)
 		target->status = signals_wait_for(target->signals, target->child);
 	target->has_reaped = true;
 	return target->status;
@@ -423,8 +352,13 @@ void target_abort(struct target *target)
 		return;
 	if (target->is_scheduled)
 		target_kill(target);
-	if (!kill(target->child, SIGKILL))
+	if (target->ns.init) {
+		namespace_kill(&target->ns);
+		namespace_close(&target->ns);
+		target->signals->inner_pid = 0;
+	} else if (!kill(target->child, SIGKILL)) {
 		waitpid(target->child, NULL, 0);
+	}
 	target->has_reaped = true;
 }
 
@@ -435,4 +369,5 @@ void target_close(struct target *target)
 	target_release(target);
 	symbol_cache_close(&target->symbols);
 	tree_close(&target->tree);
+	g_free(target->id_obstacle);
 }

@@ -9,7 +9,7 @@
 #include "base/generator.h"
 #include "symbols/cache.h"
 #include "target/engine.h"
-#include "target/signals.h"
+#include "target/namespace.h"
 
 struct target {
 	const struct target_spec *spec;
@@ -20,6 +20,9 @@ struct target {
 	struct tree tree;
 	struct symbol_cache symbols;
 	pid_t child; /* 0 when attached */
+	struct pid_namespace ns; /* open while the program has the spec's ids */
+	pid_t first_pid; /* that the program sees itself with, or 0 if its ids are real */
+	char *id_obstacle; /* why they are real though they were to be pinned, or NULL */
 	bool has_reaped;
 	int status; /* the child's, from then on */
 	uint64_t polled_at;
@@ -65,11 +68,6 @@ bool target_resume(struct target *target, unsigned int thread,
 		   const struct ibudget_request *request);
 /* Follows a thread and its new ones, and holds it in front of its next instruction. */
 void target_hold(struct target *target, unsigned int thread);
-/*
- * Attaches to those threads of @tid's process that the run does not have, and holds them.
- * One that sleeps is held only when it wakes.
- */
-bool target_attach_all(struct target *target, pid_t tid);
 /* Gives the tree the thread's ids. Returns the module's answer. */
 int target_introduce(struct target *target, unsigned int thread);
 /* Unlike the thread's event, this is up to date while it runs. */
@@ -88,7 +86,7 @@ bool target_intercept(const struct target *target, const struct ibudget_intercep
 struct ibudget_log *target_open_log(const struct target *target, unsigned int capacity,
 				    unsigned int flags);
 
-/* Kills each process that has been heard of, and does not wait. */
+/* Kills each process that has been heard of or is in its namespace, and does not wait. */
 void target_kill(const struct target *target);
 /* After that, for threads that take turns: whatever was being created is born held, and would be released. */
 void target_kill_newborn(const struct target *target, int timeout_ms);
