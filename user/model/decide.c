@@ -15,7 +15,8 @@ static uint8_t rule_for(const struct model *model, const struct syscall *syscall
 {
 	enum effect effect = syscall->effect;
 
-	if (openings_need(&model->border, syscall) || syscall->wait == WAIT_LOCK)
+	if (openings_need(&model->border, syscall) || ids_need(&model->ids, syscall) ||
+	    syscall->wait == WAIT_LOCK)
 		return IBUDGET_RULE_ALWAYS;
 	if (effect == EFFECT_CHILD_USAGE)
 		return model_is_whole(model) ? IBUDGET_RULE_IF_ARG(syscall->other) :
@@ -174,6 +175,7 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 	wait->timed = (struct timed_wait){ 0 };
 	exchange_of(&model->world.inputs, thread)->state = EXCHANGE_NONE;
 	take_effect(model, &call);
+	ids_decide(&model->ids, &call);
 	if (call_will_run(&call) && call.syscall->timeout.kind)
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),

@@ -28,6 +28,17 @@ void model_open(struct model *model, const struct tree *tree, const struct sched
 	mail_open(&model->mail, &model->timers, setup->journal);
 }
 
+void model_set_ids(struct model *model, const struct schedule *setup, pid_t first_pid)
+{
+	model->has_pinned_ids = first_pid;
+	model->ids = (struct ids){
+		.tree = model->tree,
+		.are_pinned = first_pid,
+		.are_stale = !first_pid && setup->first_pid,
+		.hides_group = first_pid && model->mode == MODEL_DEBUGGED,
+	};
+}
+
 void model_close(struct model *model)
 {
 	mail_close(&model->mail);

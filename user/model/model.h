@@ -6,6 +6,7 @@
 #ifndef IBUDGET_MODEL_MODEL_H
 #define IBUDGET_MODEL_MODEL_H
 
+#include "model/ids.h"
 #include "model/mail.h"
 #include "model/wakers.h"
 
@@ -26,6 +27,7 @@ struct model {
 	struct waits waits;
 	struct wakers wakers;
 	struct mail mail;
+	struct ids ids;
 	struct risks risks;
 	struct generator generator;
 	uint64_t cpus; /* that the program sees; 0 for as many as there are */
@@ -46,6 +48,8 @@ struct model {
 /* T1 has its id by now. @setup must outlast the model. */
 void model_open(struct model *model, const struct tree *tree, const struct schedule *setup,
 		enum model_mode mode);
+/* Due before its rules are asked for. The @first_pid is 0 if the ids are real. */
+void model_set_ids(struct model *model, const struct schedule *setup, pid_t first_pid);
 void model_close(struct model *model);
 
 /* Does it have the timers, the signals and the inputs of format 2? */

@@ -25,6 +25,7 @@
 #define TIMEOUT(kind, arg, error) .timeout = { TIMEOUT_##kind, arg, error }
 #define DOES(what) .effect = EFFECT_##what
 #define OPENS(what) .opening = OPENING_##what
+#define NAMES(how) .naming = NAMING_##how
 #define USES(how) .use = USE_##how
 #define IS(what) .flags = SYSCALL_##what
 #define STORES(...) .out = { __VA_ARGS__ }
@@ -94,10 +95,20 @@ static const struct syscall table[] = {
 	ROW(sched_yield, DOES(YIELD), IS(PRIVATE)),
 	ROW(sched_getaffinity, DOES(GET_CPUS)),
 	ROW(sched_setaffinity, DOES(SET_CPUS)),
-	ROW(ptrace, OPENS(TRACE)),
+	ROW(getpgid, NAMES(GROUP_OF)),
+	ROW(setpgid, NAMES(NEW_GROUP)),
+	ROW(ptrace, OPENS(TRACE), NAMES(TRACEE)),
+	ROW(process_vm_writev, NAMES(TARGET)),
+	ROW(pidfd_open, NAMES(TARGET)),
 	ROW(pidfd_getfd, OPENS(LOAN)),
 
 	/* Signals */
+	ROW(kill, NAMES(TARGET)),
+	ROW(tkill, NAMES(TARGET)),
+	ROW(tgkill, NAMES(TARGET)),
+	ROW(rt_sigqueueinfo, NAMES(TARGET)),
+	ROW(rt_tgsigqueueinfo, NAMES(TARGET)),
+	ROW(pidfd_send_signal, NAMES(PIDFD)),
 	ROW(rt_sigaction, IS(PRIVATE)),
 	ROW(rt_sigprocmask, IS(PRIVATE)),
 	ROW(rt_sigsuspend, WAITS(SIGNAL)),
@@ -132,8 +143,9 @@ static const struct syscall table[] = {
 	ROW(vmsplice, FOR("the other end of descriptor %0"), DOES(TRANSFER)),
 	ROW(copy_file_range, WAITS(FILE), DOES(TRANSFER), .other = 2),
 	ROW(ioctl, FOR("the answer to an ioctl on descriptor %0"), DOES(IOCTL), OPENS(IOCTL),
+	    NAMES(IOCTL), USES(CONTROL), STORES(SOME(COMMAND, 2))),
+	ROW(fcntl, WAITS(LOCK), DOES(FCNTL), OPENS(FCNTL), NAMES(FCNTL),
 	    USES(CONTROL), STORES(SOME(COMMAND, 2))),
-	ROW(fcntl, WAITS(LOCK), DOES(FCNTL), OPENS(FCNTL), USES(CONTROL), STORES(SOME(COMMAND, 2))),
 	ROW(flock, WAITS(LOCK), USES(CONTROL)),
 	ROW(getrandom, FOR("the kernel's random bytes"), DOES(RANDOM)),
 	ROW(syslog, FOR("a message from the kernel")),
@@ -237,6 +249,7 @@ static const struct syscall table[] = {
 #ifdef SYS_pause /* Linux's generic table, which arm64 has, leaves all of these out. */
 	ROW(time, DOES(TIME)),
 	ROW(alarm, DOES(ALARM)),
+	ROW(getpgrp, NAMES(OWN_GROUP)),
 	ROW(vfork, WAITS(VFORK)),
 	ROW(pause, WAITS(SIGNAL)),
 	ROW(poll, WAITS(POLL), TIMEOUT(MILLISECONDS, 2, 0), POLLED),

@@ -114,6 +114,20 @@ enum opening {
 	OPENING_TRACE,
 };
 
+/* How it names another process, to signal, trace or change that. */
+enum naming {
+	NAMING_NONE,
+	NAMING_TARGET, /* by the first argument, as kill() does */
+	NAMING_TRACEE,
+	NAMING_PIDFD,
+	NAMING_FCNTL,
+	NAMING_IOCTL,
+	/* These are about process groups. */
+	NAMING_OWN_GROUP,
+	NAMING_GROUP_OF,
+	NAMING_NEW_GROUP,
+};
+
 /* What the call has to do with the world. */
 enum use {
 	USE_NONE,
@@ -201,6 +215,7 @@ struct syscall {
 	} timeout;
 	uint8_t effect; /* enum effect */
 	uint8_t opening; /* enum opening */
+	uint8_t naming; /* enum naming */
 	uint8_t use; /* enum use */
 	uint8_t other; /* an argument that its effect is about */
 	struct buffer out[3]; /* what it stores */

@@ -39,6 +39,7 @@ bool header_to_spec(struct schedule *schedule, const char *path, struct target_s
 	spec->environment = environment;
 	spec->descriptors = schedule->descriptors;
 	spec->no_pin |= schedule->no_pin;
+	spec->first_pid = spec->no_pin ? 0 : (pid_t)schedule->first_pid;
 	return spec->program ||
 	       fail(error,
 		    "%s:1: the schedule has no command line; add one, or end this line with -- CMD",

@@ -92,6 +92,7 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 	    !player_start(player, schedule, NULL))
 		return false;
 	player->scheduler.model.is_recorded = true;
+	schedule->first_pid = player->target.first_pid;
 	header_add_machine(schedule, &player->target);
 	player->scheduler.model.cpus = schedule->cpus;
 	/* The schedule is its history from here on, and no plan. */

@@ -221,6 +221,15 @@ void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum m
 	s->target->hides_vdso = is_whole;
 }
 
+/* With no obstacle, the user has asked for them. */
+static void warn_of_real_ids(struct scheduler *s, const struct thread *first)
+{
+	risks_note_difference(&s->model.risks, "its process ids are not the recorded ones");
+	if (s->target->id_obstacle)
+		risks_add(&s->model.risks, RISK_IDS, first, "has a real process id, since %s,",
+			  s->target->id_obstacle);
+}
+
 void scheduler_start(struct scheduler *s, const struct schedule *setup, enum model_mode mode)
 {
 	struct target *target = s->target;
@@ -229,12 +238,15 @@ void scheduler_start(struct scheduler *s, const struct schedule *setup, enum mod
 	tree_for_each(thread, &target->tree)
 		target_introduce(target, thread->event.thread);
 	model_open(&s->model, &target->tree, setup, mode);
+	model_set_ids(&s->model, setup, target->first_pid);
 	s->has_started = true;
 	target->random_bytes = setup->has_key ? &s->model.generator : NULL;
 	send_rules(s);
 	await_quiet(s);
 	if (first->event.type != IBUDGET_EVENT_EXEC)
 		note_program(s, first);
+	if (s->model.ids.are_stale)
+		warn_of_real_ids(s, first);
 }
 
 void scheduler_pause(struct scheduler *s)

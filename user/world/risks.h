@@ -13,6 +13,7 @@ enum risk {
 	RISK_CODE,
 	RISK_ADDRESSES,
 	RISK_FILE,
+	RISK_IDS,
 	NR_RISKS,
 };
 

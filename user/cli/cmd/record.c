@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibudget record: run a program under a seeded schedule, and save it. */
+#include <unistd.h>
+
 #include "cli/cmd/commands.h"
 #include "cli/exit.h"
 #include "cli/outputs.h"
 #include "cli/report/run.h"
 #include "sched/recorder.h"
+#include "target/first_pid.h"
 
 static struct {
 	const char *path;
@@ -29,6 +32,9 @@ static int run(struct options *options)
 	    (!settings.seed.is_given && !schedule_try_hiding(settings.path, &error)))
 		quit_if(error);
 	options->spec.clean_env = true;
+	if (!options->spec.no_pin)
+		options->spec.first_pid = first_pid_for(
+			settings.seed.is_given ? settings.seed.value : (uint64_t)getpid());
 	run_open(&player, options, &error);
 	recorder_run(&recorder, settings.seed.value, settings.seed.is_given, settings.quantum);
 	return run_finish(&player, options, "recorded", false);
