@@ -187,6 +187,7 @@ static void do_write_down(struct worker *worker, const void *context)
 		schedule_like(&task->search->subject.schedule);
 	struct trial trial;
 
+	schedule.first_pid = task->failure->first_pid;
 	if (!schedule_begin_inputs(&schedule, task->inputs, JOURNAL_LIMIT, worker->error))
 		return;
 	schedule.expect = task->failure->ending;
@@ -348,6 +349,7 @@ void finding_save(struct finding *finding, const struct outcome *failure, const 
 		return;
 	schedule_free(schedule);
 	*schedule = schedule_like(&search->subject.schedule);
+	schedule->first_pid = failure->first_pid;
 	schedule->expect = failure->ending;
 	for (struct script script = { .decisions = &failure->decisions }; script_next(&script);)
 		schedule_add_turn(schedule, &script.turn);

@@ -24,6 +24,7 @@ struct outcome {
 	volatile bool is_unwanted; /* the search's word to the run */
 	struct ending ending; /* ENDING_NONE at the limit */
 	bool has_started; /* false if --from was never reached */
+	pid_t first_pid; /* 0 if its ids were real */
 	unsigned int nr_threads;
 	struct measure measure;
 	/* How long the plan kept threads waiting that could have run, so that timeouts came early. */

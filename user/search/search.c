@@ -12,6 +12,7 @@
 #include "base/random.h"
 #include "race/scan.h"
 #include "search/search.h"
+#include "target/first_pid.h"
 
 #define PROGRESS_SECONDS 0.25
 /* One run in so many tries this delay, whatever may count: a sleep(1) may stand in for a lock. */
@@ -45,6 +46,16 @@ static uint64_t basis_of(uint64_t run)
 	return MIN(basis, run - 1);
 }
 
+/* Programs name files by their pid, so each run has another. Run 0 is the plain schedule's repeat. */
+static struct subject subject_of(const struct search *search, uint64_t run)
+{
+	struct subject subject = search->subject;
+
+	subject.first_pid =
+		search->pins_ids ? first_pid_for(random_mix(search->seed) / 2 + run) : 0;
+	return subject;
+}
+
 /* Makes the run that has just been started. */
 static void do_run(struct worker *worker, const void *context)
 {
@@ -54,6 +65,7 @@ static void do_run(struct worker *worker, const void *context)
 	bool profiles = is_profiled(search, run);
 	struct race_sites *sites = (struct race_sites *)&search->sites;
 	struct outcome *outcome = worker->outcome;
+	struct subject subject = subject_of(search, run);
 	struct search_policy *policy;
 	struct trial trial;
 
@@ -63,7 +75,7 @@ static void do_run(struct worker *worker, const void *context)
 	policy = run == 1 ? policy_replay(array_new(struct slice)) :
 			    policy_priority(search->method, seed, &search->plain, sites, profiles,
 					    &outcome->watch);
-	if (trial_begin(&trial, &search->subject, NULL, worker) && profiles)
+	if (trial_begin(&trial, &subject, NULL, worker) && profiles)
 		trial.switches.scan = race_scan_begin(&trial.player.target, ~seed,
 						      run > 1 && measure_is_short(&search->plain));
 	trial.hurries_spinners = !search->has_busy_spinners;
@@ -93,15 +105,18 @@ static void do_again(struct worker *worker, const void *context)
 	const struct repeat *repeat = context;
 	const struct outcome *model = repeat->model;
 	GArray *slices = model ? decisions_copy(&model->decisions) : array_new(struct slice);
+	struct subject subject = subject_of(repeat->search, 0);
 	struct trial trial;
 
+	if (model)
+		subject.first_pid = model->first_pid;
 	worker->outcome->watch = model ? model->watch : (struct watch){ 0 };
 	if (model && model->watch.count > FULL_SPEED_POINTS &&
 	    model->delay <= repeat->search->subject.max_delay) {
 		name_points_by_counts(slices, model->nr_threads);
 		worker->outcome->watch = (struct watch){ 0 };
 	}
-	trial_begin(&trial, &repeat->search->subject, NULL, worker);
+	trial_begin(&trial, &subject, NULL, worker);
 	trial.hurries_spinners = !model && !repeat->search->has_busy_spinners;
 	trial_play(&trial, policy_replay(slices));
 	trial_end(&trial);
@@ -124,6 +139,7 @@ static void take_plain_run(struct search *search, const struct outcome *outcome)
 		     "the program never came to %s; choose another place for --from",
 		     subject->from);
 	search->plain = outcome->measure;
+	search->pins_ids = outcome->first_pid;
 	subject->outlook = outcome->had_visitor ? SIGNALS_UNLIKELY : SIGNALS_NONE;
 	if (outcome_is_failure(outcome))
 		return;
@@ -269,7 +285,7 @@ static struct worker *salvage(struct search *search)
 	return NULL;
 }
 
-struct worker *search_next(struct search *search)
+static struct worker *await_failure(struct search *search)
 {
 	while (!pool_is_stopped(&search->pool)) {
 		struct worker **oldest = &search->workers[search->runs % search->jobs];
@@ -287,4 +303,13 @@ struct worker *search_next(struct search *search)
 			return *oldest;
 	}
 	return search->pool.signals->fatal && !*search->pool.error ? salvage(search) : NULL;
+}
+
+struct worker *search_next(struct search *search)
+{
+	struct worker *failed = await_failure(search);
+
+	if (failed)
+		search->subject.first_pid = failed->outcome->first_pid;
+	return failed;
 }

@@ -17,6 +17,7 @@ struct search {
 	uint64_t max_runs;
 	double max_seconds; /* 0 for no limit */
 	unsigned int jobs;
+	bool pins_ids; /* until run 1 has shown that it cannot */
 	bool has_limit, has_hang; /* the subject's is the user's */
 
 	struct pool pool; /* open before it begins */
@@ -43,7 +44,8 @@ void search_begin(struct search *search);
 void search_free(struct search *search);
 /*
  * Returns the worker that has the next failing run, or NULL at the end. A delay beyond the
- * subject's most is one that the failure did not come without. Later runs may be under way.
+ * subject's most is one that the failure did not come without. Later runs may be under way. The subject
+ * then has the ids of that run.
  */
 struct worker *search_next(struct search *search);
 /* Runs the plain schedule again, in the spare worker. NULL if that was cut short. */

@@ -28,6 +28,7 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	struct player *player = &trial->player;
 
 	*trial = (struct trial){
+		.spec = *subject->spec,
 		.subject = subject,
 		.outcome = outcome,
 		.switches = { &player->runner, &outcome->watch, subject->from, subject->plain,
@@ -39,9 +40,11 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	outcome->decisions.count = 0;
 	outcome->decisions.nr_marks = 0;
 	outcome->sites.count = 0;
-	if (!player_open(player, subject->spec, worker->signals, worker->error) ||
+	trial->spec.first_pid = subject->first_pid;
+	if (!player_open(player, &trial->spec, worker->signals, worker->error) ||
 	    !player_start(player, plan ?: &subject->schedule, "the schedule"))
 		return false;
+	outcome->first_pid = player->target.first_pid;
 	/* A plan that expects to be stuck has a policy of its own, as in a replay. */
 	if (player->plan->expect.kind == ENDING_HANG ||
 	    player->plan->expect.kind == ENDING_DEADLOCK) {

@@ -11,6 +11,7 @@
 struct subject {
 	const struct target_spec *spec;
 	struct schedule schedule; /* the command and the environment */
+	pid_t first_pid; /* in place of the spec's */
 	const char *from; /* or NULL */
 	uint64_t limit;
 	uint64_t max_delay;
@@ -20,6 +21,7 @@ struct subject {
 };
 
 struct trial {
+	struct target_spec spec;
 	struct player player;
 	const struct subject *subject;
 	struct outcome *outcome;

@@ -68,6 +68,7 @@ static int explore(const struct options *options)
 		.max_runs = settings.runs ?: (settings.time ? UINT64_MAX : DEFAULT_RUNS),
 		.max_seconds = (double)settings.time / NS_PER_SECOND,
 		.jobs = settings.jobs,
+		.pins_ids = true,
 		.has_limit = settings.limit,
 		.has_hang = settings.hang,
 	};
