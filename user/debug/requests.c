@@ -78,6 +78,7 @@ static json_t *start(struct server *server, const json_t *request, GError **erro
 	server->pid = (pid_t)number_in(request, "pid");
 	server->nr_armed = number_in(request, "threads");
 	server->is_attached = flag_in(request, "late");
+	server->has_pinned_ids = flag_in(request, "pinned");
 	return NULL;
 }
 

@@ -65,6 +65,13 @@ static void start(struct server *server, const char *path)
 	history->command.words = process_strings(server->pid, "cmdline");
 	history->environment.words = process_strings(server->pid, "environ");
 	player->runner.history = history;
+	if (server->has_pinned_ids)
+		player->target.first_pid = server->pid;
+	else if (!history->no_pin)
+		player->target.id_obstacle =
+			g_strdup("gdb is not in a pid namespace of ibudget replay --gdb");
+	if (!server->has_pinned_ids)
+		history->first_pid = 0;
 	player_join(player, &server->plan, path,
 		    server->is_attached ? MODEL_ATTACHED : MODEL_DEBUGGED, server->nr_armed,
 		    (struct scheduler_host){ next_event, server });

@@ -17,6 +17,7 @@ struct server {
 	pid_t pid; /* the process that gdb traces */
 	unsigned int nr_armed; /* not 0 once the player may start */
 	bool is_attached; /* the program was running before that */
+	bool has_pinned_ids; /* gdb has started it with those of the plan */
 	unsigned int early_child; /* has run one instruction that the player is not told of */
 	bool going;
 	bool owes_farewell;

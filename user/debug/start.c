@@ -8,12 +8,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "debug/gdb_attach.h"
+#include "debug/gdb_job.h"
 #include "debug/start.h"
 #include "format/words.h"
 #include "sched/header.h"
 #include "target/launch.h"
 
 #define SCRIPT_FROM_TOOL "../share/ibudget/ibudget.py"
+#define GDB_ARGUMENTS "-q -ix \"$IBUDGET_GDB_SCRIPT\" -iex 'ibudget load'"
 
 char *debug_script(GError **error)
 {
@@ -33,18 +35,34 @@ static void export(const char *name, char *value)
 	g_free(value);
 }
 
-static bool can_run(const struct target_spec *spec, GError **error)
+static bool can_run(struct target_spec spec, GError **error)
 {
 	struct signals untouched = { 0 };
 	struct target target;
 
-	target_open(&target, spec, &untouched, error);
+	spec.first_pid = 0;
+	target_open(&target, &spec, &untouched, error);
 	target_close(&target);
 	return !*error;
 }
 
+static int run_gdb(const struct target_spec *spec, struct signals *signals, GError **error)
+{
+	g_autofree char *obstacle = NULL;
+
+	if (spec->first_pid) {
+		int status = gdb_job_run(GDB_ARGUMENTS, signals, &obstacle, error);
+
+		if (!obstacle)
+			return status;
+		log_warn("warning: gdb runs with real process ids, since %s", obstacle);
+	}
+	return gdb_become(GDB_ARGUMENTS, error);
+}
+
 /* Names go to the extension in variables, where no shell or command parser reads them. */
-bool debug_start(const char *path, const struct target_spec *spec, GError **error)
+int debug_start(const char *path, const struct target_spec *spec, struct signals *signals,
+		GError **error)
 {
 	struct schedule setup __cleanup(schedule_free) = header_from_spec(spec);
 	g_autofree char *margin = g_strdup_printf("--margin=%" PRIu64, spec->margin);
@@ -52,7 +70,8 @@ bool debug_start(const char *path, const struct target_spec *spec, GError **erro
 	char *script;
 	int start;
 
-	if (!gdb_check(error) || !can_run(spec, error))
+	setup.first_pid = spec->first_pid;
+	if (!gdb_check(error) || !can_run(*spec, error))
 		return false;
 	start = memfd_create("ibudget-start", 0);
 	if (start < 0)
@@ -68,18 +87,18 @@ bool debug_start(const char *path, const struct target_spec *spec, GError **erro
 	export("IBUDGET_GDB_OPTIONS",
 	       g_strdup_printf("--engine=%s %s %s", engine_names[spec->engine],
 			       spec->no_pin ? "--no-pin" : "", spec->has_margin ? margin : ""));
-	return gdb_become("-q -ix \"$IBUDGET_GDB_SCRIPT\" -iex 'ibudget load'", error);
+	return run_gdb(spec, signals, error);
 }
 
 char *debug_program_of(const char *path, GError **error)
 {
 	struct schedule schedule __cleanup(schedule_free) = schedule_new();
 	struct target_spec spec = { 0 };
+	g_autofree char *program = NULL;
 
-	return schedule_load(&schedule, path, error) &&
-			       header_to_spec(&schedule, path, &spec, error) ?
-		       launch_find(&spec, error) :
-		       NULL;
+	if (schedule_load(&schedule, path, error) && header_to_spec(&schedule, path, &spec, error))
+		program = launch_find(&spec, error);
+	return program ? g_strdup_printf("%d %s", spec.first_pid, program) : NULL;
 }
 
 /* Passes on what `set environment` has changed, but not what gdb and the shell add. */

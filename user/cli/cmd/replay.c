@@ -61,6 +61,7 @@ static int run(struct options *options)
 	struct schedule schedule = schedule_new();
 	const char *path = take_file(options);
 	GError *error = NULL;
+	int status;
 
 	schedule_load(&schedule, path, &error);
 	quit_if(error);
@@ -78,9 +79,9 @@ static int run(struct options *options)
 		return replay(&schedule, path, options);
 	if (options->spec.tid || options->json || options->output || options->strict)
 		quit("-p, --json, -o and --strict do not go with --gdb; drop them");
-	debug_start(path, &options->spec, &error);
+	status = debug_start(path, &options->spec, &tool_signals, &error);
 	quit_if(error);
-	return ERROR_FAILED;
+	return status;
 }
 
 static const struct option_spec replay_options[] = {

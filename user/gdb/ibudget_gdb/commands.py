@@ -9,7 +9,7 @@ from typing import IO
 
 import gdb
 
-from . import memory_file
+from . import ids, memory_file
 from .plan import Plan
 from .run import Run
 
@@ -222,6 +222,18 @@ class Count(gdb.Function):
         return int(self._run.selected()["count"]) if self._run.is_live else 0
 
 
+class Start(gdb.Function):
+    """The extension's own: the program is about to be started."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__("_ibudget_start")
+        self._run = run
+
+    def invoke(self) -> int:
+        self._run.ids.expect(self._run.plan.first_pid)
+        return 0
+
+
 def register() -> None:
     run = Run(Plan())
     Prefix()
@@ -232,5 +244,8 @@ def register() -> None:
             ("goto", goto, gdb.COMPLETE_NONE), ("save", save, gdb.COMPLETE_FILENAME),
             ("load", load, gdb.COMPLETE_FILENAME)):
         Command(run, name, action, completion)
+    if run.ids.are_ours:
+        Start(run)
+        ids.call_before_each_start("if $_ibudget_start()\nend")
     # gdb has no event for a change of the selected thread.
     gdb.execute("define hookpost-thread\nif $_icount()\nend\nend")

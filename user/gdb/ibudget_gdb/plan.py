@@ -33,6 +33,7 @@ class Plan:
         self.history = MemoryFile()
         self.turns = MemoryFile().path
         self.options: list[str] = []
+        self.first_pid = 0
         wrapper = [TOOL, "gdb-script", f"--exec={self._start.path}", "--"]
         gdb.execute(f"set exec-wrapper {shlex.join(wrapper)}")
 
@@ -41,9 +42,10 @@ class Plan:
         found = subprocess.run([TOOL, "gdb-script", f"--program-of={start}"], capture_output=True)
         if found.returncode:
             raise gdb.GdbError(os.fsdecode(found.stderr).strip())
-        self._choose_program(os.fsdecode(found.stdout))
+        first_pid, program = os.fsdecode(found.stdout).split(" ", 1)
+        self._choose_program(program)
         self._start.fill(start)
-        self.turns = path
+        self.turns, self.first_pid = path, int(first_pid)
 
     def load_handed_over(self) -> bool:
         """Load what `ibudget replay --gdb` has left, if it has."""

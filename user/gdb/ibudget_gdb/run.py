@@ -9,6 +9,7 @@ from typing import Any
 import gdb
 
 from . import device
+from .ids import Ids
 from .plan import Plan
 from .scheduler import Reply, Scheduler
 
@@ -49,6 +50,7 @@ def is_inside_a_call() -> bool:
 class Run:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.ids = Ids()
         self.next_turns: str | None = None  # for the next run alone, in place of the plan's
         self.turns = plan.turns
         self.last_stop: Reply = {}
@@ -112,13 +114,15 @@ class Run:
         self._scheduler, self._scheduled_pid = None, 0
         self._callers.clear()
         self.turns, self.next_turns = self.next_turns or self.plan.turns, None
+        is_pinned = self.ids.begin(0 if late else self.plan.first_pid, inferior.pid)
         scheduler = Scheduler("/dev/null" if late else self.turns, self.plan.options)
         threads = sorted(inferior.threads(), key=lambda thread: int(thread.num))
         try:
             for thread in threads:
                 request = scheduler.ask("request", tid=thread.ptid[1])
                 scheduler.device.arm(bytes.fromhex(request["bytes"]))
-            scheduler.ask("start", pid=inferior.pid, threads=len(threads), late=late)
+            scheduler.ask("start", pid=inferior.pid, threads=len(threads), late=late,
+                          pinned=is_pinned)
         except gdb.GdbError:
             scheduler.close()
             raise
@@ -134,11 +138,13 @@ class Run:
         if why := obstacle():
             self.latest().ask("refuse", why=why, tid=gdb.selected_thread().ptid[1])
         else:
+            self.ids.leave_to_program()
             self.latest().ask("go")
 
     def _take_news(self, action: str) -> None:
         assert self._scheduler
         self.last_stop = self._scheduler.ask(action)
+        self.ids.take_back()
         if self.last_stop["news"] and not self.commanded:
             gdb.write(f"ibudget: {self.last_stop['news']}\n", gdb.STDERR)
 
@@ -161,10 +167,14 @@ class Run:
         self.update_icount()
 
     def _on_exit(self, event: Any) -> None:
+        # The next run may have the same id.
+        if event.inferior.pid in (self._seen_pid, 0):
+            self._seen_pid = 0
         if self.is_live and event.inferior.pid in (self._scheduled_pid, 0):
             self._scheduled_pid, self.signalled = 0, False
             self._take_news("farewell")
             self.update_icount()
+        self.ids.make_room()
 
     def _end_call(self, tid: int) -> None:
         if tid in self._callers:
