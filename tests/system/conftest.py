@@ -76,6 +76,13 @@ def guest(request, machine, configuration):
 
 
 @pytest.fixture
+def real_ids(guest):
+    """With no pid namespace to be had, a scheduled program sees the tool and can signal it."""
+    with guest.settings("/proc/sys/user", max_pid_namespaces=0):
+        yield
+
+
+@pytest.fixture
 def scratch():
     """An empty directory that the host and every user of the guest can write."""
     (BUILD / "scratch").mkdir(exist_ok=True)

@@ -179,7 +179,7 @@ def test_ctrl_c_reports_what_was_covered(guest, scratch):
     guest.check("while pgrep -x inside; do sleep 0.1; done", timeout=5)
 
 
-def test_ctrl_c_during_the_reduction_keeps_the_failure(guest, scratch):
+def test_ctrl_c_during_the_reduction_keeps_the_failure(guest, scratch, real_ids):
     # The first run after the first failure interrupts its own search.
     (scratch / "run").write_text(f"""
         read state <state; read search <pid

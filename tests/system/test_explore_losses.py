@@ -74,7 +74,7 @@ def test_a_program_ends_with_a_worker_that_is_killed(guest, scratch):
     assert_none_left(guest, "losses")
 
 
-def test_a_failure_is_on_disk_before_any_other_run(guest, scratch):
+def test_a_failure_is_on_disk_before_any_other_run(guest, scratch, real_ids):
     # The run after the first failure finds the file, and then kills the search.
     (scratch / "run").write_text(f"""
         read state <state; read search <pid
@@ -152,7 +152,7 @@ def test_a_failing_run_calls_no_crash_handler(guest, scratch):
     assert (scratch / "sh.sched").read_text().endswith("\nexpect signal SIGABRT\n")
 
 
-def test_a_signal_keeps_a_failure_that_had_overtaken_another_run(guest, scratch):
+def test_a_signal_keeps_a_failure_that_had_overtaken_another_run(guest, scratch, real_ids):
     # Runs 3 and 4 start together. The worker with the lower pid has run 3, which never ends.
     (scratch / "run").write_text("""
         echo $PPID >>workers

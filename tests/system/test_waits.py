@@ -18,6 +18,8 @@ RESCUES = re.findall(r'^\t\{ "(\w+)",', (ROOT / "tests/programs/schedules/rescue
 VARIANTS = ["send_timeout", "named_semaphore", "sent_socket", "ring_writes_to_a_pipe",
             "signal_for_input", "signal_for_a_message", "lock_like_rusts", "system_v_memory",
             "pipe_opened_late_beside_a_timeout"]
+# The program names its helper, which it cannot see from a pid namespace.
+NEED_REAL_IDS = ["pipe_of_the_helper", "traced_helper"]
 # A search expects no such signal from another process, but these come from the kernel.
 ORDERED_SIGNALS = ["signal_for_input", "signal_for_a_message"]
 ADDRESS = "0x[0-9a-f]+"
@@ -42,7 +44,8 @@ def waits_of(run):
 @pytest.mark.parametrize("name", [
     pytest.param(name, marks=[pytest.mark.stress] * (name in VARIANTS)) for name in RESCUES])
 def test_a_wait_that_the_outside_can_end_is_no_deadlock(guest, scratch, name):
-    run = record(guest, scratch / "s", [RESCUED, name], prefix=[RESCUED, name])
+    options = ["--no-pin"] * (name in NEED_REAL_IDS)
+    run = record(guest, scratch / "s", [RESCUED, name], *options, prefix=[RESCUED, name])
     assert (run.status, run.stdout) == (0, "rescued\n"), run
     # That wake-up is carried out by a thread of the tree, on the ring's behalf.
     assert run.report["risks"] or name == "ring_wakes_a_futex"

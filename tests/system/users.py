@@ -16,7 +16,7 @@ INSTALL_SECRETS = f"""set -e; test ! -d {SECRETS} || exit 0
     install -m 4755 $secret setuid-root
     install -m 4755 -o {OTHER} $secret setuid-other
     install -m 2755 -g {OTHER} $secret setgid
-    install -m 4755 -o {USER} /bin/sh own-setuid-sh
+    install -m 4755 -o {USER} -g {USER} /bin/sh own-setuid-sh
     install -m 711 $secret unreadable
     install $secret capabilities; setcap cap_net_raw=p capabilities"""
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tells a helper, which is this program with "serve", its id, and waits for the helper's signal. */
+/* Writes to a helper, which is this program with "serve", and waits for the helper's signal. */
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -14,23 +15,29 @@ static const struct sockaddr_un address = { AF_UNIX, "\0ibudget-signaller" };
 static sem_t answered;
 static int line;
 
+/* The kernel names the sender, whose own id for itself may be that of a pid namespace. */
 static void serve(void)
 {
-	pid_t pid;
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(sizeof(struct ucred))];
+	} control;
+	struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof(control) };
+	struct ucred sender;
 
+	MUST(!setsockopt(line, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)));
 	MUST(!bind(line, (const struct sockaddr *)&address, sizeof(address)));
-	while (read(line, &pid, sizeof(pid)) == sizeof(pid)) {
+	while (recvmsg(line, &message, 0) >= 0) {
+		memcpy(&sender, CMSG_DATA(&control.header), sizeof(sender));
 		usleep(NAP_US);
-		kill(pid, SIGUSR1);
+		kill(sender.pid, SIGUSR1);
 	}
 	abort();
 }
 
 static void report(void)
 {
-	pid_t pid = getpid();
-
-	MUST(write(line, &pid, sizeof(pid)) == sizeof(pid));
+	MUST(write(line, "", 1) == 1);
 }
 
 static void take_answer(int number)

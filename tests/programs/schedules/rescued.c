@@ -9,6 +9,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/aio_abi.h>
 #include <linux/futex.h>
 #include <linux/io_uring.h>
@@ -73,6 +74,36 @@ static int hear(void)
 	return number;
 }
 
+static pid_t real_id_in(const char *path, pid_t own)
+{
+	FILE *status = fopen(path, "r");
+	pid_t real = 0;
+	char line[256], *rest;
+
+	while (status && fgets(line, sizeof(line), status)) {
+		if (strncmp(line, "NSpid:", strlen("NSpid:")) != 0)
+			continue;
+		real = (pid_t)strtol(line + strlen("NSpid:"), &rest, 10);
+		real = strtol(rest, NULL, 10) == own ? real : 0;
+	}
+	if (status)
+		fclose(status);
+	return real;
+}
+
+/* In the helper: the program tells the id that it has in its pid namespace, if it is in one. */
+static pid_t hear_id(void)
+{
+	pid_t own_id = hear(), real = 0;
+	glob_t threads;
+
+	MUST(!glob("/proc/[1-9]*/task/*/status", 0, NULL, &threads));
+	for (size_t i = threads.gl_pathc; i-- && !real;)
+		real = real_id_in(threads.gl_pathv[i], own_id);
+	globfree(&threads);
+	return real ?: own_id;
+}
+
 static long call_of(pid_t tid)
 {
 	char text[32];
@@ -94,7 +125,7 @@ static void watch(pid_t tid, long call)
 /* In the helper, for each announce() in the program. */
 static pid_t await(long call)
 {
-	pid_t tid = hear();
+	pid_t tid = hear_id();
 
 	watch(tid, call);
 	return tid;
@@ -324,9 +355,8 @@ static void offer(int fd)
 	tell(fd);
 }
 
-static int open_offered(int flags)
+static int open_offered(pid_t pid, int flags)
 {
-	pid_t pid = hear();
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", pid, hear());
@@ -343,7 +373,7 @@ static void pipe_opened_by_the_helper(void)
 
 static void open_and_write(void)
 {
-	int fd = open_offered(O_WRONLY);
+	int fd = open_offered(hear_id(), O_WRONLY);
 
 	tell(0);
 	give(fd);
@@ -371,7 +401,7 @@ static void pipe_opened_late_beside_a_timeout(void)
 
 static void open_late_and_write(void)
 {
-	pid_t pid = hear();
+	pid_t pid = hear_id();
 	char path[64];
 	int fd;
 
@@ -385,7 +415,7 @@ static void open_late_and_write(void)
 
 static void pipe_of_the_helper(void)
 {
-	take(open_offered(O_RDONLY));
+	take(open_offered(hear(), O_RDONLY));
 }
 
 static void offer_and_write(void)
