@@ -8,6 +8,7 @@
 #include "sched/recorder.h"
 
 struct signals drive_signals;
+pid_t drive_first_pid;
 
 static void take_log(const char *domain, GLogLevelFlags level, const char *text, void *context)
 {
@@ -62,7 +63,9 @@ struct result drive_finish(struct player *player)
 
 struct result drive_record(char **program, const char *path, uint64_t seed, uint64_t quantum)
 {
-	struct target_spec spec = { .program = program, .clean_env = true };
+	struct target_spec spec = { .program = program,
+				    .clean_env = true,
+				    .first_pid = drive_first_pid };
 	struct player player;
 	struct recorder recorder = { .player = &player, .path = path };
 	GError *error = NULL;

@@ -14,6 +14,8 @@ struct result {
 };
 
 extern struct signals drive_signals;
+/* For each recording. A simulated one has 0, for real ids. */
+extern pid_t drive_first_pid;
 
 /* Once. It silences the tool's news, and has Jansson allocate as in the tool. */
 void drive_prepare(void);

@@ -8,6 +8,7 @@
 
 #include "census.h"
 #include "mishaps.h"
+#include "target/first_pid.h"
 
 #define SCHEDULE "run.sched"
 #define QUANTUM 5000
@@ -65,6 +66,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return EXIT_FAILURE;
 	drive_prepare();
+	drive_first_pid = first_pid_for(0);
 	for (unsigned long run = 0; run < strtoul(argv[1], NULL, 10); run++) {
 		struct census census;
 

@@ -43,6 +43,7 @@ ALWAYS_ON_DEBUG = [
     "hangs::a_hang_fails_and_names_its_wait[retries]",
     "hard_memory::a_remainder_that_cannot_be_written_is_a_fault",
     "harness::streams_and_status_come_back_apart",
+    "ids::root_and_a_user_see_the_ids_of_the_file",
     "leaks::a_key_goes_to_no_fifo_of_another_user",
     "library::the_caller_is_left_as_it_was",
     "limits::case[*beyond_the_limit*]",
