@@ -85,6 +85,10 @@ int ibudget_copy(struct ibudget *handle, const struct ibudget_copy *copy);
 int ibudget_is_shared(struct ibudget *handle, const struct ibudget_object *object);
 /* The caller's own copy of a descriptor of a thread with IBUDGET_F_MEMORY. It closes on exec. */
 int ibudget_borrow(struct ibudget *handle, const struct ibudget_object *object);
+/* Make instructions of a held thread's process stop it. Returns how many of them are marked. */
+int ibudget_mark(struct ibudget *handle, const struct ibudget_marks *marks);
+/* Give a held thread a word to be stored in its memory when it is released. */
+int ibudget_set_parting(struct ibudget *handle, const struct ibudget_parting *parting);
 
 /* Wait up to @timeout_ms (-1: for ever). Returns 1 with @event filled in, or 0 at the timeout. */
 int ibudget_next_event(struct ibudget *handle, struct ibudget_event *event, int timeout_ms);

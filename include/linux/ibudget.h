@@ -100,6 +100,10 @@ enum ibudget_engine {
 #define IBUDGET_F_HALTS (1U << 18)
 /* With IBUDGET_F_TURNS: any sleep is a block, also one for a page or a lock of the kernel's. */
 #define IBUDGET_F_REST_ASLEEP (1U << 19)
+/* IBUDGET_REARM only: change the held thread's registers first. See struct ibudget_registers. */
+#define IBUDGET_F_SET_REGS (1U << 20)
+/* With that: the change stands for an instruction, which counts before the new budget starts. */
+#define IBUDGET_F_RETIRE (1U << 21)
 
 /* What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. */
 enum ibudget_call {
@@ -137,6 +141,20 @@ enum ibudget_call {
 struct ibudget_substitute {
 	__u64 nr; /* in the native ABI */
 	__u64 args[IBUDGET_NR_ARGS];
+};
+
+/*
+ * New values for a held thread's general registers, stack pointer, pc and arithmetic flags. Other
+ * bits of the flags are left as they are. It needs what IBUDGET_COPY needs. Nothing is changed if a
+ * debugger has moved the pc since the hold. A debugger that steps the thread gets its trap behind a
+ * change that has IBUDGET_F_RETIRE.
+ *
+ * EINVAL: @mask names any other register, the pc is not a user address, the request has a @call, the
+ * thread is not held, or it is held behind a system call that waits to restart.
+ */
+struct ibudget_registers {
+	__u64 mask; /* bit N: set the one that has index N in an event's @regs */
+	__u64 values[IBUDGET_NR_REGS];
 };
 
 /*
@@ -196,6 +214,7 @@ struct ibudget_request {
 	struct ibudget_calibration calibration;
 	struct ibudget_substitute substitute;
 	__u64 sets[IBUDGET_NR_SETS][IBUDGET_SET_BITS / 64]; /* for IBUDGET_RULE_IF_IN */
+	__u64 registers; /* IBUDGET_F_SET_REGS: address of a struct ibudget_registers */
 };
 
 enum ibudget_event_type {
@@ -221,6 +240,7 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_RETURNED = 19, /* held behind a call, by a rule; @detail is its number */
 	IBUDGET_EVENT_SIGNAL, /* @detail has been sent to the thread; see IBUDGET_SIGNAL_* */
 	IBUDGET_EVENT_INTERRUPTED, /* held, since a signal has come from outside */
+	IBUDGET_EVENT_MARK = 24, /* in front of a marked instruction, which has not counted */
 };
 
 #define IBUDGET_E_HELD (1U << 0) /* the thread waits to be re-armed or cancelled */
@@ -369,6 +389,42 @@ struct ibudget_object {
 	__u64 address; /* in the mapping, if @fd is -1 */
 };
 
+#define IBUDGET_MAX_MARKS 1024
+
+/*
+ * Marks instructions that ask the CPU something, in the process of a held thread. It needs what
+ * IBUDGET_COPY needs. A thread that comes to a mark stops with IBUDGET_EVENT_MARK, and does so again
+ * until IBUDGET_F_SET_REGS takes it past. A thread that is suspended, or is not the file's, gets SIGILL.
+ *
+ * Each address is that of the byte which changes, in a private and executable mapping of a file:
+ *   x86-64  0x0f becomes 0x0e, in front of 0x01, 0x31, 0xa2 or 0xc7
+ *   arm64   0x3b becomes 0x3f, in the third byte of an mrs
+ * Any other is passed over. That the byte belongs to an instruction is the caller's to know.
+ *
+ * A fork copies the marks. All those of a process go before any of its threads runs on released, or
+ * starts without being followed.
+ */
+struct ibudget_marks {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 thread;
+	__u32 count; /* 1 to IBUDGET_MAX_MARKS */
+	__u64 addresses; /* address of @count __u64 */
+};
+
+/*
+ * A word for a held thread's memory, to be stored before the thread runs on released: to tell the
+ * program that its owner serves it no longer. It needs what IBUDGET_COPY needs. A thread has one at
+ * most. A fork copies it with the memory, and an execve drops it. A store that faults is left out.
+ */
+struct ibudget_parting {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 thread;
+	__u32 value;
+	__u64 address; /* a multiple of 4, or 0 for no store */
+};
+
 #define IBUDGET_MIN_LOG 16
 #define IBUDGET_MAX_LOG (1U << 22)
 #define IBUDGET_CODE_SIZE 16
@@ -421,7 +477,8 @@ struct ibudget_log_position {
  *   EIO      the thread's memory cannot be read, or written, at that address
  *   EAGAIN   IBUDGET_M_BY_THREAD: the thread is not held, is stopped, or is slow to get the page;
  *            a write that it has begun still takes place before it runs on.
- *            IBUDGET_C_FAULT: it is stopped. IBUDGET_C_GRANT: it is not held
+ *            IBUDGET_C_FAULT: it is stopped. IBUDGET_C_GRANT, IBUDGET_MARK and
+ *            IBUDGET_PARTING: it is not held
  *   EOPNOTSUPP  on x86, a hold in front of a call needs Linux 6.8.3, or 6.1.84, 6.6.24 or 6.7.12
  *            of those series
  *   EPIPE    the process that opened the file has closed it or died
@@ -439,6 +496,8 @@ struct ibudget_log_position {
 #define IBUDGET_COPY _IO(IBUDGET_IOC, 9) /* struct ibudget_copy; returns the number of bytes */
 #define IBUDGET_IS_SHARED _IO(IBUDGET_IOC, 10) /* struct ibudget_object; returns 1 or 0 */
 #define IBUDGET_BORROW _IO(IBUDGET_IOC, 11) /* struct ibudget_object; returns a descriptor */
+#define IBUDGET_MARK _IO(IBUDGET_IOC, 12) /* struct ibudget_marks; returns how many are marked */
+#define IBUDGET_PARTING _IO(IBUDGET_IOC, 13) /* struct ibudget_parting */
 
 /*
  * The generic netlink family, in the initial network namespace. IBUDGET_NL_LIST is a dump, with a

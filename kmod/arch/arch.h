@@ -72,6 +72,15 @@ void ibudget_arch_save_regs(struct pt_regs *regs, u64 out[IBUDGET_NR_REGS]);
 /* Fill in the code at record->pc. Returns false if there may be more to get by sleeping. */
 bool ibudget_arch_copy_code(struct ibudget_record *record, bool may_sleep);
 
+/* A mark is told by its own byte and the next. */
+#define IBUDGET_MARK_CONTEXT 2
+/* Whether the byte at @address can be a mark's, going by the @next. */
+bool ibudget_arch_takes_mark(unsigned long address, u8 next);
+/* Sleeps. Whether the instruction at @pc has a mark. */
+bool ibudget_arch_is_marked(unsigned long pc);
+bool ibudget_arch_may_set_regs(const struct ibudget_registers *set);
+void ibudget_arch_set_regs(struct pt_regs *regs, const struct ibudget_registers *set);
+
 static inline bool ibudget_arch_restart_is_pending(struct pt_regs *regs)
 {
 	return syscall_get_nr(current, regs) != -1 &&

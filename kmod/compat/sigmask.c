@@ -5,6 +5,8 @@
  */
 
 #include <linux/ibudget.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
 
 #include "compat/sigmask.h"
 
@@ -42,7 +44,7 @@ static void save_mask(const sigset_t *mask)
  * force_sig() would pass for a breakpoint, at which gdb moves the pc back, and would reset the
  * handler of a blocked signal. Here the handler runs, and its return brings back the mask.
  */
-void ibudget_signal_trap(void)
+void ibudget_signal_trap(int code)
 {
 	struct k_sigaction *action = &handlers()->action[SIGTRAP - 1];
 	sigset_t mask = current->blocked;
@@ -65,8 +67,11 @@ void ibudget_signal_trap(void)
 
 	clear_siginfo(&info);
 	info.si_signo = SIGTRAP;
-	info.si_code = SI_QUEUE;
-	info.si_int = IBUDGET_SIGVAL;
+	info.si_code = code;
+	if (code == SI_QUEUE)
+		info.si_int = IBUDGET_SIGVAL;
+	else
+		info.si_addr = (void __user *)instruction_pointer(current_pt_regs());
 	send_sig_info(SIGTRAP, &info, current);
 }
 

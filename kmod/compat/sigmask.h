@@ -14,7 +14,8 @@ struct ibudget_masks {
 	bool set_aside;
 };
 
-void ibudget_signal_trap(void);
+/* @code is SI_QUEUE for a budget's, or TRAP_TRACE. */
+void ibudget_signal_trap(int code);
 bool ibudget_has_immutable_signal(void);
 bool ibudget_signal_trap_is_pending(void);
 bool ibudget_signal_handler_is_next(long restart_code);

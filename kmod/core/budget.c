@@ -52,6 +52,8 @@ void ibudget_budget_submit(struct ibudget_budget *b, struct ibudget_pending_requ
 		request->flags |= earlier->flags & (IBUDGET_F_BEHIND | IBUDGET_F_RESTART);
 		request->result = earlier->result;
 		request->substitute = earlier->substitute;
+		request->flags |= earlier->flags & (IBUDGET_F_SET_REGS | IBUDGET_F_RETIRE);
+		request->registers = earlier->registers;
 		if (request->flags & ~earlier->flags & IBUDGET_F_KEEP_POINTS) {
 			request->flags &= ~IBUDGET_F_KEEP_POINTS;
 			swap(request->points, earlier->points);
@@ -270,6 +272,13 @@ void ibudget_budget_syscall_answered(struct ibudget_budget *b)
 	retire(b, 1);
 }
 
+/* The request that the thread is about to take has set its registers. */
+void ibudget_budget_redirected(struct ibudget_budget *b, bool retires)
+{
+	WRITE_ONCE(b->state, IBUDGET_FREE);
+	retire(b, retires);
+}
+
 /* Returns whether the thread must plan before it goes on. */
 bool ibudget_budget_syscall_exit(struct ibudget_budget *b, const struct ibudget_sysexit *exit)
 {
@@ -435,6 +444,8 @@ static u32 reason_to_stop(const struct ibudget_budget *b, const struct ibudget_s
 		return IBUDGET_EVENT_RETURNED;
 	if (at_point(b))
 		return IBUDGET_EVENT_POINT;
+	if (b->done < b->limit && scene->is_at_mark)
+		return IBUDGET_EVENT_MARK;
 	if (b->done < b->limit)
 		return scene->has_outside_signal && b->takes_turns && (b->flags & IBUDGET_F_SIGNALS) ?
 			       IBUDGET_EVENT_INTERRUPTED :

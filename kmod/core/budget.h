@@ -54,6 +54,7 @@ struct ibudget_pending_request {
 	struct ibudget_substitute substitute;
 	struct ibudget_calibration calibration;
 	struct ibudget_sets sets;
+	struct ibudget_registers registers; /* with IBUDGET_F_SET_REGS */
 };
 
 /*
@@ -137,6 +138,7 @@ struct ibudget_scene {
 	bool is_being_killed;
 	bool debugger_goes_first;
 	bool is_32bit;
+	bool is_at_mark; /* it has tried to run that instruction */
 	bool handler_is_next; /* matters only with a @restart_code */
 	bool has_outside_signal; /* that the owner has yet to read of */
 };
@@ -207,6 +209,7 @@ void ibudget_budget_signal(struct ibudget_budget *b, unsigned long pc, bool is_b
 void ibudget_budget_syscall_enter(struct ibudget_budget *b);
 void ibudget_budget_syscall_undone(struct ibudget_budget *b);
 void ibudget_budget_syscall_answered(struct ibudget_budget *b);
+void ibudget_budget_redirected(struct ibudget_budget *b, bool retires);
 bool ibudget_budget_syscall_exit(struct ibudget_budget *b, const struct ibudget_sysexit *exit);
 void ibudget_budget_not_in_syscall(struct ibudget_budget *b, bool is_certain);
 void ibudget_budget_no_restart(struct ibudget_budget *b);

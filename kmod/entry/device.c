@@ -19,7 +19,9 @@
 	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL | IBUDGET_F_SIGNALS | IBUDGET_F_HALTS | \
 	 IBUDGET_F_REST_ASLEEP)
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
-#define REARM_FLAGS (COMMON_FLAGS | IBUDGET_F_KEEP_POINTS | IBUDGET_F_BEHIND | IBUDGET_F_RESTART)
+#define REARM_FLAGS                                                                                \
+	(COMMON_FLAGS | IBUDGET_F_KEEP_POINTS | IBUDGET_F_BEHIND | IBUDGET_F_RESTART |             \
+	 IBUDGET_F_SET_REGS | IBUDGET_F_RETIRE)
 
 /* Each structure is at least as long as it was at first, when @last was its last member. */
 #define GET_STRUCT(arg, to, last)                                                                  \
@@ -82,6 +84,15 @@ static bool is_valid_call(const struct ibudget_request *request)
 	       !ibudget_is_restart_code(request->result);
 }
 
+static int copy_registers(const struct ibudget_request *request, struct ibudget_registers *set)
+{
+	if (!(request->flags & IBUDGET_F_SET_REGS))
+		return request->flags & IBUDGET_F_RETIRE ? -EINVAL : 0;
+	if (copy_from_user(set, u64_to_user_ptr(request->registers), sizeof(*set)))
+		return -EFAULT;
+	return request->call == IBUDGET_CALL_ASK && ibudget_arch_may_set_regs(set) ? 0 : -EINVAL;
+}
+
 static int copy_request(void __user *arg, u32 known_flags, struct ibudget_request *request,
 			struct ibudget_pending_request *checked)
 {
@@ -107,13 +118,16 @@ static int copy_request(void __user *arg, u32 known_flags, struct ibudget_reques
 							      IBUDGET_DEFAULT_MARGIN,
 		.flags = request->flags,
 		.engine = request->engine,
-		.points = copy_points(request),
 		.call = request->call,
 		.result = request->result,
 		.substitute = request->substitute,
 		.calibration = request->calibration,
 	};
 	memcpy(&checked->sets, request->sets, sizeof(checked->sets));
+	error = copy_registers(request, &checked->registers);
+	if (error)
+		return error;
+	checked->points = copy_points(request);
 	return PTR_ERR_OR_ZERO(checked->points);
 }
 
@@ -240,6 +254,38 @@ static long is_shared_or_borrow(struct ibudget_session *s, void __user *arg, boo
 				       ibudget_request_is_shared(t, &object));
 }
 
+static long mark(struct ibudget_session *s, void __user *arg)
+{
+	struct ibudget_marks marks;
+	struct ibudget_thread *t;
+	int result = GET_STRUCT(arg, &marks, addresses);
+	u64 *addresses;
+
+	if (result || marks.flags || !marks.count)
+		return result ?: -EINVAL;
+	if (marks.count > IBUDGET_MAX_MARKS)
+		return -E2BIG;
+	addresses = vmemdup_user(u64_to_user_ptr(marks.addresses), marks.count * sizeof(u64));
+	if (IS_ERR(addresses))
+		return PTR_ERR(addresses);
+	t = ibudget_thread_get_by_number(s, marks.thread);
+	result = t ? put_thread(t, ibudget_request_mark(t, addresses, marks.count)) : -ESRCH;
+	kvfree(addresses);
+	return result;
+}
+
+static long set_parting(struct ibudget_session *s, void __user *arg)
+{
+	struct ibudget_parting parting;
+	struct ibudget_thread *t;
+	int error = GET_STRUCT(arg, &parting, address);
+
+	if (error || parting.flags || !IS_ALIGNED(parting.address, sizeof(parting.value)))
+		return error ?: -EINVAL;
+	t = ibudget_thread_get_by_number(s, parting.thread);
+	return t ? put_thread(t, ibudget_request_parting(t, &parting)) : -ESRCH;
+}
+
 static long create_log(struct ibudget_session *s, struct ibudget_log_setup __user *arg)
 {
 	struct ibudget_log_setup setup;
@@ -307,8 +353,12 @@ static long ibudget_ioctl(struct file *file, unsigned int command, unsigned long
 	case IBUDGET_IS_SHARED:
 		case IBUDGET_BORROW:
 		return is_shared_or_borrow(s, arg, command == IBUDGET_BORROW);
-	default:
-		return -ENOTTY;
+		case IBUDGET_MARK:
+			return mark(s, arg);
+		case IBUDGET_PARTING:
+			return set_parting(s, arg);
+		default:
+			return -ENOTTY;
 	}
 }
 

@@ -321,6 +321,7 @@ static int adopt(struct ibudget_thread *creator, struct task_struct *task)
 		return PTR_ERR(t);
 	t->creator = creator->number;
 	ibudget_budget_inherit(&t->budget, &creator->budget);
+	ibudget_memory_inherit_parting(&t->memory, &creator->memory);
 	if (ibudget_memory_is_vouched(&creator->memory))
 		ibudget_memory_vouch(&t->memory, task->self_exec_id,
 				     READ_ONCE(creator->memory.granted));
@@ -334,7 +335,8 @@ static int adopt(struct ibudget_thread *creator, struct task_struct *task)
 	return 0;
 }
 
-static void follow(struct ibudget_thread *creator, struct task_struct *task)
+/* Returns whether the session has @task now. */
+static bool follow(struct ibudget_thread *creator, struct task_struct *task)
 {
 	struct ibudget_queue *queue = &creator->session->queue;
 	const struct ibudget_thread *other;
@@ -343,18 +345,37 @@ static void follow(struct ibudget_thread *creator, struct task_struct *task)
 
 	/* This fails only if every thread, the creator too, has just been released. */
 	if (!ibudget_probeset_get_again(&ibudget_thread_probes))
-		return;
+		return false;
 	error = adopt(creator, task);
 	if (!error)
-		return;
+		return true;
 	ibudget_probeset_put(&ibudget_thread_probes);
 	/* The owner may have seen it in /proc, and attached to it first. */
 	other = ibudget_thread_find(task);
 	if (other && other->session == creator->session)
-		return;
+		return true;
 	ibudget_event_describe(creator, IBUDGET_EVENT_MISSED, &missed);
 	missed.detail = -error;
 	ibudget_queue_post(queue, &queue->missed, &missed, true);
+	return false;
+}
+
+/* A child that is not followed gets a thread that has ended already, and so only tidies up. */
+static void see_off(struct ibudget_thread *creator, struct task_struct *task)
+{
+	struct ibudget_thread *t;
+
+	if (!ibudget_probeset_get_again(&ibudget_thread_probes))
+		return;
+	t = ibudget_thread_create(creator->session, task, ibudget_run, GFP_ATOMIC);
+	if (IS_ERR(t)) {
+		ibudget_probeset_put(&ibudget_thread_probes);
+		return;
+	}
+	ibudget_memory_inherit_parting(&t->memory, &creator->memory);
+	ibudget_budget_mark_ended(&t->budget);
+	__module_get(THIS_MODULE);
+	ibudget_kick(&t->kick);
 }
 
 static void on_sched_process_fork(void *data, struct task_struct *parent, struct task_struct *child)
@@ -365,8 +386,9 @@ static void on_sched_process_fork(void *data, struct task_struct *parent, struct
 	t = ibudget_thread_find(current);
 	if (t && !(child->flags & PF_KTHREAD)) {
 		ibudget_syscall_forked(&t->syscall, child);
-		if (ibudget_budget_follows_children(&t->budget))
-			follow(t, child);
+		if (!(ibudget_budget_follows_children(&t->budget) && follow(t, child)) &&
+		    ibudget_thread_is_untidy(t) && !(child->flags & PF_IO_WORKER))
+			see_off(t, child);
 	}
 	rcu_read_unlock();
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* x86's debug exception, breakpoint instruction and NMI. */
+/* x86's debug exception, breakpoint instruction, undefined instructions and NMI. */
 
 #include <linux/kdebug.h>
 #include <asm/debugreg.h>
@@ -54,6 +54,9 @@ static int on_die(struct notifier_block *block, unsigned long why, void *data)
 		return NOTIFY_DONE;
 	if (is_rare_software_interrupt(why, args))
 		ibudget_counter_doubt_entry(&t->counter);
+	if (why == DIE_TRAP && args->trapnr == X86_TRAP_UD &&
+	    ibudget_thread_undefined(t, args->regs))
+		return NOTIFY_STOP;
 	if (why == DIE_TRAP)
 		return NOTIFY_DONE;
 	if (why == DIE_INT3)

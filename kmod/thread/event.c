@@ -193,7 +193,7 @@ void ibudget_event_report_and_release(struct ibudget_thread *t, u32 type)
 		event.detail = current->exit_code;
 	} else if (report && type != IBUDGET_EVENT_DENIED && type != IBUDGET_EVENT_UNSUPPORTED) {
 		settle_interrupted_syscall(t, &event);
-		ibudget_signal_trap();
+		ibudget_signal_trap(SI_QUEUE);
 	}
 
 	if (report)

@@ -56,6 +56,7 @@ static int choose_engine(struct ibudget_thread *t, struct ibudget_pending_reques
 static int accept(struct ibudget_thread *t, struct ibudget_pending_request *request)
 {
 	bool takes_turns = t->budget.takes_turns || (request->flags & IBUDGET_F_TURNS);
+	bool sets_regs = request->flags & IBUDGET_F_SET_REGS;
 	int error = 0;
 
 	lockdep_assert_held(&t->lock);
@@ -65,7 +66,9 @@ static int accept(struct ibudget_thread *t, struct ibudget_pending_request *requ
 	/* A false descriptor or address can make a program give its memory away. */
 	if (request->call == IBUDGET_CALL_RETURN && !ibudget_memory_is_vouched(&t->memory))
 		return -EACCES;
-	if (request->call == IBUDGET_CALL_SUBSTITUTE)
+	if (sets_regs && (!t->budget.held || READ_ONCE(t->budget.restart_code)))
+		return -EINVAL;
+	if (request->call == IBUDGET_CALL_SUBSTITUTE || sets_regs)
 		error = ibudget_memory_check(&t->memory);
 	if (!error && request->points)
 		error = pay_for_points(t, request->points);
@@ -272,6 +275,45 @@ int ibudget_request_control(struct ibudget_thread *t, u32 command)
 		error = command == IBUDGET_C_REQUEUE ? requeue(t) : -EINVAL;
 	mutex_unlock(&t->lock);
 	return error;
+}
+
+/* While this lock is held, the thread starts no other program. */
+static int lock_held_memory(struct ibudget_thread *t)
+{
+	int error = lock_live(t);
+
+	if (error)
+		return error;
+	error = ibudget_memory_check(&t->memory) ?: (t->budget.held ? 0 : -EAGAIN);
+	if (error)
+		mutex_unlock(&t->lock);
+	return error;
+}
+
+/* Returns how many of the @addresses are marked. */
+int ibudget_request_mark(struct ibudget_thread *t, const u64 *addresses, u32 count)
+{
+	int result = lock_held_memory(t);
+
+	if (result)
+		return result;
+	WRITE_ONCE(t->session->has_marks, true);
+	for (u32 i = 0; i < count; i++)
+		result += ibudget_marks_place(t->task, addresses[i]);
+	mutex_unlock(&t->lock);
+	return result;
+}
+
+int ibudget_request_parting(struct ibudget_thread *t, const struct ibudget_parting *parting)
+{
+	int error = lock_held_memory(t);
+
+	if (error)
+		return error;
+	WRITE_ONCE(t->memory.parting_value, parting->value);
+	WRITE_ONCE(t->memory.parting_address, parting->address);
+	mutex_unlock(&t->lock);
+	return 0;
 }
 
 int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status, bool cancel)

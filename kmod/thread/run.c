@@ -19,6 +19,22 @@ static void announce_request(struct ibudget_thread *t)
 		ibudget_thread_announce(t, IBUDGET_NL_ARMED);
 }
 
+/* Returns whether that was done. The owner has gone by the registers of the thread's hold. */
+static bool set_registers(struct ibudget_thread *t, unsigned long pc)
+{
+	struct ibudget_budget *b = &t->budget;
+	bool retires = b->request.flags & IBUDGET_F_RETIRE;
+
+	if (!(b->request.flags & IBUDGET_F_SET_REGS) || pc != t->stop_event.event.pc ||
+	    !ibudget_memory_is_granted(&t->memory))
+		return false;
+	ibudget_arch_set_regs(current_pt_regs(), &b->request.registers);
+	ibudget_budget_redirected(b, retires);
+	if (retires && READ_ONCE(current->ptrace) && ibudget_arch_debugger_is_stepping())
+		ibudget_signal_trap(TRAP_TRACE);
+	return true;
+}
+
 /* The thread is in front of @pc. Returns where the request leaves it. */
 static unsigned long take_request(struct ibudget_thread *t, unsigned long pc)
 {
@@ -27,6 +43,8 @@ static unsigned long take_request(struct ibudget_thread *t, unsigned long pc)
 	bool stays = b->state == IBUDGET_HELD && !b->request.count &&
 		     !(b->request.flags & IBUDGET_F_TOTAL);
 
+	if (set_registers(t, pc))
+		pc = ibudget_arch_next_pc(current_pt_regs());
 	if (ibudget_syscall_decide(&t->syscall, &b->request)) {
 		ibudget_budget_syscall_answered(b);
 		pc = ibudget_arch_next_pc(current_pt_regs());
@@ -145,9 +163,11 @@ static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan)
 	ibudget_company_set_still(&t->step.member, t->budget.still);
 	switch (plan.action) {
 	case IBUDGET_RELEASE:
+		ibudget_thread_tidy(t);
 		ibudget_thread_release(t);
 		break;
 	case IBUDGET_FINISH:
+		ibudget_thread_tidy(t);
 		ibudget_event_report_and_release(t, plan.event);
 		break;
 	case IBUDGET_DEFER:
@@ -196,11 +216,14 @@ static struct ibudget_plan make_plan(struct ibudget_thread *t)
 			(current->flags & PF_SIGNALED) || ibudget_has_immutable_signal();
 		scene.debugger_goes_first = debugger_goes_first(&t->budget);
 		scene.is_32bit = ibudget_arch_task_is_32bit(current);
+		scene.is_at_mark = ibudget_faults_judge(&t->faults, scene.pc);
 		scene.handler_is_next = t->budget.restart_code && ibudget_signal_handler_is_next(0);
 	scene.has_outside_signal = READ_ONCE(t->session->queue.outside_signal);
 	}
-	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST)
+	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST) {
 		scene.pc = take_request(t, scene.pc);
+		scene.is_at_mark = false;
+	}
 	return plan;
 }
 

@@ -66,6 +66,20 @@ bool ibudget_thread_step_trapped(struct ibudget_thread *t, struct pt_regs *regs)
 	return ours;
 }
 
+/* In the fault of an undefined instruction. Returns whether it must raise no signal. */
+bool ibudget_thread_undefined(struct ibudget_thread *t, struct pt_regs *regs)
+{
+	const struct ibudget_budget *b = &t->budget;
+	bool never_stops = READ_ONCE(b->suspended) || b->state == IBUDGET_AWAITING_EXEC;
+
+	if (!READ_ONCE(t->session->has_marks) || (never_stops && ibudget_budget_is_live(b)) ||
+	    !ibudget_faults_note(&t->faults, instruction_pointer(regs)))
+		return false;
+	ibudget_counter_exception(&t->counter);
+	ibudget_kick(&t->kick);
+	return true;
+}
+
 /*
  * The kernel sends the thread from @pc to the abort handler of a restartable sequence. That comes
  * after task work, so any step was planned for another instruction. The kick plans again. But from

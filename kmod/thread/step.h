@@ -7,6 +7,7 @@
 
 bool ibudget_thread_begin_step(struct ibudget_thread *t);
 bool ibudget_thread_step_trapped(struct ibudget_thread *t, struct pt_regs *regs);
+bool ibudget_thread_undefined(struct ibudget_thread *t, struct pt_regs *regs);
 void ibudget_thread_abort(struct ibudget_thread *t, unsigned long pc, unsigned long handler);
 
 /* Any context but NMI. Does nothing unless the staged instruction has completed. */

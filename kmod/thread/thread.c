@@ -165,6 +165,35 @@ static void free_rcu(struct work_struct *work)
 	ibudget_thread_put(t);
 }
 
+/* Whether its memory may have marks, or lack its parting word. */
+bool ibudget_thread_is_untidy(struct ibudget_thread *t)
+{
+	return (READ_ONCE(t->session->has_marks) || READ_ONCE(t->memory.parting_address)) &&
+	       !READ_ONCE(t->is_tidy) && !(READ_ONCE(t->task->flags) & PF_EXITING);
+}
+
+/* In a system call, or stopped: not in the middle of a fork. */
+static bool is_asleep(struct task_struct *task)
+{
+	return READ_ONCE(task->__state) &
+	       (TASK_INTERRUPTIBLE | __TASK_STOPPED | __TASK_TRACED | TASK_FROZEN);
+}
+
+/*
+ * For a thread that is about to be released. From outside, that is only done with if the thread
+ * sleeps: the child of a fork that is under way would keep the marks, and no probe would see it.
+ */
+void ibudget_thread_tidy(struct ibudget_thread *t)
+{
+	lockdep_assert_held(&t->lock);
+	if (!ibudget_thread_is_untidy(t) || (t->task != current && !is_asleep(t->task)))
+		return;
+	if (READ_ONCE(t->session->has_marks))
+		ibudget_marks_remove(t->task);
+	ibudget_memory_part(&t->memory);
+	WRITE_ONCE(t->is_tidy, t->task == current || is_asleep(t->task));
+}
+
 /* For a thread that has ended. In any other thread, only if it need not release itself. */
 void ibudget_thread_release(struct ibudget_thread *t)
 {
@@ -196,7 +225,8 @@ static bool must_release_itself(struct ibudget_thread *t)
 	/* Pairs with the thread's store, which follows its last change to its registers. */
 	if (smp_load_acquire(&t->budget.mid_step) || smp_load_acquire(&t->syscall.patched))
 		return true;
-	return (!t->budget.waiting && t->masks.set_aside) || READ_ONCE(t->dying);
+	return (!t->budget.waiting && t->masks.set_aside) || READ_ONCE(t->dying) ||
+	       ibudget_thread_is_untidy(t);
 }
 
 /* It releases itself when kicked, unless it gets into a long system call first: hence the retry. */
@@ -210,6 +240,7 @@ static void ask_for_release(struct ibudget_thread *t)
 	if (!READ_ONCE(t->released))
 		ibudget_kick(&t->kick);
 	rcu_read_unlock();
+	wake_up(&t->kick.hold);
 }
 
 /* Release a thread that has ended: at once if that can be done. */
@@ -253,6 +284,12 @@ static void retry_release(struct work_struct *work)
 {
 	struct ibudget_thread *t = container_of(work, struct ibudget_thread, retry.work);
 
+	/* That can wait for a page, so nobody does it who closes a file. */
+	if (mutex_trylock(&t->lock)) {
+		if (!t->released)
+			ibudget_thread_tidy(t);
+		mutex_unlock(&t->lock);
+	}
 	ibudget_thread_cancel(t);
 	ibudget_thread_put(t);
 }

@@ -9,7 +9,8 @@
  *   created --publish--> live --end--> ended --release--> released --grace period--> freed
  *
  * Ended: no more events or requests. Released: no counter, breakpoint or step is left, and probes
- * no longer find the thread. Anyone can release a thread whose registers and masks are its own.
+ * no longer find the thread. Anyone can release a thread whose registers, masks and memory are its
+ * own.
  *
  * References: one from creation until a grace period after the release, one for a queued kick, one
  * for each queued event, one for a queued @retry, and those of ioctls in progress.
@@ -17,6 +18,7 @@
  * The lock order. A lock may be taken under those on earlier lines:
  *
  *   thread->lock                                   mutex
+ *   exec_update_lock                               the kernel's
  *   probeset->lock, quotas_lock, mmap_lock, perf   may sleep; never two of them by us
  *   threads_lock, open_sessions_lock               raw; never taken in an interrupt
  *   task_lock, siglock, pi_lock, rq->lock          the kernel's, which probes may run under
@@ -31,6 +33,7 @@
 #include "report/netlink.h"
 #include "report/turn.h"
 #include "thread/session.h"
+#include "tracee/marks.h"
 #include "tracee/memory.h"
 
 struct ibudget_thread {
@@ -54,6 +57,7 @@ struct ibudget_thread {
 	/* Held by the thread in ibudget_run(), except while it waits in a hold. */
 	struct mutex lock;
 	bool released;
+	bool is_tidy; /* it has ended, and its memory needs nothing more */
 	bool is_announced; /* netlink's listeners take a budget to be in force */
 	u64 announced_limit;
 	size_t room_for_points; /* bytes charged to the quota */
@@ -67,6 +71,7 @@ struct ibudget_thread {
 	struct ibudget_syscall syscall;
 	struct ibudget_writer writer;
 	struct ibudget_masks masks;
+	struct ibudget_faults faults;
 };
 
 /* A place in the table of all threads, which holds good while that changes. Zero is the start. */
@@ -104,6 +109,8 @@ void ibudget_thread_kick_busy(struct ibudget_session *s);
 struct ibudget_snapshot ibudget_thread_snapshot(struct ibudget_thread *t, u64 uncollected);
 void ibudget_thread_announce(struct ibudget_thread *t, enum ibudget_nl_command command);
 
+bool ibudget_thread_is_untidy(struct ibudget_thread *t);
+void ibudget_thread_tidy(struct ibudget_thread *t);
 void ibudget_thread_release(struct ibudget_thread *t);
 void ibudget_thread_release_async(struct ibudget_thread *t);
 void ibudget_thread_cancel(struct ibudget_thread *t);

@@ -51,11 +51,45 @@ bool ibudget_memory_is_granted(const struct ibudget_memory *memory)
 
 void ibudget_memory_exec(struct ibudget_memory *memory, const struct linux_binprm *bprm)
 {
+	WRITE_ONCE(memory->parting_address, 0);
 	if (memory->budget->denied || ibudget_exec_changes_domain(bprm) ||
 	    READ_ONCE(memory->exec_id) + 1 != current->self_exec_id)
 		WRITE_ONCE(memory->vouched, false);
-	else
-		WRITE_ONCE(memory->exec_id, current->self_exec_id);
+	else /* Pairs with ibudget_memory_part(). */
+		smp_store_release(&memory->exec_id, current->self_exec_id);
+}
+
+void ibudget_memory_poke(struct task_struct *task, u64 exec_id, unsigned long address, void *bytes,
+			 int size, unsigned int flags)
+{
+	struct rw_semaphore *lock = &task->signal->exec_update_lock;
+
+	if (down_read_killable(lock))
+		return;
+	if (task->self_exec_id == exec_id)
+		access_process_vm(task, address, bytes, size, flags | FOLL_WRITE);
+	up_read(lock);
+}
+
+void ibudget_memory_inherit_parting(struct ibudget_memory *memory,
+				    const struct ibudget_memory *creator)
+{
+	if (memory->kick->task->mm == current->mm)
+		return;
+	memory->parting_address = READ_ONCE(creator->parting_address);
+	memory->parting_value = READ_ONCE(creator->parting_value);
+	memory->exec_id = memory->kick->task->self_exec_id;
+}
+
+void ibudget_memory_part(struct ibudget_memory *memory)
+{
+	/* Ahead of the address, which an execve drops before it renews this. */
+	u64 exec_id = smp_load_acquire(&memory->exec_id);
+	unsigned long address = READ_ONCE(memory->parting_address);
+
+	if (address)
+		ibudget_memory_poke(memory->kick->task, exec_id, address, &memory->parting_value,
+				    sizeof(memory->parting_value), 0);
 }
 
 /* The key that all memory starts with can be closed too, by a register of the thread's. */

@@ -25,6 +25,10 @@ struct ibudget_memory {
 	u64 exec_id; /* the self_exec_id of the program that they are for */
 	bool key_bars_reads, key_bars_writes; /* protection key 0, as of its latest event */
 
+	/* IBUDGET_PARTING. Written as those above are. */
+	unsigned long parting_address; /* or 0 */
+	u32 parting_value;
+
 	struct ibudget_transfer *transfer; /* a copy for the thread to make; taken with xchg() */
 };
 
@@ -39,6 +43,15 @@ void ibudget_memory_exec(struct ibudget_memory *memory, const struct linux_binpr
 void ibudget_memory_note_keys(struct ibudget_memory *memory);
 /* In the thread as it waits in a hold, with no lock. */
 void ibudget_memory_run_transfer(struct ibudget_memory *memory);
+
+/* Sleeps. Writes with the FOLL_* @flags, unless @task has left the program that has @exec_id. */
+void ibudget_memory_poke(struct task_struct *task, u64 exec_id, unsigned long address, void *bytes,
+			 int size, unsigned int flags);
+/* Before the thread is published, in its creator. */
+void ibudget_memory_inherit_parting(struct ibudget_memory *memory,
+				    const struct ibudget_memory *creator);
+/* Sleeps. Stores the parting word, if there is one. */
+void ibudget_memory_part(struct ibudget_memory *memory);
 
 /* In an ioctl: whether the caller may reach the memory. Returns 0 or an error. */
 int ibudget_memory_check(const struct ibudget_memory *memory);

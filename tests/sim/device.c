@@ -434,6 +434,18 @@ int ibudget_is_shared(struct ibudget *handle G_GNUC_UNUSED,
 	return 0;
 }
 
+/* No model program asks its CPU anything, or registers with rseq. */
+int ibudget_mark(struct ibudget *handle G_GNUC_UNUSED, const struct ibudget_marks *marks)
+{
+	return (int)marks->count;
+}
+
+int ibudget_set_parting(struct ibudget *handle G_GNUC_UNUSED,
+			const struct ibudget_parting *parting G_GNUC_UNUSED)
+{
+	g_assert_not_reached();
+}
+
 int ibudget_attach(struct ibudget *handle G_GNUC_UNUSED,
 		   const struct ibudget_request *request G_GNUC_UNUSED)
 {

@@ -258,6 +258,16 @@ int ibudget_borrow(struct ibudget *handle, const struct ibudget_object *object)
 	return call(handle, IBUDGET_BORROW, object);
 }
 
+int ibudget_mark(struct ibudget *handle, const struct ibudget_marks *marks)
+{
+	return call(handle, IBUDGET_MARK, marks);
+}
+
+int ibudget_set_parting(struct ibudget *handle, const struct ibudget_parting *parting)
+{
+	return call(handle, IBUDGET_PARTING, parting);
+}
+
 static int read_event(struct ibudget *handle, struct ibudget_event *event)
 {
 	__u32 size = event->size;

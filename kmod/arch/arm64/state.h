@@ -7,6 +7,9 @@
 #include "arch/arm64/exclusive.h"
 
 #define IBUDGET_BREAKPOINT_SI_CODE TRAP_BRKPT
+/* The op1 of an mrs goes from 3, which has the registers of EL0, to 7, which has none of them. */
+#define IBUDGET_UNMARKED_BYTE 0x3b
+#define IBUDGET_MARKED_BYTE 0x3f
 /* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
 #define ibudget_arch_interrupted_pc ibudget_arch_next_pc
 

@@ -7,6 +7,9 @@
 #include "arch/x86/speclock.h"
 
 #define IBUDGET_BREAKPOINT_SI_CODE SI_KERNEL
+/* The escape to the two-byte opcodes becomes push cs, which 64-bit code does not have. */
+#define IBUDGET_UNMARKED_BYTE 0x0f
+#define IBUDGET_MARKED_BYTE 0x0e
 /* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
 #define ibudget_arch_interrupted_pc instruction_pointer
 

@@ -21,6 +21,17 @@
 /* Looks for a letter with an IFUNC that nothing calls as a program starts. */
 #define FIND_BY_IFUNC(text, letter, length) memchr(text, letter, length)
 
+/* Reads the counter, into the register of a function's result. */
+#define READ_COUNTER "mrs x0, cntvct_el0"
+#define READ_COUNTER_SIZE 4
+#define READ_COUNTER_MARK 2
+#define UNDEFINED_INSTRUCTION "udf 0"
+/* Indexes in an event's registers. */
+#define RESULT_INDEX 0
+#define PC_INDEX 32
+#define FLAGS_INDEX 33
+#define THREAD_POINTER_INDEX 34
+
 #define BRK_0 0xd4200000L
 /* Fields of DBGBCR and DBGWCR. */
 #define DEBUG_ENABLE 1

@@ -63,6 +63,7 @@ struct arena {
 	_Atomic pid_t victim[VICTIMS];
 	tally progress[VICTIMS];
 	_Atomic unsigned long busy_pc; /* one that victims often reach */
+	_Atomic unsigned long question_pc; /* one of theirs that can take a mark */
 	_Atomic unsigned int recent[RECENT_THREADS]; /* numbers that are likely to be in use */
 	_Atomic unsigned long tail; /* of the owner's log */
 

@@ -267,6 +267,50 @@ static inline void call_is_shared(int fd, pid_t tid)
 	      1);
 }
 
+/* Of these places only the first can take a mark. */
+static inline void call_mark(int fd, unsigned int thread)
+{
+	__u64 addresses[] = { arena->question_pc + READ_COUNTER_MARK, SCRATCH_PAGE + below(PAGE),
+			      SECRET_PAGE, (unsigned long)arena, -below(PAGE) };
+	struct ibudget_marks marks = { sizeof(marks), 0, thread, below(ARRAY_SIZE(addresses) + 1),
+				       one_in(16) ? 0 : (unsigned long)addresses };
+
+	CHECK(call(fd, IBUDGET_MARK,
+		   maybe_damage(&marks, sizeof(marks), offsetof(struct ibudget_marks, count))) <=
+	      1);
+}
+
+/* As for a copy, the word goes only where it does no harm. */
+static inline void call_parting(int fd, unsigned int thread)
+{
+	const unsigned long places[] = { SCRATCH_PAGE, SECRET_PAGE, 0, -PAGE,
+					 (unsigned long)__executable_start };
+	struct ibudget_parting parting = { sizeof(parting), 0, thread, below(~0U),
+					   PICK(places) + 2 * below(4) };
+
+	call(fd, IBUDGET_PARTING,
+	     maybe_damage(&parting, sizeof(parting), offsetof(struct ibudget_parting, address)));
+}
+
+/* Another caller may have sent the thread elsewhere by now, so each set is empty or is refused. */
+static inline void call_set_regs(int fd, unsigned int thread)
+{
+	struct ibudget_registers set = {
+		.mask = one_in(4) ? below(~0U) | 1ULL << (THREAD_POINTER_INDEX + below(29)) : 0
+	};
+	struct ibudget_request request = {
+		.size = sizeof(request),
+		.flags = some_flags(IBUDGET_F_KEEP_POINTS) | IBUDGET_F_SET_REGS,
+		.thread = thread,
+		.count = some_count(),
+		.engine = below(IBUDGET_ENGINE_NONE + 1),
+		.registers = one_in(16) ? 0 : (unsigned long)&set,
+	};
+
+	request.flags |= one_in(4) ? 0 : IBUDGET_F_RETIRE;
+	call(fd, IBUDGET_REARM, &request);
+}
+
 static inline void call_info(int fd)
 {
 	struct ibudget_info info = { .size = sizeof(info) };
@@ -352,6 +396,15 @@ static inline bool call_read(int fd)
 		call_control(fd, event.thread, IBUDGET_C_FAULT);
 	if (event.thread)
 		call_copy(fd, event.tid);
+	if ((event.flags & IBUDGET_E_HELD) && one_in(2))
+		call_mark(fd, event.thread);
+	if ((event.flags & IBUDGET_E_HELD) && one_in(8))
+		call_parting(fd, event.thread);
+	if ((event.flags & IBUDGET_E_HELD) && one_in(16))
+		call_set_regs(fd, event.thread);
+	/* Only its release takes it past the mark. */
+	if (event.type == IBUDGET_EVENT_MARK && one_in(4))
+		call_query(fd, IBUDGET_CANCEL, event.thread);
 	if ((event.flags & IBUDGET_E_HELD) && !one_in(8))
 		call_rearm(fd, event.thread,
 			   event.type == IBUDGET_EVENT_SYSCALL ? some_decision() : 0);
@@ -360,7 +413,7 @@ static inline bool call_read(int fd)
 
 static inline void call_anything(int fd)
 {
-	unsigned long choice = below(116);
+	unsigned long choice = below(119);
 
 	if (choice < 35)
 		call_read(fd);
@@ -386,6 +439,12 @@ static inline void call_anything(int fd)
 		call_copy(fd, PICK(arena->victim));
 	else if (choice < 114)
 		call_is_shared(fd, PICK(arena->victim));
+	else if (choice < 115)
+		call_mark(fd, some_thread());
+	else if (choice < 116)
+		call_parting(fd, some_thread());
+	else if (choice < 117)
+		call_set_regs(fd, some_thread());
 	else
 		call_mmap(fd);
 }

@@ -5,6 +5,7 @@
  * BUILD: -static
  */
 #include <linux/futex.h>
+#include <setjmp.h>
 #include <sys/pidfd.h>
 
 #include "calls.h"
@@ -54,6 +55,25 @@ static void make_calls(void)
 	raise(SIGUSR1);
 }
 
+void read_counter(void);
+asm(".text; .balign 4; .globl read_counter; read_counter: " READ_COUNTER "; ret");
+
+static __thread sigjmp_buf behind_question;
+
+/* A thread that is suspended, or was never armed, has to expect that at a mark. */
+static void on_sigill(int signal __attribute__((unused)), siginfo_t *info,
+		      void *context __attribute__((unused)))
+{
+	CHECK(info->si_addr == read_counter);
+	siglongjmp(behind_question, 1);
+}
+
+static void ask_the_cpu(void)
+{
+	if (!sigsetjmp(behind_question, 1))
+		read_counter();
+}
+
 /* With a copy of the owner's descriptor, as a child would have it. */
 static void call_the_device(void)
 {
@@ -68,7 +88,8 @@ static void call_the_device(void)
 }
 
 static void (*const deeds[])(void) = {
-	compute, compute, fill_new_pages, sleep_briefly, wait_briefly, make_calls, call_the_device,
+	compute,      compute,	  fill_new_pages,  sleep_briefly,
+	wait_briefly, make_calls, call_the_device, ask_the_cpu,
 };
 
 static void *do_a_deed(void *seed)
@@ -114,7 +135,11 @@ int main(int argc, char **argv)
 
 	map_arena();
 	map_scratch_pages();
+	SYS(sigaction(SIGILL,
+		      &(struct sigaction){ .sa_sigaction = on_sigill, .sa_flags = SA_SIGINFO },
+		      NULL));
 	arena->busy_pc = (unsigned long)add;
+	arena->question_pc = (unsigned long)read_counter;
 	while (!arena->finish && !one_in(40)) {
 		PICK(deeds)();
 		arena->progress[place]++;

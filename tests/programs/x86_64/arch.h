@@ -18,6 +18,17 @@
 /* Looks for a letter with an IFUNC that nothing calls as a program starts. */
 #define FIND_BY_IFUNC(text, letter, length) wmemchr(L##text, letter, length)
 
+/* Reads the counter, into the register of a function's result among others. */
+#define READ_COUNTER "rdtsc"
+#define READ_COUNTER_SIZE 2
+#define READ_COUNTER_MARK 0
+#define UNDEFINED_INSTRUCTION "ud2"
+/* Indexes in an event's registers. */
+#define RESULT_INDEX 10
+#define PC_INDEX 16
+#define FLAGS_INDEX 18
+#define THREAD_POINTER_INDEX 21
+
 static inline unsigned long context_pc(const ucontext_t *context)
 {
 	return context->uc_mcontext.gregs[REG_RIP];

@@ -77,18 +77,28 @@ static int take_back_one(struct kprobe *probe, struct pt_regs *regs)
 
 static int on_signal(struct kprobe *probe, struct pt_regs *regs)
 {
-	int signal = regs->regs[0], code = regs->regs[1];
-
-	if ((signal == SIGTRAP && code == TRAP_BRKPT) || (signal == SIGILL && code == ILL_ILLOPC))
+	if ((int)regs->regs[0] == SIGTRAP && (int)regs->regs[1] == TRAP_BRKPT)
 		take_back_one(probe, regs);
 	return 0;
 }
 
-/* An undefined instruction is emulated or gets a signal. On 6.1 its own handler takes no probe. */
+static int on_injection(struct kprobe *probe, struct pt_regs *regs)
+{
+	if ((int)regs->regs[0] == SIGILL && (int)regs->regs[1] == ILL_ILLOPC)
+		take_back_one(probe, regs);
+	return 0;
+}
+
+/*
+ * An undefined instruction is emulated or is due a signal, which another probe may yet keep from it.
+ * On 6.1 its own handler takes no probe.
+ */
 static struct kprobe emulated = { .symbol_name = "arm64_skip_faulting_instruction",
 				  .pre_handler = take_back_one };
+static struct kprobe undefined = { .symbol_name = "force_signal_inject",
+				   .pre_handler = on_injection };
 static struct kprobe fault = { .symbol_name = "force_sig_fault", .pre_handler = on_signal };
-static struct kprobe *probes[] = { &emulated, &fault };
+static struct kprobe *probes[] = { &emulated, &undefined, &fault };
 
 static int __init vpmu_init(void)
 {
