@@ -3,7 +3,16 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "symbols/debugfile.h"
+
+char *debugfile_build_id(Elf *elf)
+{
+	const void *bytes;
+	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+
+	return size > 0 ? text_as_hex(bytes, size) : NULL;
+}
 
 static bool has_build_id(Elf *elf, const void *wanted, ssize_t size)
 {

@@ -37,5 +37,7 @@ Elf_Scn *debugfile_next_section(Elf *elf, Elf_Scn *section, const char **name);
 bool debugfile_is_undecodable(Elf *elf);
 /* Does it share entries through a dwz file that is missing or of another build? Returns its name. */
 const char *debugfile_missing_share(Dwarf *dwarf);
+/* In hex, or NULL if @elf has none. The caller frees it. */
+char *debugfile_build_id(Elf *elf);
 
 #endif

@@ -3,23 +3,8 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "proc/auxv.h"
 #include "target/startup.h"
-
-/* The stack holds argc, argv, NULL, the environment, NULL, and then the auxiliary vector. */
-static bool find_auxv(const struct memory *memory, uint64_t *address)
-{
-	uint64_t word;
-
-	if (!memory_read(memory, *address, &word, sizeof(word)))
-		return false;
-	*address += (word + 2) * sizeof(word);
-	do {
-		if (!memory_read(memory, *address, &word, sizeof(word)))
-			return false;
-		*address += sizeof(word);
-	} while (word);
-	return true;
-}
 
 static bool pin_random(const struct memory *memory, uint64_t address, struct generator *generator)
 {
@@ -55,7 +40,7 @@ void startup_pin(const struct thread *thread, bool pins_random, struct generator
 	const struct memory *memory = &thread->memory;
 	uint64_t address = thread->event.sp;
 
-	if (find_auxv(memory, &address) && pin_auxv(memory, address, pins_random, generator))
+	if (auxv_find(memory, &address) && pin_auxv(memory, address, pins_random, generator))
 		return;
 	/* A thread that was killed or hidden meanwhile has an event on its way that says so. */
 	if (errno != ESRCH)

@@ -201,6 +201,19 @@ bool target_resume(struct target *target, unsigned int thread,
 	       fail_refused(target->error, refusal);
 }
 
+void target_renew_grant(const struct target *target, const struct thread *thread)
+{
+	char byte;
+	struct ibudget_copy copy = { .size = sizeof(copy),
+				     .tid = thread->event.tid,
+				     .length = sizeof(byte),
+				     .address = thread->event.sp,
+				     .buffer = (uintptr_t)&byte };
+
+	if (ibudget_copy(target->device, &copy) == -EACCES)
+		ibudget_grant(target->device, thread->event.thread);
+}
+
 void target_hold(struct target *target, unsigned int thread)
 {
 	struct ibudget_request request = target_follow_request();

@@ -66,6 +66,8 @@ void target_pin(struct target *target, const struct thread *thread);
 /* Does nothing to a thread that has just died, whose last event is still to come. */
 bool target_resume(struct target *target, unsigned int thread,
 		   const struct ibudget_request *request);
+/* Tries to open a held thread's memory again, if its execve has changed its security domain. */
+void target_renew_grant(const struct target *target, const struct thread *thread);
 /* Follows a thread and its new ones, and holds it in front of its next instruction. */
 void target_hold(struct target *target, unsigned int thread);
 /* Gives the tree the thread's ids. Returns the module's answer. */

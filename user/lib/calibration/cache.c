@@ -80,6 +80,31 @@ static void make_directory(const char *path)
 		mkdir(path, 0700);
 }
 
+static void make_directories(const char *path)
+{
+	char copy[PATH_MAX];
+
+	make_directory(parent_of(path, copy));
+	make_directory(path);
+}
+
+int cache_open_directory(void)
+{
+	char path[PATH_MAX];
+	int fd = -1;
+
+	for (int place = 0; place < NR_PLACES && fd < 0; place++) {
+		if (!directory_of(place, path))
+			continue;
+		fd = open_own_directory(path);
+		if (fd < 0) {
+			make_directories(path);
+			fd = open_own_directory(path);
+		}
+	}
+	return fd;
+}
+
 static bool in_range(json_int_t value, json_int_t most)
 {
 	return value >= 0 && value <= most;
@@ -179,12 +204,9 @@ bool cache_store(const struct experiment *experiment, char directory[PATH_MAX])
 		return false;
 	object = pack(experiment);
 	for (int place = 0; object && place < NR_PLACES && !stored; place++) {
-		char copy[PATH_MAX];
-
 		if (!directory_of(place, directory))
 			continue;
-		make_directory(parent_of(directory, copy));
-		make_directory(directory);
+		make_directories(directory);
 		stored = store_in(directory, object);
 	}
 	json_decref(object);

@@ -14,5 +14,7 @@
 bool cache_get(bool speclockmap, struct calibration *calibration);
 /* Returns whether it was kept, and then in @directory where. */
 bool cache_store(const struct experiment *experiment, char directory[PATH_MAX]);
+/* The directory that is preferred for that, which only the user can write to; or -1. */
+int cache_open_directory(void);
 
 #endif
