@@ -33,6 +33,7 @@ ALWAYS_ON_DEBUG = [
     "cli_from::library_loaded_by_dlopen",
     "cli_outputs::program_that_is_attached_to",
     "cli_symbols::program_that_is_replaced_while_it_runs",
+    "cpu_pins::a_program_outlives_a_tool_that_is_killed",
     "doctor::a_sound_machine",
     "examples::the_scheduler_runs_a_threaded_program_in_turns",
     "explore::a_failure_that_needs_no_preemption_has_none",

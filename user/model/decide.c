@@ -21,6 +21,8 @@ static uint8_t rule_for(const struct model *model, const struct syscall *syscall
 	if (effect == EFFECT_CHILD_USAGE)
 		return model_is_whole(model) ? IBUDGET_RULE_IF_ARG(syscall->other) :
 					       IBUDGET_RULE_NEVER;
+	if (effect == EFFECT_GET_CPU || effect == EFFECT_RSEQ)
+		return IBUDGET_RULE_NEVER;
 	if (effect && effect < EFFECT_CLOSE)
 		return IBUDGET_RULE_ALWAYS;
 	if (syscall->wait >= WAIT_POLL || syscall->use || syscall->timeout.kind < TIMEOUT_FUTEX)
@@ -39,6 +41,7 @@ struct ibudget_intercept model_rules(const struct model *model)
 		intercept.rules[nr] = rule_for(model, syscall_of(nr));
 		intercept.behind[nr] = world_rule(&model->world, syscall_of(nr), true);
 	}
+	pins_add_rules(&model->pins, &intercept);
 	return intercept;
 }
 
@@ -143,6 +146,8 @@ static void take_effect(struct model *model, const struct call *call)
 	unsigned int source = call->args[2] & ~GRND_NONBLOCK;
 	enum effect effect = call->syscall->effect;
 
+	if (pins_decide(&model->pins, call, model->cpus))
+		return;
 	if (effect && effect <= EFFECT_CHILD_USAGE)
 		decide_on_time(model, call);
 	else if (effect == EFFECT_RANDOM &&

@@ -41,6 +41,7 @@ void model_set_ids(struct model *model, const struct schedule *setup, pid_t firs
 
 void model_close(struct model *model)
 {
+	pins_close(&model->pins);
 	mail_close(&model->mail);
 	locks_close(&model->locks);
 	border_close(&model->border);
@@ -221,7 +222,11 @@ void model_note_event(struct model *model, const struct thread *thread)
 	const struct ibudget_event *event = &thread->event;
 	struct wait *wait = wait_of(&model->waits, thread);
 	bool is_blocked = thread->state == THREAD_BLOCKED;
+	g_autofree char *unmarked = pins_note_event(&model->pins, thread);
 
+	if (unmarked)
+		risks_add(&model->risks, RISK_CPU, thread,
+			  "maps '%s', whose code may ask the CPU what cannot be pinned,", unmarked);
 	if (event->type == IBUDGET_EVENT_EXEC)
 		timers_forget(&model->timers, thread, true);
 	if (thread->state == THREAD_EXITED)
@@ -265,9 +270,12 @@ void model_note_news(struct model *model, const struct ibudget_event *event)
 
 	if (event->type == IBUDGET_EVENT_SIGNAL) {
 		if (!event->args[IBUDGET_SIGNAL_SENDER] && number != model->mail.own &&
-		    is_debuggers(model, number))
+		    is_debuggers(model, number)) {
 			model->mail.count++;
-		else if (mail_note(&model->mail, event))
+			return;
+		}
+		pins_note_signal(&model->pins, event);
+		if (mail_note(&model->mail, event))
 			note_outside_signal(model, number);
 		return;
 	}

@@ -7,6 +7,7 @@
 #define IBUDGET_MODEL_MODEL_H
 
 #include "model/ids.h"
+#include "cpu/pins.h"
 #include "model/mail.h"
 #include "model/wakers.h"
 
@@ -28,6 +29,7 @@ struct model {
 	struct wakers wakers;
 	struct mail mail;
 	struct ids ids;
+	struct pins pins; /* the scheduler opens them, if it pins */
 	struct risks risks;
 	struct generator generator;
 	uint64_t cpus; /* that the program sees; 0 for as many as there are */

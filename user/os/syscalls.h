@@ -69,6 +69,8 @@ enum effect {
 	EFFECT_RANDOM,
 	EFFECT_GET_CPUS,
 	EFFECT_SET_CPUS,
+	EFFECT_GET_CPU,
+	EFFECT_RSEQ,
 	EFFECT_YIELD,
 	EFFECT_EXIT_GROUP,
 	EFFECT_SYSTEM_V, /* it may make such an object, by the key in the first argument */

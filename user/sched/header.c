@@ -4,8 +4,15 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cpu/processor.h"
 #include "lib/calibration/cores.h"
 #include "sched/header.h"
+
+static void add_processor(struct schedule *schedule)
+{
+	if (schedule->version > 1 && !schedule->no_pin && !schedule->processor.words)
+		schedule->processor.words = processor_describe();
+}
 
 struct schedule header_from_spec(const struct target_spec *spec)
 {
@@ -14,6 +21,7 @@ struct schedule header_from_spec(const struct target_spec *spec)
 	word_list_set(&schedule.command, spec->program);
 	schedule.environment.words = spec_environment(spec);
 	schedule.no_pin = spec->no_pin;
+	add_processor(&schedule);
 	return schedule;
 }
 
@@ -132,6 +140,7 @@ void header_add_machine(struct schedule *schedule, struct target *target)
 		word_list_set(&schedule->build_id, (char *[]){ id, NULL });
 	if (!symbols)
 		return;
+	add_processor(schedule);
 	schedule->machine.words = fingerprint_take(symbols);
 	schedule->cpus = schedule->cpus ?: process_cpus(symbols->memory.tid);
 }

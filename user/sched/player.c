@@ -78,7 +78,7 @@ static void begin(struct player *player, const struct schedule *plan, const char
 	player->plan = plan;
 	player->policy = policy_after(plan);
 	player->runner.divergence.source = source;
-	scheduler_start(&player->scheduler, plan, mode);
+	scheduler_start(&player->scheduler, plan, source, mode);
 	player->runner.divergence.was_recorded = plan->machine.words;
 	player->runner.divergence.changes = header_check(plan, source, &player->target);
 }

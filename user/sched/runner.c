@@ -217,8 +217,7 @@ static void advance(struct runner *r)
 		r->observer->prepare(r->observer->context, thread, &request);
 	has_new_points = position->arrivals && arrivals_prepare(position->arrivals, &request);
 	/* A call that is answered along with new points would jump past an arrival at one. */
-	scheduler_advance(r->scheduler, thread, &request,
-			  thread->event.type == IBUDGET_EVENT_SYSCALL && !has_new_points);
+	scheduler_advance(r->scheduler, thread, &request, !has_new_points);
 	position->has_moved = true;
 	if (*r->divergence.error)
 		diverge_add_line(&r->divergence, position->turn.line);

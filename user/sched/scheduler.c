@@ -100,6 +100,8 @@ static void apply_event(struct scheduler *s, struct ibudget_event *event)
 		target_pin(s->target, thread);
 	if (event->type == IBUDGET_EVENT_EXEC)
 		note_program(s, thread);
+	if (event->type == IBUDGET_EVENT_EXEC && s->model.pins.tree)
+		target_renew_grant(s->target, thread);
 	model_note_event(&s->model, thread);
 }
 
@@ -230,7 +232,7 @@ static void warn_of_real_ids(struct scheduler *s, const struct thread *first)
 			  s->target->id_obstacle);
 }
 
-void scheduler_start(struct scheduler *s, const struct schedule *setup, enum model_mode mode)
+void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source, enum model_mode mode)
 {
 	struct target *target = s->target;
 	const struct thread *first = tree_thread(&target->tree, 1);
@@ -239,6 +241,8 @@ void scheduler_start(struct scheduler *s, const struct schedule *setup, enum mod
 		target_introduce(target, thread->event.thread);
 	model_open(&s->model, &target->tree, setup, mode);
 	model_set_ids(&s->model, setup, target->first_pid);
+	if (target->pins && model_is_whole(&s->model))
+		pins_open(&s->model.pins, &s->model.vtime, &s->model.generator, setup, source);
 	s->has_started = true;
 	target->random_bytes = setup->has_key ? &s->model.generator : NULL;
 	send_rules(s);
@@ -291,17 +295,19 @@ static void fail_call(const struct scheduler *s, const struct thread *thread)
 }
 
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
-		       struct ibudget_request *request, bool decides_call)
+		       struct ibudget_request *request, bool may_decide)
 {
 	if (!model_finish_call(&s->model, thread))
 		fail_call(s, thread);
 	/* A handler goes first, as it would had the thread been held short of the call. */
-	if (decides_call && !model_may_have_signal(&s->model, thread) &&
+	may_decide &= !model_may_have_signal(&s->model, thread);
+	if (may_decide && thread->event.type == IBUDGET_EVENT_SYSCALL &&
 	    model_decide(&s->model, thread, request))
 		send_rules(s);
 	settle(s);
 	if (thread->state != THREAD_RUNNABLE)
 		return;
+	pins_prepare(&s->model.pins, thread, may_decide, request);
 	model_note_advance(&s->model, thread, request);
 	s->running = true;
 	target_resume(s->target, thread->event.thread, request);

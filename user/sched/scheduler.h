@@ -38,7 +38,7 @@ struct ibudget_request scheduler_request(const struct target *target);
 /* Fits that request to the run. */
 void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
 /* The tree's threads are armed with @s->request, and their events are unread. Returns once they are held. */
-void scheduler_start(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
+void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source, enum model_mode mode);
 
 /* From next_event(): hold the running thread as soon as that is safe, and end any wait. */
 void scheduler_pause(struct scheduler *s);
@@ -51,7 +51,7 @@ uint64_t scheduler_total(const struct scheduler *s);
 void scheduler_restore_wait_order(struct scheduler *s);
 /* Lets the thread go on as @request says, and returns when all is quiet again. */
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
-		       struct ibudget_request *request, bool decides_call);
+		       struct ibudget_request *request, bool may_decide);
 /* Carries out a line on which no thread runs. */
 void scheduler_take(struct scheduler *s, const struct turn *turn);
 /* In a replay: wakes each thread that the outside world woke in the recording. */

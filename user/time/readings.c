@@ -81,6 +81,14 @@ void readings_answer(struct vtime *vtime, const struct call *call)
 		vtime_charge(vtime, call->thread, cost);
 }
 
+uint64_t readings_of_counter(struct vtime *vtime, const struct thread *thread)
+{
+	struct vclock clock = vclock_of(vtime, thread, CLOCK_MONOTONIC);
+
+	vtime_charge(vtime, thread, COST_OF_A_READING);
+	return clock.origin + vclock_now(vtime, clock);
+}
+
 static uint64_t usage_of(const struct vtime *vtime, const struct call *call)
 {
 	int who = (int)call->args[0];

@@ -9,6 +9,8 @@
 void readings_answer(struct vtime *vtime, const struct call *call);
 /* Behind one that the kernel has carried out, with @result: puts virtual times over the real ones. */
 void readings_correct(struct vtime *vtime, const struct call *call, long result);
+/* What the CPU's counter shows to @thread, in nanoseconds. */
+uint64_t readings_of_counter(struct vtime *vtime, const struct thread *thread);
 /* Does it ask for CPU time? */
 bool readings_are_of_cpu(const struct vtime *vtime, const struct call *call);
 

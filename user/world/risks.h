@@ -14,6 +14,7 @@ enum risk {
 	RISK_ADDRESSES,
 	RISK_FILE,
 	RISK_IDS,
+	RISK_CPU,
 	NR_RISKS,
 };
 
