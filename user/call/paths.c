@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "call/paths.h"
+#include "os/procfs.h"
 
 static int flags_of(const struct call *call, uint64_t arg)
 {

@@ -8,7 +8,7 @@
 struct path {
 	char text[PATH_MAX]; /* as the program has it; empty if it cannot be read */
 	int directory; /* that it starts from, unless it is absolute; or AT_FDCWD */
-	enum touch touch;
+	enum path_touch touch;
 	int flags; /* of a call that opens it */
 };
 

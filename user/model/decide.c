@@ -73,7 +73,7 @@ static void read_random_device(struct model *model, const struct call *call)
 	    !model_is_whole(model))
 		return;
 	spans = array_new(struct span);
-	spans_stored(call, spans);
+	buffers_stored(call, spans);
 	array_for_each(const struct span, span, spans) {
 		if (span->size && span->kind == SPAN_SHARED) {
 			give_random_bytes(model, call, span->address, span->size);

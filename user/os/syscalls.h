@@ -162,7 +162,7 @@ struct buffer {
 };
 
 /* What becomes of the file at a path. */
-enum touch {
+enum path_touch {
 	TOUCH_NONE,
 	TOUCH_LOOK, /* at its name or its metadata */
 	TOUCH_READ,
@@ -171,7 +171,7 @@ enum touch {
 };
 
 struct path_arg {
-	uint8_t touch; /* enum touch */
+	uint8_t touch; /* enum path_touch */
 	uint8_t arg;
 };
 

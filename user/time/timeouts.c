@@ -5,7 +5,7 @@
 #include <sys/time.h>
 
 #include "base/monotonic.h"
-#include "call/spans.h"
+#include "call/buffers.h"
 #include "proc/process.h"
 #include "time/timeouts.h"
 
@@ -143,7 +143,7 @@ static void clear_sets(const struct call *call)
 {
 	g_autoptr(GArray) spans = array_new(struct span);
 
-	spans_stored(call, spans);
+	buffers_stored(call, spans);
 	array_for_each(const struct span, span, spans) {
 		void *zeros = g_malloc0(span->size);
 

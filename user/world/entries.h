@@ -3,7 +3,7 @@
 #ifndef IBUDGET_WORLD_ENTRIES_H
 #define IBUDGET_WORLD_ENTRIES_H
 
-#include "call/spans.h"
+#include "call/buffers.h"
 #include "format/journal.h"
 
 /* Saved inputs depend on these numbers, and on the layout of an entry. */

@@ -31,7 +31,7 @@ static struct exchange *start(struct inputs *inputs, const struct call *call,
 	g_clear_pointer(&exchange->name, g_free);
 	exchange->spans = exchange->spans ? g_array_set_size(exchange->spans, 0) :
 					    array_new(struct span);
-	spans_stored(call, exchange->spans);
+	buffers_stored(call, exchange->spans);
 	return exchange;
 }
 
@@ -81,7 +81,7 @@ void inputs_keep(struct inputs *inputs, const struct call *call, long result, bo
 	exchange->entry.result = is_cut ? 0 : result;
 	inputs->journal->is_needed |= exchange->question.is_needed;
 	if (has_stored)
-		spans_cut(call, exchange->spans, result);
+		buffers_cut(call, exchange->spans, result);
 	put(inputs, call, exchange->entry, exchange->name, has_stored ? exchange->spans : NULL);
 	exchange->state = EXCHANGE_NONE;
 }

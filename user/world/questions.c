@@ -2,10 +2,11 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/number.h"
 #include "call/polled.h"
-#include "call/spans.h"
+#include "call/buffers.h"
 #include "format/journal.h"
 #include "world/questions.h"
 
@@ -155,7 +156,7 @@ static uint64_t digest_of_sent(const struct call *call)
 	char start[MOST_DIGESTED];
 	size_t taken = 0, total = 0;
 
-	spans_sent(call, spans);
+	buffers_sent(call, spans);
 	array_for_each(const struct span, span, spans) {
 		size_t piece = MIN(span->size, sizeof(start) - taken);
 

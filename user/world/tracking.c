@@ -3,7 +3,7 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
-#include "call/spans.h"
+#include "call/buffers.h"
 #include "world/questions.h"
 #include "world/sockets.h"
 #include "world/tracking.h"

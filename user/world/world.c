@@ -137,7 +137,7 @@ static void guard(struct world *world, const struct call *call)
 	else if (syscall->effect == EFFECT_IOCTL && is_recorded(world, call, 0) &&
 		 channel_of(&world->channels, call->thread, call_fd(call, 0))->kind ==
 			 CHANNEL_DEVICE &&
-		 !spans_are_known(call))
+		 !buffers_are_known(call))
 		risks_add(world->risks, RISK_INPUT, call->thread,
 			  "gives a device the ioctl %#x, whose effects may not be recorded,",
 			  (unsigned int)call->args[1]);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The pieces of memory that a call stores to, or sends from. */
-#ifndef IBUDGET_CALL_SPANS_H
-#define IBUDGET_CALL_SPANS_H
+#ifndef IBUDGET_CALL_BUFFERS_H
+#define IBUDGET_CALL_BUFFERS_H
 
 #include "call/call.h"
 
@@ -17,12 +17,12 @@ struct span {
 };
 
 /* These are due in front of the call, and add to @spans. */
-void spans_stored(const struct call *call, GArray *spans);
-void spans_sent(const struct call *call, GArray *spans);
+void buffers_stored(const struct call *call, GArray *spans);
+void buffers_sent(const struct call *call, GArray *spans);
 /* Behind a call that has had a @result of 0 or more: cuts each span to what was stored. */
-void spans_cut(const struct call *call, GArray *spans, long result);
+void buffers_cut(const struct call *call, GArray *spans, long result);
 /* For an EFFECT_IOCTL: is it known what the command stores? */
-bool spans_are_known(const struct call *call);
+bool buffers_are_known(const struct call *call);
 /* The descriptors in the control data of the struct msghdr at @address, as ints. */
 GArray *message_descriptors(const struct call *call, uint64_t address);
 

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
-#include "call/spans.h"
+#include "call/buffers.h"
 
 /* More than any address or option of a socket has, and than the kernel takes as control data. */
 #define LARGEST_ANCILLARY (128UL << 10)
@@ -106,7 +106,7 @@ static size_t size_of_command(const struct call *call)
 	return _IOC_DIR(command) & _IOC_READ ? _IOC_SIZE(command) : 0;
 }
 
-bool spans_are_known(const struct call *call)
+bool buffers_are_known(const struct call *call)
 {
 	unsigned int command = call->args[1];
 
@@ -170,18 +170,18 @@ static void add_buffer(const struct call *call, GArray *spans, struct buffer buf
 	}
 }
 
-void spans_stored(const struct call *call, GArray *spans)
+void buffers_stored(const struct call *call, GArray *spans)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(call->syscall->out); i++)
 		add_buffer(call, spans, call->syscall->out[i]);
 }
 
-void spans_sent(const struct call *call, GArray *spans)
+void buffers_sent(const struct call *call, GArray *spans)
 {
 	add_buffer(call, spans, call->syscall->in);
 }
 
-void spans_cut(const struct call *call, GArray *spans, long result)
+void buffers_cut(const struct call *call, GArray *spans, long result)
 {
 	uint64_t length_at = 0, left = result;
 
