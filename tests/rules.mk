@@ -47,11 +47,24 @@ $(BUILD)/programs/%: tests/programs/$(PROGRAM_ARCH)/%.image
 .PHONY: programs
 programs: $(call program_of,$(PROGRAM_SOURCES) $(wildcard tests/programs/$(PROGRAM_ARCH)/*.image))
 
+# These are left out of `programs`, since only `make stress` installs their compilers.
+$(BUILD)/programs/applications/%: tests/programs/applications/%.go
+	@mkdir -p $(@D)
+	$(GO) build -buildvcs=false -o $@ $<
+
+$(BUILD)/programs/applications/%.class: tests/programs/applications/%.java
+	javac -d $(@D) $<
+
+.PHONY: application-programs
+application-programs: $(addprefix $(BUILD)/programs/applications/,asan tsan channels Pool.class)
+
 # The makefiles ask the compiler questions as they are read, so a second make does the building.
 .PHONY: check check-host check-faults stress test-build unit-programs cross-unit-programs
 check stress:
-	scripts/install-deps build guest debug-kernel check arm64
-	$(MAKE) -s -j$$(nproc) test-build
+	scripts/install-deps build guest debug-kernel check arm64 conformance \
+		$(if $(filter stress,$@),applications)
+	$(MAKE) -s -j$$(nproc) test-build conformance-programs \
+		$(if $(filter stress,$@),application-programs)
 	for kernel in 6.12 6.1 debug; do tests/vm/run --kernel $$kernel --build-only || exit; done
 	tests/vm/run --arch arm64 --build-only --make programs --make cross-unit-programs
 	tests/vm/run --arch arm64 --build-only --kernel 6.1

@@ -63,6 +63,7 @@ SKIPS = {
         "the guest's CPU has no protection keys": ["hard_memory::a_hidden_timeout_*[keyed]",
                                                    "hard_memory::the_default_protection_key_*",
                                                    "hard_memory::case[*protection_key*]"],
+        "the guest has none of these programs": ["applications", "conformance"],
         "the guest has no compiler": ["examples::the_tutorial"],
         "needs the debug kernel": [
             "kunit",
