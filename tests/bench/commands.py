@@ -77,7 +77,7 @@ def wall_time(command: list[str]) -> float:
 
 
 @contextlib.contextmanager
-def _sharing_a_cpu() -> Iterator[None]:
+def sharing_a_cpu() -> Iterator[None]:
     """Commands started here take turns on one CPU, so a slow host slows them all alike."""
     cpus = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cpus)})
@@ -87,13 +87,13 @@ def _sharing_a_cpu() -> Iterator[None]:
 
 def cpu_times(commands: list[list[str]]) -> list[float]:
     """The CPU time of each whole command, side by side."""
-    with _sharing_a_cpu():
+    with sharing_a_cpu():
         pids = [_start(command) for command in commands]
     return [_finish(pid, command) for pid, command in zip(pids, commands)]
 
 
 def program_times(launches: list[list[str]]) -> list[float]:
     """The CPU time of each launched program, side by side."""
-    with _sharing_a_cpu():
+    with sharing_a_cpu():
         runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for command in launches]
     return [Cost(**json.loads(run.communicate()[0])).cpu_seconds for run in runs]
