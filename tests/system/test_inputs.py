@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What comes from outside is kept beside the schedule, and a replay gets it from there."""
+
+import pytest
+
+from cli import ONE_GUEST, assert_error
+from guest import program
+from schedules import FAILED, assert_same_run, record, replay
+
+PEER = program("schedules/peer")
+one_guest = pytest.mark.guests(ONE_GUEST)
+
+
+def test_a_replay_reads_what_the_recording_read(guest, scratch):
+    recorded = record(guest, scratch / "s", ["cat", "-", "/proc/sys/kernel/random/uuid"],
+                      stdin="typed once\n")
+    assert recorded.stdout.startswith("typed once\n") and len(recorded.stdout) == 48, recorded
+    assert recorded.report["risks"] == []
+    assert guest.check(["stat", "-c", "%a", scratch / "s.inputs"]) == "600\n"
+    replayed = replay(guest, scratch / "s", "--strict", stdin="something else\n")
+    assert_same_run(replayed, recorded, scratch / "s")
+
+
+@one_guest
+def test_a_replay_neither_connects_nor_sends(guest, scratch):
+    log = scratch / "log"
+    server, port = guest.check([PEER, "serve", log]).split()
+    try:
+        recorded = record(guest, scratch / "s", [PEER, "ask", port])
+        assert (recorded.status, recorded.stdout) == (0, "caller 1\n"), recorded
+        assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+        assert guest.check([PEER, "ask", port]) == "caller 2\n"
+        assert guest.check(["cat", log]) == "hello\n" * 2
+    finally:
+        guest.check(["kill", server])
+
+
+@one_guest
+@pytest.mark.parametrize("damage, words", [
+    ("rm s.inputs", "No such file"),
+    ("truncate -s -1 s.inputs", "cut short"),
+    ("cp other.inputs s.inputs", "another recording"),
+    ("cp s s.inputs", "not a file of inputs"),
+], ids=["missing", "cut", "foreign", "no inputs"])
+def test_inputs_that_cannot_be_used_are_named(guest, scratch, damage, words):
+    for name in ("s", "other"):
+        assert record(guest, scratch / name, ["cat"], stdin=name).stdout == name
+    guest.check(f"cd {scratch} && {damage}")
+    result = guest.run(["ibudget", "replay", scratch / "s"])
+    assert_error(result, FAILED, "s.inputs", words)
+    assert result.stdout == ""
+
+
+@one_guest
+def test_the_schedule_outlasts_the_limit_on_inputs(guest, scratch):
+    text = "x" * 300_000
+    recorded = record(guest, scratch / "s", ["wc", "-c"], "--max-input", 100_000, stdin=text)
+    assert (recorded.status, recorded.stdout) == (0, "300000\n"), recorded
+    assert "--max-input" in recorded.stderr
+    assert (scratch / "s.inputs").stat().st_size < 110_000
+    assert "expect exit 0" in (scratch / "s").read_text()
+
+
+@one_guest
+def test_a_changed_file_is_named_before_a_replay_writes_to_it(guest, scratch):
+    notes = scratch / "notes"
+    guest.check(f"echo first >{notes}")
+    assert record(guest, scratch / "s", ["sh", "-c", f"echo more >>{notes}"]).status == 0
+    guest.check(f"echo 'new work' >{notes}")
+    assert_error(guest.run(["ibudget", "replay", scratch / "s"]), FAILED, "notes", "changed")
+    assert guest.check(["cat", notes]) == "new work\n"
+    guest.check(f"echo first >{notes}")
+    assert replay(guest, scratch / "s").status == 0
+    assert guest.check(["cat", notes]) == "first\nmore\n"

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Stops, tracers, served faults, signals and file locks within the program."""
+
+import pytest
+
+from guest import program
+from schedules import DEADLOCK, assert_same_run, record, replay
+
+SERVED = program("schedules/served")
+
+
+@pytest.mark.parametrize("name", ["page_fault", "stopped_child", "traced_child"])
+def test_a_thread_that_is_halted_gives_up_its_turn(guest, scratch, name):
+    recorded = record(guest, scratch / "s", [SERVED, name], timeout=20)
+    assert (recorded.status, recorded.stdout) == (0, "served\n"), recorded
+    assert_same_run(replay(guest, scratch / "s", timeout=20), recorded, scratch / "s")
+
+
+def test_a_timers_signal_comes_at_the_same_lap_in_a_replay(guest, scratch):
+    recorded = record(guest, scratch / "s", [SERVED, "ticking"])
+    assert (recorded.status, len(recorded.stdout.split())) == (0, 3), recorded
+    assert (scratch / "s").read_text().count("\nsignal T1 SIGALRM") == 3
+    assert recorded.report["risks"] == []
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
+def test_a_file_lock_that_the_program_holds_is_a_deadlock(guest, scratch):
+    result = guest.run(["ibudget", "record", "--schedule", scratch / "s", "--", SERVED,
+                        "file_lock"], timeout=20)
+    assert result.status == DEADLOCK, result
+    assert "held by T1" in result.stderr

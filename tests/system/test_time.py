@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Every clock and every kind of timer agree, and a long wait takes no time."""
+
+import pytest
+
+from cli import ONE_GUEST
+from guest import program
+from schedules import assert_same_run, record, replay
+
+TIMERS = program("schedules/timers")
+KINDS = ["sleep", "sleep_until", "poll", "ppoll", "select", "epoll", "epoll_pwait2", "timerfd",
+         "timerfd_until", "posix_timer", "posix_timer_until", "interval_timer", "signal_wait",
+         "socket", "message_queue", "semaphore", "system_v", "futex_waitv"]
+HOUR = 3_600_000
+EVENT_LOOP = """
+import asyncio, subprocess, time
+start = time.monotonic()
+asyncio.run(asyncio.sleep(3600))
+try:
+    subprocess.run(["sleep", "7200"], timeout=3600, capture_output=True)
+except subprocess.TimeoutExpired:
+    print(round((time.monotonic() - start) / 60))
+"""
+
+
+def assert_each_took(output, least, most):
+    rows = [line.split() for line in output.splitlines()]
+    assert [row[0] for row in rows] == KINDS
+    for row in rows:
+        assert all(least <= int(passed) <= most for passed in row[1:]), row
+
+
+@pytest.mark.guests(ONE_GUEST)
+def test_the_real_kernel_ends_each_wait_as_the_program_expects(guest):
+    assert_each_took(guest.check([TIMERS, 20, *KINDS]), 10, HOUR)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-pin"]], ids=["pinned", "unpinned"])
+def test_an_hour_passes_at_once_by_each_kind_of_timer(guest, scratch, options):
+    recorded = record(guest, scratch / "s", [TIMERS, HOUR, *KINDS], *options, timeout=20)
+    assert recorded.status == 0, recorded
+    assert_each_took(recorded.stdout, HOUR, HOUR + 5)
+    if not options:
+        assert recorded.report["risks"] == []
+        assert_same_run(replay(guest, scratch / "s", timeout=20), recorded, scratch / "s")
+
+
+@pytest.mark.guests(ONE_GUEST)
+@pytest.mark.stress
+def test_an_event_loop_sees_its_timeouts_pass(guest, scratch):
+    recorded = record(guest, scratch / "s", ["/usr/bin/python3", "-S", "-c", EVENT_LOOP])
+    assert (recorded.status, recorded.stdout) == (0, "120\n"), recorded
+    assert_same_run(replay(guest, scratch / "s"), recorded, scratch / "s")
