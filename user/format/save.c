@@ -40,7 +40,50 @@ static mode_t mode_for(const char *path)
 	return stat(path, &old) ? DEFFILEMODE & ~mask : old.st_mode & ACCESSPERMS;
 }
 
-/* With no @schedule, does all but the replacing. A symbolic link stays what it is. */
+static bool refuse_inputs(const char *name, GError **error)
+{
+	return fail(error, "cannot write the program's inputs to '%s': %s; choose another file",
+		    name, strerror(errno));
+}
+
+/* A link in its place is replaced: anyone may have put it there. */
+static bool move_inputs(struct journal *journal, const char *name, GError **error)
+{
+	g_autofree char *draft = file_beside(name, ".ibudget-XXXXXX");
+	int fd = mkostemp(draft, O_CLOEXEC);
+	bool is_moved;
+
+	if (fd < 0)
+		return refuse_inputs(name, error);
+	is_moved = privacy_of_inputs(fd, name, error) &&
+		   ((journal_copy(journal, fd) && !fsync(fd) && !rename(draft, name)) ||
+		    refuse_inputs(name, error));
+	close(fd);
+	if (!is_moved)
+		unlink(draft);
+	if (is_moved && journal->is_written) {
+		g_free(journal->name);
+		journal->name = g_strdup(name);
+	}
+	return is_moved;
+}
+
+static bool save_inputs(struct journal *journal, const char *path, GError **error)
+{
+	g_autofree char *name = schedule_inputs_path(path);
+	struct stat file;
+
+	if (journal->problem)
+		return fail(error, "%s", journal->problem->message);
+	if (fstat(journal->fd, &file) || !file_is_at(&file, name))
+		return move_inputs(journal, name, error);
+	return !journal->is_written || !fsync(journal->fd) || refuse_inputs(name, error);
+}
+
+/*
+ * With no @schedule, does all but the replacing. A symbolic link stays what it is. The old inputs
+ * go only once the new schedule is on the disk.
+ */
 static bool replace(const struct schedule *schedule, const char *path, bool is_secret,
 		    GError **error)
 {
@@ -55,9 +98,11 @@ static bool replace(const struct schedule *schedule, const char *path, bool is_s
 		fchmod(fd, mode_for(target));
 	is_fit = !is_secret || privacy_of_draft(fd, path, error);
 	if (is_fit && schedule) {
-		if (write_to(schedule, fd, true) && !rename(draft, target))
+		if ((write_to(schedule, fd, true) || refuse(path, error)) &&
+		    (!schedule->journal || save_inputs(schedule->journal, path, error)) &&
+		    (!rename(draft, target) || refuse(path, error)))
 			return true;
-		is_fit = refuse(path, error);
+		is_fit = false;
 	} else {
 		close(fd);
 	}
@@ -95,48 +140,6 @@ bool schedule_is_stream(const char *path)
 	       (!S_ISREG(status.st_mode) || !status.st_nlink || file_named_descriptor(path) >= 0);
 }
 
-static bool refuse_inputs(const char *name, GError **error)
-{
-	return fail(error, "cannot write the program's inputs to '%s': %s; choose another file",
-		    name, strerror(errno));
-}
-
-/* A link in its place is replaced: anyone may have put it there. */
-static bool move_inputs(struct journal *journal, const char *name, GError **error)
-{
-	g_autofree char *draft = file_beside(name, ".ibudget-XXXXXX");
-	int fd = mkostemp(draft, O_CLOEXEC);
-	bool is_moved;
-
-	if (fd < 0)
-		return refuse_inputs(name, error);
-	is_moved = privacy_of_inputs(fd, name, error) &&
-		   ((journal_copy(journal, fd) && !fsync(fd) && !rename(draft, name)) ||
-		    refuse_inputs(name, error));
-	close(fd);
-	if (!is_moved)
-		unlink(draft);
-	if (is_moved && journal->is_written) {
-		g_free(journal->name);
-		journal->name = g_strdup(name);
-	}
-	return is_moved;
-}
-
-static bool save_inputs(struct schedule *schedule, const char *path, GError **error)
-{
-	g_autofree char *name = schedule_inputs_path(path);
-	struct journal *journal = schedule->journal;
-	struct stat file;
-
-	schedule_commit_inputs(schedule);
-	if (journal->problem)
-		return fail(error, "%s", journal->problem->message);
-	if (fstat(journal->fd, &file) || !file_is_at(&file, name))
-		return move_inputs(journal, name, error);
-	return !journal->is_written || !fsync(journal->fd) || refuse_inputs(name, error);
-}
-
 /* Nothing can stand beside a stream, so it names the file that its inputs are read from, if any. */
 bool schedule_save(struct schedule *schedule, const char *path, GError **error)
 {
@@ -145,9 +148,9 @@ bool schedule_save(struct schedule *schedule, const char *path, GError **error)
 	g_autofree char *source = is_stream && journal ? realpath(journal->name ?: "", NULL) : NULL;
 
 	word_list_set(&schedule->inputs_file, source ? (char *[]){ source, NULL } : NULL);
-	if (journal && !is_stream && !save_inputs(schedule, path, error))
-		return false;
-	return (schedule_is_stream(path) ? append : replace)(schedule, path, schedule->has_key,
+	if (journal && !is_stream)
+		schedule_commit_inputs(schedule);
+	return (is_stream ? append : replace)(schedule, path, schedule->has_key,
 							     error);
 }
 
