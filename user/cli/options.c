@@ -162,7 +162,7 @@ static const struct option_spec program_options[] = {
 	  &common.spec.margin },
 	{ "strict", 0, NULL, "exit with 125 if the result is not exact", option_flag,
 	  &common.strict },
-	{ "no-pin", 0, NULL, "leave address randomisation, AT_RANDOM and the vDSO alone",
+	{ "no-pin", 0, NULL, "leave addresses, AT_RANDOM, process ids and the CPU's answers alone",
 	  option_flag, &common.spec.no_pin },
 	{ "clean-env", 0, NULL, "pass on only PATH, HOME, LANG and LD_LIBRARY_PATH", option_flag,
 	  &common.spec.clean_env },

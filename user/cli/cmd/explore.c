@@ -21,7 +21,7 @@ static struct {
 	enum method method;
 	uint64_t seed, runs, limit, jobs;
 	uint64_t time, hang, max_delay, reduce_time;
-	bool only_find;
+	bool only_find, real_ids;
 } settings = {
 	.seed = 1, .jobs = 1, .max_delay = 500 * NS_PER_MS, .reduce_time = 30 * NS_PER_SECOND
 };
@@ -68,7 +68,7 @@ static int explore(const struct options *options)
 		.max_runs = settings.runs ?: (settings.time ? UINT64_MAX : DEFAULT_RUNS),
 		.max_seconds = (double)settings.time / NS_PER_SECOND,
 		.jobs = settings.jobs,
-		.pins_ids = true,
+		.pins_ids = !settings.real_ids,
 		.has_limit = settings.limit,
 		.has_hang = settings.hang,
 	};
@@ -137,7 +137,9 @@ static const struct option_spec explore_options[] = {
 	{ "max-delay", 0, "T", "threads may be kept waiting for T in all (default 500ms)",
 	  option_duration_or_zero, &settings.max_delay },
 	{ "reduce-time", 0, "T", "reduce a failure for at most T (default 30s)",
-	  option_duration_or_zero, &settings.reduce_time },
+	    option_duration_or_zero, &settings.reduce_time },
+	{ "real-ids", 0, NULL, "give the program real process ids, in no namespace", option_flag,
+	  &settings.real_ids },
 	{ "only-find", 0, NULL, "do not reduce, save or explain the failure", option_flag,
 	  &settings.only_find },
 	{ "strategy", 0, "NAME", "mixed (default), or uniform to compare with", parse_method,

@@ -14,6 +14,7 @@ static struct {
 	struct optional_count seed;
 	uint64_t quantum;
 	uint64_t max_input;
+	bool real_ids;
 } settings = { .seed.value = 1, .max_input = JOURNAL_LIMIT };
 
 static int run(struct options *options)
@@ -32,7 +33,7 @@ static int run(struct options *options)
 	    (!settings.seed.is_given && !schedule_try_hiding(settings.path, &error)))
 		quit_if(error);
 	options->spec.clean_env = true;
-	if (!options->spec.no_pin)
+	if (!options->spec.no_pin && !settings.real_ids)
 		options->spec.first_pid = first_pid_for(
 			settings.seed.is_given ? settings.seed.value : (uint64_t)getpid());
 	run_open(&player, options, &error);
@@ -47,7 +48,9 @@ static const struct option_spec record_options[] = {
 	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000, and growing)",
 	  option_positive, &settings.quantum },
 	{ "max-input", 0, "BYTES", "keep at most this much in FILE.inputs (default 1G)", option_count,
-	  &settings.max_input },
+	    &settings.max_input },
+	{ "real-ids", 0, NULL, "give the program real process ids, in no namespace", option_flag,
+	  &settings.real_ids },
 	{ 0 },
 };
 
