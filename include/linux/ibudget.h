@@ -377,7 +377,7 @@ struct ibudget_copy {
 /*
  * A pipe of a thread's, or the file behind one of its shared mappings. It is shared if it has a name,
  * or if it has been opened, as through /proc, by a process that has none of the file's threads. A
-  * descriptor that was inherited or passed on does not show.
+ * descriptor that was inherited or passed on does not show.
  *
  * IBUDGET_BORROW takes any descriptor, and needs what IBUDGET_COPY needs.
  */

@@ -107,10 +107,15 @@ static void decide_on_timer(struct model *model, const struct call *call)
 		channel_of(&model->world.channels, call->thread, call_fd(call, 0));
 	struct timer *timer = file ? file->timer : NULL;
 
-	if (call->syscall->effect == EFFECT_TIMER_CREATE)
+	if (call->syscall->effect == EFFECT_TIMER_CREATE) {
 		call->request->flags |= IBUDGET_F_BEHIND;
-	else if (timers_decide(&model->timers, call, timer) &&
-		 call->syscall->effect == EFFECT_TIMERFD_SET)
+		return;
+	}
+	if (!timers_decide(&model->timers, call, timer))
+		return;
+	/* The turn may now have to end sooner. */
+	call_hold_behind(call);
+	if (call->syscall->effect == EFFECT_TIMERFD_SET)
 		world_tick(&model->world, timer, 0);
 }
 
@@ -173,6 +178,9 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 
 	if (has_new_rules)
 		wakers_judge_again(&model->wakers);
+	if (call.syscall->opening == OPENING_RING)
+		risks_add(&model->risks, RISK_TIME, thread,
+			  "sets up an io_uring, whose input and timeouts are the real kernel's,");
 	request->call = IBUDGET_CALL_RUN;
 	wait->nr = call.nr;
 	memcpy(wait->args, call.args, sizeof(wait->args));
@@ -184,7 +192,9 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 	if (call_will_run(&call) && call.syscall->timeout.kind)
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),
-					       &wait->endless);
+					              &wait->endless);
+	if (timed_wait_is_real(&call))
+		risks_add(&model->risks, RISK_TIME, thread, "sleeps by a clock that is not virtual");
 	/* A debugger's stop would fail it. */
 	if (call_will_run(&call) && model->mode == MODEL_DEBUGGED &&
 	    (call.syscall->flags & SYSCALL_FAILS_AT_STOP))

@@ -27,6 +27,7 @@ struct policy policy_after(const struct schedule *schedule)
 	if (schedule->expect.kind == ENDING_HANG)
 		policy.patience = (struct patience){ .idle = HANG_IDLE, .time = HANG_TIME };
 	policy.expects_deadlock = schedule->expect.kind == ENDING_DEADLOCK;
+	policy.deadlock_is_hang = schedule->expect.kind == ENDING_HANG && schedule->version < 2;
 	return policy;
 }
 
@@ -147,7 +148,7 @@ static struct choice choose_when_stuck(const struct policy *policy, struct model
 		waiter = waits_for_outside(policy, model);
 	waiter = waiter ?: awaits_the_unlikely(policy, model, &patience);
 	if (!waiter || waits_form_a_cycle(&model->waits) || is_stuck_as_expected(policy, model))
-		return (struct choice){ .kind = CHOICE_OVER };
+		return (struct choice){ .kind = policy->deadlock_is_hang ? CHOICE_HANG : CHOICE_OVER };
 	return (struct choice){ .kind = patience ? CHOICE_LISTEN : CHOICE_HANG,
 				.time = patience,
 				.waiter = waiter };

@@ -35,6 +35,7 @@ struct policy {
 	bool is_seeded; /* else threads take turns in order */
 	bool grows; /* a thread's quantum does, with its count */
 	bool expects_deadlock;
+	bool deadlock_is_hang; /* format 1 knew fewer waits to be inside */
 
 	uint64_t random;
 	unsigned int alone; /* the thread whose turn was longer, for want of another; or 0 */

@@ -78,6 +78,7 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 {
 	struct schedule *schedule = &recorder->schedule;
 	struct player *player = recorder->player;
+	bool keeps_inputs = recorder->max_input && !schedule_is_stream(recorder->path);
 	GError **error = player->target.error;
 
 	*schedule = header_from_spec(player->target.spec);
@@ -86,8 +87,9 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 		schedule->seed = seed;
 	else
 		generator_make_key(schedule->key);
-	header_withhold(schedule, player->target.spec);
-	if ((recorder->max_input && !schedule_is_stream(recorder->path) &&
+	if (keeps_inputs)
+		header_withhold(schedule, player->target.spec);
+	if ((keeps_inputs &&
 	     !schedule_begin_inputs(schedule, -1, recorder->max_input, error)) ||
 	    !player_start(player, schedule, NULL))
 		return false;

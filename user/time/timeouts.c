@@ -48,6 +48,12 @@ static bool is_virtual(const struct call *call, clockid_t clock)
 	       (call->syscall->wait == WAIT_SLEEP && (clock == CLOCK_BOOTTIME || clock == CLOCK_TAI));
 }
 
+bool timed_wait_is_real(const struct call *call)
+{
+	return call->syscall->timeout.kind == TIMEOUT_CLOCK &&
+	       !is_virtual(call, (clockid_t)call->args[0]);
+}
+
 /* As a struct timespec, the start of any ELF file is nine million years. */
 static bool is_endless(const struct memory *memory, uint64_t address)
 {

@@ -28,4 +28,7 @@ bool timed_wait_end(const struct timed_wait *timed, const struct call *call, uin
 /* Format 1 leaves any other to the real clock, so a thread may go on from it with no timeout line. */
 bool timed_wait_needs_a_line(const struct syscall *syscall);
 
+/* A sleep by a CPU clock or an alarm clock is left to the kernel. */
+bool timed_wait_is_real(const struct call *call);
+
 #endif

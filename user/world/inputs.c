@@ -57,7 +57,7 @@ static void put(struct inputs *inputs, const struct call *call, struct entry ent
 {
 	if (!entry_put(inputs->journal, call, entry, name, spans))
 		risks_add(inputs->risks, RISK_INPUT, call->thread,
-			  "gets more input than may be kept (raise --max-input)");
+			  "gets more input than may be kept (see --max-input of record)");
 	pass_problem_on(inputs, call->thread);
 }
 
