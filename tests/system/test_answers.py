@@ -163,7 +163,7 @@ def test_a_key_is_its_owners_alone(guest, home, script):
     output = guest.check(f"""set -e; cd {home}; umask 0
                              record="ibudget record {" ".join(MARGIN)} --schedule"
                              {script}; stat -c %a s; cat s""", user=USER)
-    assert output.startswith("600\nibudget-schedule 1\n") and key_of(output)
+    assert output.startswith("600\nibudget-schedule 2\n") and key_of(output)
 
 
 def test_a_draft_is_never_open_to_others(guest, home):

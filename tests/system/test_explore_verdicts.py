@@ -61,9 +61,9 @@ def test_a_later_run_is_judged_after_the_time_limit(guest, scratch):
 
 
 @pytest.mark.stress
-def test_a_run_that_only_ibudget_keeps_from_ending_is_no_hang(guest, scratch):
-    result, report = explore(guest, scratch / "s", VERDICTS, "stop_a_child")
-    assert result.status == FAILED and "T2 has been stopped" in report["problem"]
+def test_a_child_that_is_stopped_and_continued_is_no_hang(guest, scratch):
+    result, report = explore(guest, scratch / "s", "--runs", 5, VERDICTS, "stop_a_child")
+    assert (result.status, report["found"], report["runs"]) == (0, False, 5)
     assert_none_left(guest, "verdicts")
 
 
@@ -113,19 +113,10 @@ def test_a_real_timeout_moves_the_clock_in_a_recording_and_its_replay(guest, scr
     assert replay(guest, path, "--check").stdout == "0\n"
 
 
-def test_a_run_that_is_too_slow_for_an_alarm_is_repeated(guest, scratch):
-    result, report = explore(guest, scratch / "s", "--runs", 3, VERDICTS, "alarm_in_run_2")
-    assert (result.status, report["runs"], report["stalls"]) == (0, 3, [])
-    assert (scratch / "runs").stat().st_size == 4
-
-
-@pytest.mark.parametrize("workload, cause", [
-    ("alarm_in_every_run", "timers ran out while ibudget slowed it down"),
-    ("ticks_in_every_run", "timers ran out while ibudget slowed it down"),
-    ("timer_with_a_deadline", "a moment on its virtual clock")])
-def test_a_failure_of_ibudgets_making_is_no_verdict(guest, scratch, workload, cause):
-    result, report = explore(guest, scratch / "s", VERDICTS, workload)
-    assert (result.status, report["found"]) == (FAILED, False) and cause in report["problem"]
+@pytest.mark.parametrize("workload", ["alarm_beside_slow_calls", "timer_with_a_deadline"])
+def test_no_timer_runs_out_because_ibudget_is_slow(guest, scratch, workload):
+    result, report = explore(guest, scratch / "s", "--runs", 3, VERDICTS, workload)
+    assert (result.status, report["found"], report["problem"]) == (0, False, None)
 
 
 @pytest.mark.parametrize("workload", ["make_a_directory", "race_with_a_lock_file"])
@@ -154,7 +145,7 @@ def test_record_and_replay_release_what_is_left_behind(guest, scratch):
 
 
 def test_sigterm_ends_a_recording_whose_thread_is_stopped(guest, scratch):
-    result = guest.run(f"""cd {scratch}; ibudget record --schedule s {VERDICTS} stop_a_child &
+    result = guest.run(f"""cd {scratch}; ibudget record --schedule s {VERDICTS} stay_stopped &
                            until pgrep -r T -x verdicts; do sleep 0.1; done
                            kill $!; wait $!""")
     assert result.status == 143 and turns(scratch / "s")

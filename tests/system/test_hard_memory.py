@@ -7,7 +7,7 @@ import pytest
 
 from cli import ONE_GUEST
 from guest import program
-from schedules import FAILED, assert_same_run, record, replay
+from schedules import assert_same_run, record, replay, turns
 from users import USER, cases, open_to_all, run_case
 
 TIMED = program("schedules/timed")
@@ -38,10 +38,12 @@ def test_a_hidden_timeout_takes_its_time(guest, memory):
     assert (recorded.status, recorded.stdout) == (0, native)
 
 
-def test_a_timeout_that_cannot_be_known_ends_the_run(guest):
-    result = record(guest, "/dev/null", [TIMED, "inherited"], prefix=[TIMED])
-    assert (result.status, result.stdout) == (FAILED, "")
-    assert "timeout in memory that cannot be read" in result.report["divergence"]
+def test_a_timeout_in_secret_memory_that_was_inherited_takes_its_time(guest, scratch):
+    native = guest.check([TIMED, TIMED, "inherited"])
+    assert native.count("in time\n") == 5
+    recorded = record(guest, scratch / "s", [TIMED, "inherited"], prefix=[TIMED])
+    assert (recorded.status, recorded.stdout) == (0, native)
+    assert turns(scratch / "s").count("timeout T1") == 5
 
 
 def test_the_default_protection_key_counts_too(guest):

@@ -53,9 +53,9 @@ def test_inputs_that_cannot_be_used_are_named(guest, scratch, damage, words):
 
 @one_guest
 def test_the_schedule_outlasts_the_limit_on_inputs(guest, scratch):
-    text = "x" * 300_000
-    recorded = record(guest, scratch / "s", ["wc", "-c"], "--max-input", 100_000, stdin=text)
-    assert (recorded.status, recorded.stdout) == (0, "300000\n"), recorded
+    text = "x\n" * 150_000
+    recorded = record(guest, scratch / "s", ["wc", "-l"], "--max-input", 100_000, stdin=text)
+    assert (recorded.status, recorded.stdout) == (0, "150000\n"), recorded
     assert "--max-input" in recorded.stderr
     assert (scratch / "s.inputs").stat().st_size < 110_000
     assert "expect exit 0" in (scratch / "s").read_text()
@@ -67,7 +67,7 @@ def test_a_changed_file_is_named_before_a_replay_writes_to_it(guest, scratch):
     guest.check(f"echo first >{notes}")
     assert record(guest, scratch / "s", ["sh", "-c", f"echo more >>{notes}"]).status == 0
     guest.check(f"echo 'new work' >{notes}")
-    assert_error(guest.run(["ibudget", "replay", scratch / "s"]), FAILED, "notes", "changed")
+    assert_error(guest.run(["ibudget", "replay", "-q", scratch / "s"]), FAILED, "notes", "changed")
     assert guest.check(["cat", notes]) == "new work\n"
     guest.check(f"echo first >{notes}")
     assert replay(guest, scratch / "s").status == 0

@@ -219,18 +219,26 @@ def test_a_recording_starts_clean_and_keeps_its_environment(guest, scratch):
 
 
 @one_guest
-@pytest.mark.parametrize("workload, risk", [
-    ("input", "T2 reads outside input from descriptor 0"),
-    ("real_timeout", "T1 waits with a timeout in real time"),
-    ("timer", "asynchronous signal SIGALRM")])
-def test_the_outside_world_is_a_risk_and_no_deadlock(guest, scratch, workload, risk):
+@pytest.mark.parametrize("workload", ["input", "real_timeout", "timer"])
+def test_input_timeouts_and_timers_are_no_risk_and_no_deadlock(guest, scratch, workload):
     path = scratch / "s"
     late_input = ["sh", "-c", '(sleep 0.8; echo hi) | "$@"', "sh"] if workload == "input" else []
     recorded = record(guest, path, [OUTSIDE, workload], prefix=late_input)
+    assert (recorded.status, recorded.report["risks"]) == (0, []), recorded
+    # This time other input is there, and at once.
+    replayed = replay(guest, path, "--strict", prefix=["sh", "-c", 'echo ho | "$@"', "sh"])
+    assert_same_run(replayed, recorded, path)
+
+
+@one_guest
+def test_input_that_is_not_kept_is_a_risk(guest, scratch):
+    path = scratch / "s"
+    recorded = record(guest, path, [OUTSIDE, "input"], "--max-input", 0,
+                      prefix=["sh", "-c", '(sleep 0.8; echo hi) | "$@"', "sh"])
     moment = recorded.report["uncertain_from"]
     assert recorded.status == 0 and 0 < moment < recorded.report["instructions"]
     assert f"{moment:,} of the run; replay is uncertain" in recorded.stderr
-    assert risk in recorded.report["risks"][0]
+    assert "T2 reads outside input from descriptor 0" in recorded.report["risks"][0]
     # This time the input is there at once.
     replayed = replay(guest, path, "--strict", prefix=["sh", "-c", 'echo hi | "$@"', "sh"])
     assert (replayed.report["outcome"], replayed.status) == ("exited", FAILED)

@@ -167,6 +167,9 @@ def test_a_rebuilt_program_is_named(guest, scratch):
 def test_a_divergence_names_its_likely_cause(guest, scratch):
     path = scratch / "s"
     record(guest, path, LOST_UPDATE)
+    guest.check(f"ibudget replay -q {path} >/dev/null")
+    # With no inputs, the program sees the streams of the replay.
+    record(guest, path, LOST_UPDATE, "--max-input", 0)
     result = guest.run(f"ibudget replay -q {path} >/dev/null")
     assert_error(result, FAILED, "expected T1 to exit after", "stdout was ", "is now null")
     record(guest, path, [INSIDE, "spawns"])

@@ -21,8 +21,13 @@ def test_recvmmsg_on_an_inside_socket_is_a_named_deadlock(guest, scratch):
     assert objects_of(run) == ["input on descriptor 3 (socket)"]
 
 
-def test_epoll_pwait2_is_named(guest, scratch):
-    """Such a wait is never known to be inside, so a recording would not end."""
+def test_epoll_pwait2_on_an_inside_socket_is_a_named_deadlock(guest, scratch):
+    run = record(guest, scratch / "s", [ROWS, "epoll_pwait2"])
+    assert (run.status, run.report["outcome"]) == (DEADLOCK, "deadlock"), run
+    assert objects_of(run) == ["one of its descriptors: 3 (socket)"]
+
+
+def test_that_deadlock_is_still_the_hang_that_format_1_expects(guest, scratch):
     path = write(scratch / "s", [ROWS, "epoll_pwait2"], "expect hang")
     run = replay(guest, path, "--hang", "0.1s")
     assert (run.status, run.report["outcome"]) == (DEADLOCK, "hang"), run

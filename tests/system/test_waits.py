@@ -44,7 +44,7 @@ def waits_of(run):
 @pytest.mark.parametrize("name", [
     pytest.param(name, marks=[pytest.mark.stress] * (name in VARIANTS)) for name in RESCUES])
 def test_a_wait_that_the_outside_can_end_is_no_deadlock(guest, scratch, name):
-    options = ["--no-pin"] * (name in NEED_REAL_IDS)
+    options = ["--real-ids"] * (name in NEED_REAL_IDS)
     run = record(guest, scratch / "s", [RESCUED, name], *options, prefix=[RESCUED, name])
     assert (run.status, run.stdout) == (0, "rescued\n"), run
     # That wake-up is carried out by a thread of the tree, on the ring's behalf.

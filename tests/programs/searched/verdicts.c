@@ -95,6 +95,11 @@ static void stop_a_child(void)
 	waitpid(child, NULL, 0);
 }
 
+static void stay_stopped(void)
+{
+	raise(SIGSTOP);
+}
+
 static void *work(void *laps)
 {
 	for (volatile long lap = 0; lap < (long)laps; lap++)
@@ -184,44 +189,12 @@ static void count_yields_in_memory(void)
 		sched_yield();
 }
 
-/* Time passes in the kernel, as it does while ibudget steps a thread. */
-static void dawdle(void)
+/* A plain run is over long before the alarm. Under ibudget, the calls take longer than that. */
+static void alarm_beside_slow_calls(void)
 {
-	static char block[1 << 20];
-	int fd = open("/dev/urandom", O_RDONLY);
-
-	while (read(fd, block, sizeof(block)))
-		;
-}
-
-static void alarm_in_run_2(void)
-{
-	bool is_slow = count_run() == 2;
-
-	run_together(rest, 2);
-	if (is_slow) {
-		alarm(1);
-		dawdle();
-	}
-}
-
-static void alarm_in_every_run(void)
-{
-	alarm(1);
-	dawdle();
-}
-
-static void tock(int number)
-{
-	if (++total == 20)
-		_exit(number);
-}
-
-static void ticks_in_every_run(void)
-{
-	signal(SIGALRM, tock);
-	ualarm(100000, 100000);
-	dawdle();
+	ualarm(100000, 0);
+	for (int i = 0; i < 1000; i++)
+		milliseconds();
 }
 
 static void event_loop(void)
@@ -324,6 +297,7 @@ int main(int argc, char **argv)
 		{ "race_then_sleep_once", race_then_sleep_once },
 		{ "race_then_stop", race_then_stop },
 		{ "stop_a_child", stop_a_child },
+		{ "stay_stopped", stay_stopped },
 		{ "watchdog", watchdog },
 		{ "hasty_watchdog", hasty_watchdog },
 		{ "watchdog_of_long_work", watchdog_of_long_work },
@@ -331,9 +305,7 @@ int main(int argc, char **argv)
 		{ "yield_to_a_sleeper", yield_to_a_sleeper },
 		{ "yield_to_a_poll", yield_to_a_poll },
 		{ "count_yields_in_memory", count_yields_in_memory },
-		{ "ticks_in_every_run", ticks_in_every_run },
-		{ "alarm_in_run_2", alarm_in_run_2 },
-		{ "alarm_in_every_run", alarm_in_every_run },
+		{ "alarm_beside_slow_calls", alarm_beside_slow_calls },
 		{ "event_loop", event_loop },
 		{ "sleep_beside_an_event_loop", sleep_beside_an_event_loop },
 		{ "timer_with_a_deadline", timer_with_a_deadline },
