@@ -63,9 +63,13 @@ static json_t *for_terminal(const char *text)
 static json_t *give_request(struct server *server, const json_t *request,
 			    GError **error __always_unused)
 {
-	struct ibudget_request arm = server->player.scheduler.request;
+	struct scheduler *s = &server->player.scheduler;
 	g_autofree char *bytes = NULL;
+	struct ibudget_request arm;
 
+	server->is_attached = flag_in(request, "late");
+	scheduler_prepare(s, &server->plan, server_mode(server));
+	arm = s->request;
 	arm.tid = (pid_t)number_in(request, "tid");
 	arm.flags |= IBUDGET_F_MEMORY;
 	arm.count = 0;
@@ -77,7 +81,6 @@ static json_t *start(struct server *server, const json_t *request, GError **erro
 {
 	server->pid = (pid_t)number_in(request, "pid");
 	server->nr_armed = number_in(request, "threads");
-	server->is_attached = flag_in(request, "late");
 	server->has_pinned_ids = flag_in(request, "pinned");
 	return NULL;
 }

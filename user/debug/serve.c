@@ -53,6 +53,30 @@ static bool next_event(void *context, struct ibudget_event *event, int timeout_m
 	}
 }
 
+static bool has_word(char **words, const char *word)
+{
+	return words && g_strv_contains((const char **)words, word);
+}
+
+/*
+ * Only names what the plan only names, and what the program has inherited beyond the few variables
+ * that every program gets. A value stays if a replay would find another for that name.
+ */
+static void withhold_values(struct schedule *history, const struct schedule *plan)
+{
+	g_auto(GStrv) usual = spec_environment(&(struct target_spec){ .clean_env = true });
+
+	for (char **word = history->environment.words; word && *word; word++) {
+		g_autofree char *name = g_strndup(*word, strcspn(*word, "="));
+		const char *value = g_environ_getenv(plan->variables, name) ?: getenv(name);
+		g_autofree char *found = value ? g_strconcat(name, "=", value, NULL) : NULL;
+
+		if (!g_strcmp0(found, *word) && !has_word(plan->environment.words, *word) &&
+		    (has_word(plan->environment.words, name) || !has_word(usual, *word)))
+			schedule_withhold(history, *word);
+	}
+}
+
 static void start(struct server *server, const char *path)
 {
 	struct schedule *history = &server->history;
@@ -64,6 +88,12 @@ static void start(struct server *server, const char *path)
 	g_strfreev(history->environment.words);
 	history->command.words = process_strings(server->pid, "cmdline");
 	history->environment.words = process_strings(server->pid, "environ");
+	if (history->version > 1)
+		withhold_values(history, &server->plan);
+	/* It borrows the plan's inputs, which a save copies or names. */
+	history->journal = server->plan.journal;
+	if (history->journal)
+		history->inputs = server->plan.inputs;
 	player->runner.history = history;
 	if (server->has_pinned_ids)
 		player->target.first_pid = server->pid;
@@ -72,8 +102,7 @@ static void start(struct server *server, const char *path)
 			g_strdup("gdb is not in a pid namespace of ibudget replay --gdb");
 	if (!server->has_pinned_ids)
 		history->first_pid = 0;
-	player_join(player, &server->plan, path,
-		    server->is_attached ? MODEL_ATTACHED : MODEL_DEBUGGED, server->nr_armed,
+	player_join(player, &server->plan, path, server_mode(server), server->nr_armed,
 		    (struct scheduler_host){ next_event, server });
 	header_add_machine(history, &player->target);
 }
@@ -106,10 +135,12 @@ bool debug_serve(const char *path, const struct target_spec *spec, GError **erro
 
 	if (player_open(&server.player, spec, &untouched, error) &&
 	    ((!stat(path, &file) && !file.st_size) || schedule_load(&server.plan, path, error)) &&
+	    schedule_open_inputs(&server.plan, path, error) &&
 	    channel_send_descriptor(ibudget_fd(server.player.target.device), error))
 		serve(&server, path);
 	player_close(&server.player, false);
 	schedule_free(&server.plan);
+	server.history.journal = NULL;
 	schedule_free(&server.history);
 	schedule_free(&server.forced);
 	g_free(server.news);

@@ -28,6 +28,11 @@ struct server {
 	bool has_failed;
 };
 
+static inline enum model_mode server_mode(const struct server *server)
+{
+	return server->is_attached ? MODEL_ATTACHED : MODEL_DEBUGGED;
+}
+
 /* Takes one turn, or makes gdb stop. */
 void server_go_on(struct server *server);
 /* Takes @news over. */

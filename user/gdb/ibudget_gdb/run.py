@@ -119,10 +119,9 @@ class Run:
         threads = sorted(inferior.threads(), key=lambda thread: int(thread.num))
         try:
             for thread in threads:
-                request = scheduler.ask("request", tid=thread.ptid[1])
+                request = scheduler.ask("request", tid=thread.ptid[1], late=late)
                 scheduler.device.arm(bytes.fromhex(request["bytes"]))
-            scheduler.ask("start", pid=inferior.pid, threads=len(threads), late=late,
-                          pinned=is_pinned)
+            scheduler.ask("start", pid=inferior.pid, threads=len(threads), pinned=is_pinned)
         except gdb.GdbError:
             scheduler.close()
             raise
