@@ -60,24 +60,54 @@ static int run_gdb(const struct target_spec *spec, struct signals *signals, GErr
 	return gdb_become(GDB_ARGUMENTS, error);
 }
 
-/* Names go to the extension in variables, where no shell or command parser reads them. */
-int debug_start(const char *path, const struct target_spec *spec, struct signals *signals,
-		GError **error)
+/* All that the wrapper needs. It finds the descriptors in the inputs. */
+static void print_start(const struct schedule *plan, const struct target_spec *spec,
+			char **environment, FILE *file)
 {
-	struct schedule setup __cleanup(schedule_free) = header_from_spec(spec);
+	g_autofree char *inputs = plan->journal ? realpath(plan->journal->name, NULL) : NULL;
+	struct schedule start __cleanup(schedule_free) = schedule_new();
+
+	word_list_set(&start.command, spec->program);
+	word_list_set(&start.environment, environment);
+	start.no_pin = spec->no_pin;
+	start.first_pid = spec->first_pid;
+	if (inputs) {
+		start.inputs = plan->inputs;
+		word_list_set(&start.inputs_file, (char *[]){ inputs, NULL });
+	}
+	schedule_print(&start, file);
+}
+
+/* Returns a descriptor for gdb to inherit, or -1. */
+static int hand_over(const struct schedule *plan, const struct target_spec *spec)
+{
+	g_auto(GStrv) environment = spec_environment(spec);
+	int fd = memfd_create("ibudget-start", 0);
+	FILE *file = fd < 0 ? NULL : fdopen(dup(fd), "w");
+	bool has_failed;
+
+	if (!file)
+		return -1;
+	print_start(plan, spec, environment, file);
+	has_failed = ferror(file);
+	return fclose(file) || has_failed ? -1 : fd;
+}
+
+/* Names go to the extension in variables, where no shell or command parser reads them. */
+int debug_start(const struct schedule *plan, const char *path, const struct target_spec *spec,
+		struct signals *signals, GError **error)
+{
 	g_autofree char *margin = g_strdup_printf("--margin=%" PRIu64, spec->margin);
 	g_autofree char *command = words_join(spec->program);
 	char *script;
 	int start;
 
-	setup.first_pid = spec->first_pid;
 	if (!gdb_check(error) || !can_run(*spec, error))
 		return false;
-	start = memfd_create("ibudget-start", 0);
+	start = hand_over(plan, spec);
 	if (start < 0)
 		return fail_errno(error, "hand the schedule to gdb");
-	script = schedule_save(&setup, PROC_PATH(0, "fd/%d", start), error) ? debug_script(error) :
-									      NULL;
+	script = debug_script(error);
 	if (!script)
 		return false;
 	log_info("running %s", command);
@@ -90,7 +120,7 @@ int debug_start(const char *path, const struct target_spec *spec, struct signals
 	return run_gdb(spec, signals, error);
 }
 
-char *debug_program_of(const char *path, GError **error)
+bool debug_print_program(const char *path, GError **error)
 {
 	struct schedule schedule __cleanup(schedule_free) = schedule_new();
 	struct target_spec spec = { 0 };
@@ -98,7 +128,11 @@ char *debug_program_of(const char *path, GError **error)
 
 	if (schedule_load(&schedule, path, error) && header_to_spec(&schedule, path, &spec, error))
 		program = launch_find(&spec, error);
-	return program ? g_strdup_printf("%d %s", spec.first_pid, program) : NULL;
+	if (!program)
+		return false;
+	printf("%d %s%c", spec.first_pid, program, '\0');
+	print_start(&schedule, &spec, spec.environment, stdout);
+	return true;
 }
 
 /* Passes on what `set environment` has changed, but not what gdb and the shell add. */

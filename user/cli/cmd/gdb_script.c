@@ -24,11 +24,13 @@ static int run(struct options *options)
 		quit("gdb-script takes no argument; drop '%s'", options->spec.program[0]);
 	else if (settings.serve && debug_serve(settings.serve, &options->spec, &error))
 		return EXIT_SUCCESS;
+	else if (!settings.serve && settings.program_of)
+		debug_print_program(settings.program_of, &error);
 	else if (!settings.serve)
-		path = settings.program_of ? debug_program_of(settings.program_of, &error) :
-					     debug_script(&error);
+		path = debug_script(&error);
 	quit_if(error);
-	printf("%s%s", path, settings.program_of ? "" : "\n");
+	if (path)
+		puts(path);
 	return EXIT_SUCCESS;
 }
 

@@ -79,7 +79,7 @@ static int run(struct options *options)
 		return replay(&schedule, path, options);
 	if (options->spec.tid || options->json || options->output || options->strict)
 		quit("-p, --json, -o and --strict do not go with --gdb; drop them");
-	status = debug_start(path, &options->spec, &tool_signals, &error);
+	status = debug_start(&schedule, path, &options->spec, &tool_signals, &error);
 	quit_if(error);
 	return status;
 }

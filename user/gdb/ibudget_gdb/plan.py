@@ -20,9 +20,7 @@ class MemoryFile:
         os.truncate(self.path, 0)
         return self.path
 
-    def fill(self, source: str) -> None:
-        with open(source, "rb") as file:
-            contents = file.read()
+    def fill(self, contents: bytes) -> None:
         with open(self.path, "wb") as file:
             file.write(contents)
 
@@ -38,13 +36,14 @@ class Plan:
         gdb.execute(f"set exec-wrapper {shlex.join(wrapper)}")
 
     def load(self, path: str, start: str) -> None:
-        """Take the turns from one schedule, and the command and environment from another."""
+        """Take the turns from one schedule, and how the program starts from another."""
         found = subprocess.run([TOOL, "gdb-script", f"--program-of={start}"], capture_output=True)
         if found.returncode:
             raise gdb.GdbError(os.fsdecode(found.stderr).strip())
-        first_pid, program = os.fsdecode(found.stdout).split(" ", 1)
+        facts, _, settings = found.stdout.partition(b"\0")
+        first_pid, program = os.fsdecode(facts).split(" ", 1)
         self._choose_program(program)
-        self._start.fill(start)
+        self._start.fill(settings)
         self.turns, self.first_pid = path, int(first_pid)
 
     def load_handed_over(self) -> bool:
