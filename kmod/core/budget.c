@@ -367,7 +367,7 @@ bool ibudget_budget_rests_in_hold(const struct ibudget_budget *b, enum ibudget_s
 	if (b->state != IBUDGET_HELD || READ_ONCE(b->has_request) || ibudget_budget_has_ended(b))
 		return false;
 	return (b->waiting && sleep == IBUDGET_SLEEP_INTERRUPTIBLE) ||
-	              sleep == IBUDGET_SLEEP_STOPPED || sleep == IBUDGET_SLEEP_TRACED ||
+	       sleep == IBUDGET_SLEEP_STOPPED || sleep == IBUDGET_SLEEP_TRACED ||
 	       sleep == IBUDGET_SLEEP_HALTED;
 }
 
@@ -447,7 +447,8 @@ static u32 reason_to_stop(const struct ibudget_budget *b, const struct ibudget_s
 	if (b->done < b->limit && scene->is_at_mark)
 		return IBUDGET_EVENT_MARK;
 	if (b->done < b->limit)
-		return scene->has_outside_signal && b->takes_turns && (b->flags & IBUDGET_F_SIGNALS) ?
+		return scene->has_outside_signal && b->takes_turns &&
+				       (b->flags & IBUDGET_F_SIGNALS) ?
 			       IBUDGET_EVENT_INTERRUPTED :
 			       0;
 	/*

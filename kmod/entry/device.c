@@ -16,7 +16,7 @@
 #define REPORTING_FLAGS (HOLDING_FLAGS | IBUDGET_F_PER_CPU | IBUDGET_F_LOG)
 #define COMMON_FLAGS                                                                               \
 	(REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET |                  \
-	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL | IBUDGET_F_SIGNALS | IBUDGET_F_HALTS | \
+	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL | IBUDGET_F_SIGNALS | IBUDGET_F_HALTS |       \
 	 IBUDGET_F_REST_ASLEEP)
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
 #define REARM_FLAGS                                                                                \
@@ -351,14 +351,14 @@ static long ibudget_ioctl(struct file *file, unsigned int command, unsigned long
 	case IBUDGET_COPY:
 		return copy_memory(s, arg);
 	case IBUDGET_IS_SHARED:
-		case IBUDGET_BORROW:
+	case IBUDGET_BORROW:
 		return is_shared_or_borrow(s, arg, command == IBUDGET_BORROW);
-		case IBUDGET_MARK:
-			return mark(s, arg);
-		case IBUDGET_PARTING:
-			return set_parting(s, arg);
-		default:
-			return -ENOTTY;
+	case IBUDGET_MARK:
+		return mark(s, arg);
+	case IBUDGET_PARTING:
+		return set_parting(s, arg);
+	default:
+		return -ENOTTY;
 	}
 }
 

@@ -134,7 +134,6 @@ static void raise_own_signal(struct ibudget_thread *t, int sig, const struct ker
 	ibudget_kick(&t->kick);
 }
 
-/* It is taken as the thread's flags are: those of a request that is on its way come soon enough. */
 static void report_signal(struct ibudget_thread *t, int sig, const struct kernel_siginfo *info,
 			  bool to_thread)
 {
@@ -144,7 +143,9 @@ static void report_signal(struct ibudget_thread *t, int sig, const struct kernel
 	struct ibudget_sent_signal signal = {
 		.thread = t->number,
 		.sender = sender ? sender->number : 0,
-		.code = has_info ? info->si_code : info == SEND_SIG_PRIV ? SI_KERNEL : SI_USER,
+		.code = has_info	      ? info->si_code :
+			info == SEND_SIG_PRIV ? SI_KERNEL :
+						SI_USER,
 		.number = sig,
 		.to_thread = to_thread,
 		.value = has_code(info, SI_QUEUE) ? (unsigned long)info->si_ptr : 0,
@@ -155,6 +156,7 @@ static void report_signal(struct ibudget_thread *t, int sig, const struct kernel
 		return;
 	if (!sender)
 		WRITE_ONCE(queue->outside_signal, sig);
+	/* The flags of a request that is on its way come soon enough. */
 	if (!(data_race(t->budget.flags) & IBUDGET_F_SIGNALS) || sender == t ||
 	    !ibudget_budget_is_live(&t->budget))
 		return;

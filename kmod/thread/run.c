@@ -218,7 +218,7 @@ static struct ibudget_plan make_plan(struct ibudget_thread *t)
 		scene.is_32bit = ibudget_arch_task_is_32bit(current);
 		scene.is_at_mark = ibudget_faults_judge(&t->faults, scene.pc);
 		scene.handler_is_next = t->budget.restart_code && ibudget_signal_handler_is_next(0);
-	scene.has_outside_signal = READ_ONCE(t->session->queue.outside_signal);
+		scene.has_outside_signal = READ_ONCE(t->session->queue.outside_signal);
 	}
 	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST) {
 		scene.pc = take_request(t, scene.pc);

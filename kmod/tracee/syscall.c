@@ -185,8 +185,7 @@ bool ibudget_syscall_enter(struct ibudget_syscall *call, struct pt_regs *regs, l
 		return false;
 	if (b->takes_turns) {
 		note_call(call, regs, nr);
-		if (!decided &&
-		    matches(call, rule_for(call, call->rules->in_front, nr)) &&
+		if (!decided && matches(call, rule_for(call, call->rules->in_front, nr)) &&
 		    ibudget_budget_is_live(b)) {
 			ibudget_arch_undo_syscall(regs, nr);
 			return true;
