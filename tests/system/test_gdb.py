@@ -139,6 +139,24 @@ def test_goto_backwards_and_forwards(guest, scratch):
     assert recorded.stdout in result.stdout and not divergences(result)
 
 
+def test_a_recording_gets_its_input_and_variables(guest, scratch):
+    path, saved = scratch / "s", scratch / "saved"
+    script = 'read line; read other <&7; echo "got $line, $other and $SECRET"'
+    launch = 'exec 3<&0; echo seventh | SECRET=hidden "$@" 7<&0 <&3 3<&-'
+    recorded = record(guest, path, ["/bin/sh", "-c", script], "--env", "SECRET", stdin="typed\n",
+                      prefix=["sh", "-c", launch, "sh"])
+    assert recorded.stdout == "got typed, seventh and hidden\n"
+    # The second run follows the file, the third a history in memory, and the last what was saved.
+    result = replay_in_gdb(guest, path, "continue", "run", "starti", "ibudget run T1 2000",
+                           "ibudget goto 1000", "continue", f"ibudget save {saved}",
+                           f"ibudget load {saved}", "continue")
+    assert result.stdout.count(recorded.stdout) == 4 and not divergences(result), result
+    words = guest.check(f"grep ^environment {saved}").split()
+    assert "SECRET" in words and "hidden" not in guest.check(f"cat {saved}")
+    guest.check(f"rm {path}.inputs")
+    assert replay(guest, saved).stdout == recorded.stdout
+
+
 @pytest.mark.stress
 def test_stepi_equals_gdbs_own_in_a_program_that_was_running(guest):
     result = gdb(guest, LOST_UPDATE, "tbreak count_one", "run", "set scheduler-locking on",
