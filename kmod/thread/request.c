@@ -245,13 +245,14 @@ static int requeue(struct ibudget_thread *t)
 static int send_signal(struct ibudget_thread *t, u32 number)
 {
 	struct pid *pid;
-	int error = number && valid_signal(number) ? ibudget_memory_check(&t->memory) : -EINVAL;
+	int error = number && valid_signal(number) ? ibudget_memory_lock(&t->memory) : -EINVAL;
 
 	if (error)
 		return error;
 	pid = get_task_pid(t->task, PIDTYPE_PID);
 	error = kill_pid(pid, number, 1);
 	put_pid(pid);
+	ibudget_memory_unlock(&t->memory);
 	return error;
 }
 
@@ -277,17 +278,27 @@ int ibudget_request_control(struct ibudget_thread *t, u32 command)
 	return error;
 }
 
-/* While this lock is held, the thread starts no other program. */
+/* A hold alone does not keep the thread from an execve: one that is suspended runs on. */
 static int lock_held_memory(struct ibudget_thread *t)
 {
 	int error = lock_live(t);
 
 	if (error)
 		return error;
-	error = ibudget_memory_check(&t->memory) ?: (t->budget.held ? 0 : -EAGAIN);
+	error = ibudget_memory_lock(&t->memory);
+	if (!error && !t->budget.held) {
+		ibudget_memory_unlock(&t->memory);
+		error = -EAGAIN;
+	}
 	if (error)
 		mutex_unlock(&t->lock);
 	return error;
+}
+
+static void unlock_held_memory(struct ibudget_thread *t)
+{
+	ibudget_memory_unlock(&t->memory);
+	mutex_unlock(&t->lock);
 }
 
 /* Returns how many of the @addresses are marked. */
@@ -300,7 +311,7 @@ int ibudget_request_mark(struct ibudget_thread *t, const u64 *addresses, u32 cou
 	WRITE_ONCE(t->session->has_marks, true);
 	for (u32 i = 0; i < count; i++)
 		result += ibudget_marks_place(t->task, addresses[i]);
-	mutex_unlock(&t->lock);
+	unlock_held_memory(t);
 	return result;
 }
 
@@ -312,7 +323,7 @@ int ibudget_request_parting(struct ibudget_thread *t, const struct ibudget_parti
 		return error;
 	WRITE_ONCE(t->memory.parting_value, parting->value);
 	WRITE_ONCE(t->memory.parting_address, parting->address);
-	mutex_unlock(&t->lock);
+	unlock_held_memory(t);
 	return 0;
 }
 

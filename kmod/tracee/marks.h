@@ -15,7 +15,7 @@ struct ibudget_faults {
 	unsigned long own_pc; /* of one that is no mark, and is run again for its signal; or 0 */
 };
 
-/* Sleeps. @task is held, and stays so. Returns 1 if there is a mark now, and else 0. */
+/* Sleeps. Under ibudget_memory_lock(). Returns 1 if there is a mark now, and else 0. */
 int ibudget_marks_place(struct task_struct *task, unsigned long address);
 /* Sleeps. Takes every mark out of @task's memory. */
 void ibudget_marks_remove(struct task_struct *task);

@@ -116,6 +116,23 @@ int ibudget_memory_check(const struct ibudget_memory *memory)
 	return ibudget_memory_is_granted(memory) ? 0 : -EACCES;
 }
 
+int ibudget_memory_lock(const struct ibudget_memory *memory)
+{
+	int error = down_read_killable(&memory->kick->task->signal->exec_update_lock);
+
+	if (error)
+		return error;
+	error = ibudget_memory_check(memory);
+	if (error)
+		ibudget_memory_unlock(memory);
+	return error;
+}
+
+void ibudget_memory_unlock(const struct ibudget_memory *memory)
+{
+	up_read(&memory->kick->task->signal->exec_update_lock);
+}
+
 static struct ibudget_transfer *create_transfer(struct ibudget_quota *quota,
 						const struct ibudget_copy *copy)
 {
@@ -165,18 +182,14 @@ static struct mm_struct *get_checked_mm(struct ibudget_memory *memory)
 /* The second check is for a sibling that hides the process, and then opens a secret. */
 int ibudget_memory_borrow(struct ibudget_memory *memory, int fd)
 {
-	struct rw_semaphore *lock = &memory->kick->task->signal->exec_update_lock;
-	struct file *file = NULL;
-	int result = down_read_killable(lock);
+	int result = ibudget_memory_lock(memory);
+	struct file *file;
 
 	if (result)
 		return result;
-	result = ibudget_memory_check(memory);
-	if (!result) {
-		file = ibudget_get_file(memory->kick->task, fd);
-		result = ibudget_memory_check(memory) ?: file ? 0 : -EBADF;
-	}
-	up_read(lock);
+	file = ibudget_get_file(memory->kick->task, fd);
+	result = ibudget_memory_check(memory) ?: file ? 0 : -EBADF;
+	ibudget_memory_unlock(memory);
 	result = result ?: ibudget_receive_fd(file, O_CLOEXEC);
 	if (file)
 		fput(file);

@@ -55,6 +55,9 @@ void ibudget_memory_part(struct ibudget_memory *memory);
 
 /* In an ioctl: whether the caller may reach the memory. Returns 0 or an error. */
 int ibudget_memory_check(const struct ibudget_memory *memory);
+/* Sleeps. The same, and after a 0 the thread starts no other program until the unlock. */
+int ibudget_memory_lock(const struct ibudget_memory *memory);
+void ibudget_memory_unlock(const struct ibudget_memory *memory);
 /* In the ioctl. Returns the caller's copy of the thread's descriptor @fd, or an error. */
 int ibudget_memory_borrow(struct ibudget_memory *memory, int fd);
 /* In the ioctl. Returns the number of bytes, or an error. */
