@@ -177,6 +177,11 @@ void ibudget_signal_claim(void)
 	list_for_each_entry(entry, &shared->list, list)
 		if (entry->flags & SIGQUEUE_PREALLOC)
 			sigdelset(&claimed, entry->info.si_signo);
+#ifdef CONFIG_POSIX_TIMERS
+	/* dequeue_signal() restarts ITIMER_REAL only for a SIGALRM that is the process's. */
+	if (current->signal->it_real_incr)
+		sigdelset(&claimed, SIGALRM);
+#endif
 	list_for_each_entry_safe(entry, next, &shared->list, list)
 		if (sigismember(&claimed, entry->info.si_signo))
 			list_move_tail(&entry->list, &current->pending.list);
