@@ -241,6 +241,9 @@ static void come_to_rest(struct ibudget_thread *t, unsigned int state)
 	/* With a signal pending, or a waker on its way, the thread does not go to sleep after all. */
 	if (READ_ONCE(current->__state) != state)
 		return;
+	/* The event has registers, and no sys_enter has checked the right to them. */
+	if (!t->budget.in_syscall && (sleep == IBUDGET_SLEEP_HALTED || sleep == IBUDGET_SLEEP_ANY))
+		ibudget_thread_check_rights(t);
 	is_blocked = ibudget_budget_blocks(&t->budget, sleep);
 	if (is_blocked) {
 		ibudget_company_set_still(&t->step.member, t->budget.still);
