@@ -66,15 +66,21 @@ static bool pin_if_copied(struct vm_area_struct *vma, struct copied_page *copy)
 	return true;
 }
 
-/* Finds the first that can have marks, from @copy->address on. */
-static bool find_copied_page(struct mm_struct *mm, struct copied_page *copy)
+static bool is_dying(struct task_struct *task)
+{
+	return fatal_signal_pending(task) || (READ_ONCE(task->flags) & PF_EXITING);
+}
+
+/* Finds the first that can have marks, from @copy->address on. A mapping can be of any size. */
+static bool find_copied_page(struct task_struct *task, struct mm_struct *mm,
+			     struct copied_page *copy)
 {
 	struct vm_area_struct *vma;
 	bool found = false;
 
 	if (mmap_read_lock_killable(mm))
 		return false;
-	while (!found && (vma = find_vma(mm, copy->address))) {
+	while (!found && !is_dying(task) && (vma = find_vma(mm, copy->address))) {
 		copy->address = max(copy->address, vma->vm_start);
 		if (!can_have_marks(vma) || !vma->anon_vma)
 			copy->address = vma->vm_end;
@@ -122,7 +128,7 @@ void ibudget_marks_remove(struct task_struct *task)
 	might_sleep();
 	if (!mm)
 		return;
-	for (; find_copied_page(mm, &copy); copy.address += PAGE_SIZE) {
+	for (; find_copied_page(task, mm, &copy); copy.address += PAGE_SIZE) {
 		unmark_page(task, exec_id, &copy);
 		unpin_user_page(copy.page);
 		fput(copy.file);
