@@ -9,11 +9,14 @@
 
 static int __init ibudget_init(void)
 {
-	int error;
+	int error = -ENOMEM;
 
 	ibudget_workqueue = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!ibudget_workqueue)
-		return -ENOMEM;
+		return error;
+	ibudget_slow_workqueue = alloc_workqueue(KBUILD_MODNAME "_slow", WQ_UNBOUND, 0);
+	if (!ibudget_slow_workqueue)
+		goto no_slow_workqueue;
 	ibudget_irqs_init();
 	error = ibudget_tracepoints_init() ?: ibudget_traps_init();
 	if (error)
@@ -28,6 +31,8 @@ static int __init ibudget_init(void)
 no_netlink:
 	ibudget_traps_exit();
 no_traps:
+	destroy_workqueue(ibudget_slow_workqueue);
+no_slow_workqueue:
 	destroy_workqueue(ibudget_workqueue);
 	return error;
 }
@@ -42,6 +47,7 @@ static void __exit ibudget_exit(void)
 	ibudget_traps_exit();
 	tracepoint_synchronize_unregister();
 	ibudget_backstop_exit();
+	destroy_workqueue(ibudget_slow_workqueue);
 	destroy_workqueue(ibudget_workqueue);
 	/* The thread that freed the last object may not yet have returned from our code. */
 	synchronize_rcu_tasks();

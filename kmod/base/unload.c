@@ -6,6 +6,7 @@
 #include "base/unload.h"
 
 struct workqueue_struct *ibudget_workqueue;
+struct workqueue_struct *ibudget_slow_workqueue;
 
 /*
  * Sessions in memory. Open files and threads under control pin the module; what is left after them

@@ -233,7 +233,7 @@ static bool must_release_itself(struct ibudget_thread *t)
 static void ask_for_release(struct ibudget_thread *t)
 {
 	ibudget_syscall_interrupt(&t->syscall, t->task);
-	if (!queue_delayed_work(ibudget_workqueue, &get(t)->retry, RETRY_DELAY))
+	if (!queue_delayed_work(ibudget_slow_workqueue, &get(t)->retry, RETRY_DELAY))
 		refcount_dec(&t->refs);
 	/* Under RCU, so that free_rcu() comes after any kick that is queued here. */
 	rcu_read_lock();
