@@ -47,8 +47,9 @@ def test_a_wait_that_the_outside_can_end_is_no_deadlock(guest, scratch, name):
     options = ["--real-ids"] * (name in NEED_REAL_IDS)
     run = record(guest, scratch / "s", [RESCUED, name], *options, prefix=[RESCUED, name])
     assert (run.status, run.stdout) == (0, "rescued\n"), run
-    # That wake-up is carried out by a thread of the tree, on the ring's behalf.
-    assert run.report["risks"] or name == "ring_wakes_a_futex"
+    if not run.report["risks"]:
+        replayed = replay(guest, scratch / "s", "--strict", timeout=20)
+        assert (replayed.status, replayed.stdout) == (0, "rescued\n"), replayed
 
 
 @pytest.mark.parametrize("name", ORDERED_SIGNALS)
