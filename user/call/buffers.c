@@ -18,16 +18,11 @@ static const struct {
 	unsigned int command;
 	unsigned int size;
 } old_ioctls[] = {
-	{ TCGETS, sizeof(struct termios) },
-	{ TIOCGWINSZ, sizeof(struct winsize) },
-	{ TIOCGPGRP, sizeof(pid_t) },
-	{ TIOCGSID, sizeof(pid_t) },
-	{ TIOCGETD, sizeof(int) },
-	{ TIOCMGET, sizeof(int) },
-	{ TIOCOUTQ, sizeof(int) },
-	{ FIONREAD, sizeof(int) },
-	{ SIOCATMARK, sizeof(int) },
-	{ SIOCOUTQNSD, sizeof(int) },
+	{ TCGETS, sizeof(struct termios) }, { TIOCGWINSZ, sizeof(struct winsize) },
+	{ TIOCGPGRP, sizeof(pid_t) },	    { TIOCGSID, sizeof(pid_t) },
+	{ TIOCGETD, sizeof(int) },	    { TIOCMGET, sizeof(int) },
+	{ TIOCOUTQ, sizeof(int) },	    { FIONREAD, sizeof(int) },
+	{ SIOCATMARK, sizeof(int) },	    { SIOCOUTQNSD, sizeof(int) },
 };
 
 static void add(GArray *spans, struct span span)
@@ -64,7 +59,8 @@ static void add_message(const struct call *call, GArray *spans, uint64_t address
 			unsigned int number)
 {
 	struct span like = { .message = number,
-			     .length_at = number ? address + offsetof(struct mmsghdr, msg_len) : 0 };
+			     .length_at =
+				     number ? address + offsetof(struct mmsghdr, msg_len) : 0 };
 	bool receives = call->syscall->use == USE_READ;
 	struct msghdr message;
 
@@ -154,7 +150,8 @@ static void add_buffer(const struct call *call, GArray *spans, struct buffer buf
 		add_whole(spans, arg[0], MIN(length, LARGEST_ANCILLARY), 0);
 		break;
 	case EXTENT_FD_SETS:
-		length = howmany(CLAMP(call_fd(call, 0), 0, MOST_DESCRIPTORS), 64) * sizeof(uint64_t);
+		length = howmany(CLAMP(call_fd(call, 0), 0, MOST_DESCRIPTORS), 64) *
+			 sizeof(uint64_t);
 		for (int set = 0; set < 3; set++)
 			add_whole(spans, arg[set], length, 0);
 		break;

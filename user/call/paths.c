@@ -30,7 +30,8 @@ bool path_of(const struct call *call, unsigned int index, struct path *path)
 	if (!named.touch)
 		return false;
 	call_read_string(call, call->args[named.arg], path->text);
-	path->directory = call->syscall->flags & SYSCALL_AT ? call_fd(call, named.arg - 1) : AT_FDCWD;
+	path->directory =
+		call->syscall->flags & SYSCALL_AT ? call_fd(call, named.arg - 1) : AT_FDCWD;
 	path->flags = flags_of(call, call->args[named.arg + 1]);
 	path->touch = named.touch;
 	/* Neither of these can alter a file that is there. */
@@ -52,7 +53,8 @@ char *path_in_full(const struct thread *thread, const struct path *path)
 		return NULL;
 	if (*path->text == '/')
 		return g_canonicalize_filename(path->text, "/");
-	start = file_read_link(path->directory == AT_FDCWD ? PROC_PATH(tid, "cwd") :
-							     PROC_PATH(tid, "fd/%d", path->directory));
+	start = file_read_link(path->directory == AT_FDCWD ?
+				       PROC_PATH(tid, "cwd") :
+				       PROC_PATH(tid, "fd/%d", path->directory));
 	return start && *start == '/' ? g_canonicalize_filename(path->text, start) : NULL;
 }

@@ -21,7 +21,8 @@ char *schedule_inputs_path(const char *path)
 static bool is_usual(const char *variable)
 {
 	return g_str_has_prefix(variable, "PATH=") || g_str_has_prefix(variable, "HOME=") ||
-	       g_str_has_prefix(variable, "LANG=") || g_str_has_prefix(variable, "LD_LIBRARY_PATH=");
+	       g_str_has_prefix(variable, "LANG=") ||
+	       g_str_has_prefix(variable, "LD_LIBRARY_PATH=");
 }
 
 bool schedule_begin_inputs(struct schedule *schedule, int fd, uint64_t limit, GError **error)
@@ -94,8 +95,9 @@ bool schedule_open_inputs(struct schedule *schedule, const char *path, GError **
 			error,
 			"%s:%u: cannot read the recorded inputs in '%s': %s; keep that file beside the schedule, or delete this line to give the program live input",
 			path, schedule->inputs.line, name, strerror(errno));
-	log_info("'%s' is missing, so the program gets this machine's variables and files as they are",
-			 name);
+	log_info(
+		"'%s' is missing, so the program gets this machine's variables and files as they are",
+		name);
 	return true;
 }
 

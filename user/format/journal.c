@@ -64,9 +64,10 @@ static struct stream *stream_of(struct journal *journal, unsigned int number)
 
 static struct journal *journal_new(int fd)
 {
-	return g_memdup2(&(struct journal){ .fd = fd,
-					    .streams = g_ptr_array_new_with_free_func(free_stream) },
-			 sizeof(struct journal));
+	return g_memdup2(
+		&(struct journal){ .fd = fd,
+				   .streams = g_ptr_array_new_with_free_func(free_stream) },
+		sizeof(struct journal));
 }
 
 void journal_free(struct journal *journal)
@@ -209,7 +210,8 @@ struct journal *journal_open(int fd, const char *name, uint64_t id, GError **err
 	if (length < 0)
 		fail(error, "cannot read '%s': %s; " RECORD_AGAIN, name, strerror(errno));
 	else if (strncmp(magic, MAGIC, length) != 0)
-		fail(error, "'%s' is not a file of inputs that this ibudget can read; " RECORD_AGAIN,
+		fail(error,
+		     "'%s' is not a file of inputs that this ibudget can read; " RECORD_AGAIN,
 		     name);
 	else if (!is_whole)
 		fail(error, "'%s' is cut short or damaged; " RECORD_AGAIN, name);

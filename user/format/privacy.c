@@ -44,10 +44,10 @@ bool privacy_of_inputs(int fd, const char *path, GError **error)
 
 static bool close_to_others(const char *link, const char *path, GError **error)
 {
-	return can_close(link) || fail(
-		error,
-		"cannot close '%s' to other users, and it would hold the key of the program's random bytes; choose a file of your own on another file system, or record with --seed",
-		path);
+	return can_close(link) ||
+	       fail(error,
+		    "cannot close '%s' to other users, and it would hold the key of the program's random bytes; choose a file of your own on another file system, or record with --seed",
+		    path);
 }
 
 bool privacy_of_draft(int fd, const char *path, GError **error)

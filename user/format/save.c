@@ -150,8 +150,7 @@ bool schedule_save(struct schedule *schedule, const char *path, GError **error)
 	word_list_set(&schedule->inputs_file, source ? (char *[]){ source, NULL } : NULL);
 	if (journal && !is_stream)
 		schedule_commit_inputs(schedule);
-	return (is_stream ? append : replace)(schedule, path, schedule->has_key,
-							     error);
+	return (is_stream ? append : replace)(schedule, path, schedule->has_key, error);
 }
 
 bool schedule_try_hiding(const char *path, GError **error)

@@ -7,7 +7,8 @@ const char *const finish_words[] = { NULL, "blocked", "exited", "woke", "call", 
 
 struct schedule schedule_new(void)
 {
-	return (struct schedule){ .version = SCHEDULE_VERSION, .turns = array_new(struct turn),
+	return (struct schedule){ .version = SCHEDULE_VERSION,
+				  .turns = array_new(struct turn),
 				  .strings = g_string_chunk_new(CHUNK_SIZE) };
 }
 

@@ -19,8 +19,8 @@ static struct due due_at(const struct model *model, const struct deadline *deadl
 struct due agenda_on_the_wall(const struct model *model)
 {
 	const struct thread *thread = waits_earliest(&model->waits);
-	const struct deadline *deadline = thread ? &wait_of(&model->waits, thread)->timed.deadline :
-						   NULL;
+	const struct deadline *deadline =
+		thread ? &wait_of(&model->waits, thread)->timed.deadline : NULL;
 	const struct timer *timer = timers_earliest(&model->timers);
 	struct due due = { .in = UINT64_MAX };
 

@@ -13,7 +13,7 @@ static const struct thread *awaited_by(const struct waits *waits, const struct t
 {
 	const struct wait *wait = wait_of(waits, thread);
 
-	if (thread->state != THREAD_BLOCKED  || wait->timed.is_set)
+	if (thread->state != THREAD_BLOCKED || wait->timed.is_set)
 		return NULL;
 	return holder_of(waits->tree, thread).thread;
 }

@@ -27,7 +27,8 @@ static uint8_t rule_for(const struct model *model, const struct syscall *syscall
 		return IBUDGET_RULE_ALWAYS;
 	if (syscall->wait >= WAIT_POLL || syscall->use || syscall->timeout.kind < TIMEOUT_FUTEX)
 		return world_rule(&model->world, syscall, false) ?:
-			       model->mode == MODEL_DEBUGGED && (syscall->flags & SYSCALL_FAILS_AT_STOP);
+								   model->mode == MODEL_DEBUGGED &&
+				       (syscall->flags & SYSCALL_FAILS_AT_STOP);
 	return model->mode == MODEL_DEBUGGED && (syscall->flags & SYSCALL_FAILS_AT_STOP) ?
 		       IBUDGET_RULE_ALWAYS :
 		       IBUDGET_RULE_IF_ARG(syscall->timeout.arg);
@@ -125,7 +126,8 @@ static void decide_in_real_time(struct model *model, const struct call *call)
 	enum effect effect = call->syscall->effect;
 
 	if (effect == EFFECT_TIMES || effect == EFFECT_USAGE || effect == EFFECT_TIMERFD_SET)
-		risks_add(&model->risks, RISK_TIME, call->thread, "uses a clock that is not virtual");
+		risks_add(&model->risks, RISK_TIME, call->thread,
+			  "uses a clock that is not virtual");
 	if (effect == EFFECT_ALARM || effect == EFFECT_ITIMER_SET || effect == EFFECT_TIMER_SET) {
 		model->border.ordered_signals = true;
 		wakers_judge_again(&model->wakers);
@@ -192,9 +194,10 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 	if (call_will_run(&call) && call.syscall->timeout.kind)
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),
-					              &wait->endless);
+					       &wait->endless);
 	if (timed_wait_is_real(&call))
-		risks_add(&model->risks, RISK_TIME, thread, "sleeps by a clock that is not virtual");
+		risks_add(&model->risks, RISK_TIME, thread,
+			  "sleeps by a clock that is not virtual");
 	/* A debugger's stop would fail it. */
 	if (call_will_run(&call) && model->mode == MODEL_DEBUGGED &&
 	    (call.syscall->flags & SYSCALL_FAILS_AT_STOP))

@@ -31,8 +31,8 @@ void locks_note_call(struct locks *locks, const struct call *call)
 	void *taker = g_hash_table_lookup(locks->takers, key);
 	unsigned int command = call->args[1];
 
-	if (!is_flock(call) && command != F_SETLK && command != F_SETLKW && command != F_OFD_SETLK &&
-	    command != F_OFD_SETLKW)
+	if (!is_flock(call) && command != F_SETLK && command != F_SETLKW &&
+	    command != F_OFD_SETLK && command != F_OFD_SETLKW)
 		return;
 	if (call->request)
 		g_hash_table_insert(locks->earlier, key, taker);
@@ -94,7 +94,8 @@ static void look_at_process(struct census *census, const struct thread *thread)
 
 		descriptor_look(&file, thread->event.tid, fd);
 		/* Whoever has handed it down can unlock it too. */
-		if (file.id.inode == census->inode && !channel_of(census->locks->channels, thread, fd))
+		if (file.id.inode == census->inode &&
+		    !channel_of(census->locks->channels, thread, fd))
 			look_at_descriptor(census, thread, fd);
 	}
 }
@@ -104,9 +105,9 @@ bool locks_are_inside(const struct locks *locks, const struct thread *waiter,
 {
 	struct proc_file all __cleanup(procfs_close) = procfs_open("/proc/locks");
 	struct call call = call_of(waiter, NULL);
-	struct census census = { locks, &call,
-				 .found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-								NULL) };
+	struct census census = {
+		locks, &call, .found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)
+	};
 	struct bitset seen = { 0 };
 	struct descriptor file;
 	bool is_inside;

@@ -102,7 +102,8 @@ static bool is_pending(const struct thread *thread, int number)
 {
 	pid_t tid = thread->event.tid;
 
-	return (procfs_signals(tid, "SigPnd:") | procfs_signals(tid, "ShdPnd:")) & SIGNAL_BIT(number);
+	return (procfs_signals(tid, "SigPnd:") | procfs_signals(tid, "ShdPnd:")) &
+	       SIGNAL_BIT(number);
 }
 
 /* A POSIX timer has one signal at most on its way. */
@@ -116,9 +117,10 @@ static void expire(struct mail *mail, struct timer *timer, const struct thread *
 		return;
 	}
 	timer->overrun = count - 1;
-	mail_send(mail, (struct signal_order){ thread, timer->signal, is_posix ? SI_TIMER : SI_KERNEL,
-					       timer->target, timer->value, timer->id,
-					       (int)MIN(timer->overrun, INT_MAX) });
+	mail_send(mail,
+		  (struct signal_order){ thread, timer->signal, is_posix ? SI_TIMER : SI_KERNEL,
+					 timer->target, timer->value, timer->id,
+					 (int)MIN(timer->overrun, INT_MAX) });
 }
 
 static void keep(struct mail *mail, const struct details *details)

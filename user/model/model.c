@@ -196,7 +196,8 @@ static void note_hold(struct model *model, const struct thread *thread, struct w
 	if (wait->count != event->instructions &&
 	    (event->type == IBUDGET_EVENT_RETURNED || event->type == IBUDGET_EVENT_WOKE))
 		adopt_call(model, thread, wait);
-	if (wait->count && wait->count == event->instructions && event->type != IBUDGET_EVENT_EXEC &&
+	if (wait->count && wait->count == event->instructions &&
+	    event->type != IBUDGET_EVENT_EXEC &&
 	    (event->type != IBUDGET_EVENT_SYSCALL || wait->is_watched))
 		note_result(model, thread, wait);
 	else if (event->instructions > wait->count && event->instructions != wait->ended_at)

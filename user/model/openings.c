@@ -80,7 +80,8 @@ static bool talks_to_a_driver(const struct call *call)
 /* With these arguments. */
 static enum opening opening_of(const struct border *border, const struct call *call)
 {
-	const struct channel *channel = channel_of(border->channels, call->thread, call_fd(call, 0));
+	const struct channel *channel =
+		channel_of(border->channels, call->thread, call_fd(call, 0));
 	unsigned int command = call->args[1];
 
 	switch (call->syscall->opening) {

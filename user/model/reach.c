@@ -250,8 +250,7 @@ static void *system_v_key(const struct call *call, long id)
 
 enum waker reach_of_system_v(const struct border *border, const struct call *call)
 {
-	return GPOINTER_TO_UINT(g_hash_table_lookup(border->system_v,
-						    system_v_key(call, (long)call->args[0]))) ?:
+	return GPOINTER_TO_UINT(g_hash_table_lookup(border->system_v, system_v_key(call, (long)call->args[0]))) ?:
 		       WAKER_UNKNOWN;
 }
 

@@ -50,7 +50,8 @@ static void append_pattern(const struct words *words, const char *pattern)
 {
 	for (; *pattern; pattern++) {
 		char mark = *pattern;
-		int arg = strchr("#@%", mark) ? (int)words->thread->event.args[*++pattern - '0'] : 0;
+		int arg =
+			strchr("#@%", mark) ? (int)words->thread->event.args[*++pattern - '0'] : 0;
 
 		if (mark == '#')
 			g_string_append_printf(words->text, "%d", arg);
@@ -69,7 +70,8 @@ static int compare_ints(const void *a, const void *b)
 }
 
 /* In a replay the kernel is not told what a set with input is to watch. */
-static GArray *list_descriptors(const struct words *words, const struct call *call, bool *is_partial)
+static GArray *list_descriptors(const struct words *words, const struct call *call,
+				bool *is_partial)
 {
 	const struct channel *set = channel_of(words->channels, call->thread, call_fd(call, 0));
 	struct descriptor member;
@@ -79,7 +81,8 @@ static GArray *list_descriptors(const struct words *words, const struct call *ca
 		return polled_by_call(call, is_partial);
 	*is_partial = false;
 	fds = array_new(int);
-	table_for_each(key, same, set->members) {
+	table_for_each(key, same, set->members)
+	{
 		int fd = GPOINTER_TO_INT(key) - 1;
 
 		descriptor_look(&member, call->thread->event.tid, fd);

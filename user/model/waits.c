@@ -43,5 +43,3 @@ const struct thread *waits_next_in_line(const struct waits *waits, uint64_t tick
 	}
 	return next;
 }
-
-

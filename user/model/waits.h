@@ -34,7 +34,6 @@ struct wait {
 	uint64_t left; /* of that, when it woke */
 	uint64_t endless; /* for timed_wait_begin() */
 	uint64_t ticket; /* orders the blocked threads by when they blocked */
-	
 };
 
 struct waits {

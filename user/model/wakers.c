@@ -48,8 +48,7 @@ static enum waker waker_of_futexes(struct border *border, const struct call *cal
 /* A child that has ended is its parent's to collect only once a debugger has seen it. */
 static enum waker waker_of_parent(const struct border *border, const struct thread *parent)
 {
-	if (border->is_attached ||
-	    (border->traces && parent->event.own_tid == parent->event.tid))
+	if (border->is_attached || (border->traces && parent->event.own_tid == parent->event.tid))
 		return WAKER_UNKNOWN;
 	for (unsigned int number = border->tree->nr_threads; number; number--) {
 		const struct thread *thread = tree_thread(border->tree, number);
@@ -62,7 +61,8 @@ static enum waker waker_of_parent(const struct border *border, const struct thre
 
 static enum waker waker_of_descriptor(const struct border *border, const struct call *call)
 {
-	const struct channel *channel = channel_of(border->channels, call->thread, call_fd(call, 0));
+	const struct channel *channel =
+		channel_of(border->channels, call->thread, call_fd(call, 0));
 	enum waker waker = reach_of_descriptor(border, call->thread, call_fd(call, 0));
 
 	return waker == WAKER_OUTSIDE && call->syscall->wait == WAIT_OUTPUT &&
@@ -162,8 +162,8 @@ static enum waker judge(const struct wakers *wakers, const struct thread *thread
 	enum waker waker = WAKER_UNJUDGED;
 
 	if (exchange->state >= EXCHANGE_LATE && !thread_is_halted(thread))
-		return exchange->state == EXCHANGE_PARKED ||
-				       (exchange->state == EXCHANGE_ENDLESS && wakers->expects_deadlock) ?
+		return exchange->state == EXCHANGE_PARKED || (exchange->state == EXCHANGE_ENDLESS &&
+							      wakers->expects_deadlock) ?
 			       WAKER_INSIDE :
 			       WAKER_OUTSIDE;
 	if (wakers->world->serves_pages && !thread_is_halted(thread))
@@ -280,8 +280,9 @@ bool wait_is_ready_for_a_signal(const struct wakers *wakers, const struct thread
 	return waker_of(wakers, thread) == WAKER_SIGNAL &&
 	       ((syscall->flags & SYSCALL_TAKES_SIGNAL) || catches_messages(thread) ||
 		(syscall->wait == WAIT_INPUT &&
-		 (procfs_number(PROC_PATH(thread->event.tid, "fdinfo/%d", (int)thread->event.args[0]),
-				"sigmask:", 16) &
+		 (procfs_number(
+			  PROC_PATH(thread->event.tid, "fdinfo/%d", (int)thread->event.args[0]),
+			  "sigmask:", 16) &
 		  MESSAGE_SIGNALS)));
 }
 

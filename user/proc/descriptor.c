@@ -85,8 +85,8 @@ struct file_id descriptor_identity(const struct descriptor *descriptor, pid_t ti
 {
 	if (descriptor->kind != DESCRIPTOR_EVENTFD)
 		return descriptor->id;
-	return (struct file_id){ EVENTFD_DEVICE,
-				 procfs_number(PROC_PATH(tid, "fdinfo/%d", fd), "eventfd-id:", 10) };
+	return (struct file_id){ EVENTFD_DEVICE, procfs_number(PROC_PATH(tid, "fdinfo/%d", fd),
+							       "eventfd-id:", 10) };
 }
 
 static int open_start(pid_t tid, int directory, const char *path)

@@ -87,7 +87,7 @@ struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event)
 	tree->is_inexact |= event->flags & IBUDGET_E_INEXACT;
 	thread = tree_thread(tree, event->thread);
 	if (!thread || thread->state == THREAD_EXITED || event->type == IBUDGET_EVENT_MISSED ||
-	        event->type == IBUDGET_EVENT_CPU || event->type == IBUDGET_EVENT_SIGNAL)
+	    event->type == IBUDGET_EVENT_CPU || event->type == IBUDGET_EVENT_SIGNAL)
 		return NULL;
 	if (event->type == IBUDGET_EVENT_BORN) {
 		thread->creator = event->detail;

@@ -35,8 +35,8 @@ static char *find_cause(const struct divergence *d, unsigned int line)
 	if (d->model->tree->is_inexact)
 		return g_strdup("the counter is not exact, so use --engine step");
 	if (met || changes)
-		return g_strconcat("what differs: ", changes ?: "", met && changes ? ", and " : "", met,
-				   NULL);
+		return g_strconcat("what differs: ", changes ?: "", met && changes ? ", and " : "",
+				   met, NULL);
 	if (!line || !d->was_recorded)
 		return NULL;
 	return g_strdup(

@@ -33,7 +33,8 @@ static uint32_t registers_with_ids(const struct tree *tree, const struct thread 
 	for (size_t i = 0; i < arch_nr_general_registers; i++) {
 		uint64_t value = thread->event.regs[arch_general_registers[i]];
 
-		found |= (uint32_t)!!tree_find_as(tree, thread, value & ~(uint64_t)FUTEX_WAITERS) << i;
+		found |= (uint32_t) !!tree_find_as(tree, thread, value & ~(uint64_t)FUTEX_WAITERS)
+			 << i;
 	}
 	return found;
 }
@@ -45,7 +46,8 @@ static enum turn_finish finish_of(const struct model *model, const struct thread
 	const struct wait *wait = wait_of(&model->waits, thread);
 	const struct ibudget_event *event = &thread->event;
 
-	if (wait->is_input && (event->instructions == wait->count || event->instructions == wait->ended_at))
+	if (wait->is_input &&
+	    (event->instructions == wait->count || event->instructions == wait->ended_at))
 		return FINISH_INPUT;
 	if (thread->state == THREAD_BLOCKED && !(event->flags & IBUDGET_E_HELD))
 		return wait_is_certain(&model->wakers, thread) ? FINISH_BLOCKED : FINISH_UNSTATED;

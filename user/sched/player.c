@@ -32,7 +32,6 @@ static bool next_event(void *context, struct ibudget_event *event, int timeout_m
 	for (uint64_t silence = 0; !error_is_fatal(*player->target.error);
 	     silence += interval_ms * NS_PER_MS) {
 		bool is_last = timeout_ms >= 0 && timeout_ms <= interval_ms;
-		
 
 		if (player->ticker.tick)
 			player->ticker.tick(player->ticker.context);

@@ -34,8 +34,10 @@ struct policy policy_after(const struct schedule *schedule)
 struct policy policy_seeded(uint64_t seed, uint64_t quantum)
 {
 	/* Not the sequence of getrandom(), which starts from the same seed. */
-	return (struct policy){ .is_seeded = true, .grows = !quantum,
-				.quantum = quantum ?: POLICY_QUANTUM, .random = ~seed };
+	return (struct policy){ .is_seeded = true,
+				.grows = !quantum,
+				.quantum = quantum ?: POLICY_QUANTUM,
+				.random = ~seed };
 }
 
 /* Preempting the only runnable thread would cost a stepped tail and change nothing. */
@@ -44,7 +46,6 @@ static void run_alone(const struct model *model, struct turn *turn)
 	turn->thread = bitset_next(&model->tree->runnable, 0);
 	turn->early_ends = END_AFTER_WAKE | END_WHEN_DUE;
 	turn->count = model->tree->blocked.count ? LONGEST_TURN : IBUDGET_UNLIMITED;
-	
 }
 
 static void choose_in_order(struct policy *policy, const struct model *model, struct turn *turn)
@@ -111,7 +112,8 @@ static const struct thread *first_waiter(const struct model *model, enum waker l
 static const struct thread *waits_for_outside(const struct policy *policy,
 					      const struct model *model)
 {
-	return first_waiter(model, policy->outlook == SIGNALS_MAY_COME ? WAKER_SIGNAL : WAKER_UNKNOWN);
+	return first_waiter(model,
+			    policy->outlook == SIGNALS_MAY_COME ? WAKER_SIGNAL : WAKER_UNKNOWN);
 }
 
 /* For a deadlock but for signals and visitors: a thread for whose sake those get @time, or NULL. */
@@ -148,7 +150,8 @@ static struct choice choose_when_stuck(const struct policy *policy, struct model
 		waiter = waits_for_outside(policy, model);
 	waiter = waiter ?: awaits_the_unlikely(policy, model, &patience);
 	if (!waiter || waits_form_a_cycle(&model->waits) || is_stuck_as_expected(policy, model))
-		return (struct choice){ .kind = policy->deadlock_is_hang ? CHOICE_HANG : CHOICE_OVER };
+		return (struct choice){ .kind = policy->deadlock_is_hang ? CHOICE_HANG :
+									   CHOICE_OVER };
 	return (struct choice){ .kind = patience ? CHOICE_LISTEN : CHOICE_HANG,
 				.time = patience,
 				.waiter = waiter };

@@ -89,8 +89,7 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 		generator_make_key(schedule->key);
 	if (keeps_inputs)
 		header_withhold(schedule, player->target.spec);
-	if ((keeps_inputs &&
-	     !schedule_begin_inputs(schedule, -1, recorder->max_input, error)) ||
+	if ((keeps_inputs && !schedule_begin_inputs(schedule, -1, recorder->max_input, error)) ||
 	    !player_start(player, schedule, NULL))
 		return false;
 	player->scheduler.model.is_recorded = true;

@@ -152,7 +152,8 @@ static bool is_open_turn_over(struct runner *r)
 			  "was stopped late (raise --margin)");
 	/* A timer that the turn has set may be due before its end. */
 	if (turn->early_ends & END_WHEN_DUE)
-		r->position.turn.count = MIN(turn->count, plus(ran, MAX(agenda_next(model).in, !ran)));
+		r->position.turn.count =
+			MIN(turn->count, plus(ran, MAX(agenda_next(model).in, !ran)));
 	return ran >= turn->count || model->mail.news->len || (ran && ends_early(r));
 }
 
@@ -244,13 +245,14 @@ static void await_thread(struct runner *r, const struct thread *thread)
 	struct model *model = &r->scheduler->model;
 	struct wait *wait = wait_of(&model->waits, thread);
 	bool may_time_out = times_out_unasked(model, thread);
-	uint64_t left = may_time_out ? vtime_due_in(&model->vtime, &wait->timed.deadline) : UINT64_MAX;
+	uint64_t left =
+		may_time_out ? vtime_due_in(&model->vtime, &wait->timed.deadline) : UINT64_MAX;
 
 	if (may_time_out && (!left || waker_of(&model->wakers, thread) <= WAKER_SIGNAL ||
 			     model->tree->runnable.count)) {
 		wait->timed.deadline.at = 0;
-		scheduler_take(r->scheduler,
-			       &(struct turn){ .kind = TURN_TIMEOUT, .thread = thread->event.thread });
+		scheduler_take(r->scheduler, &(struct turn){ .kind = TURN_TIMEOUT,
+							     .thread = thread->event.thread });
 	} else {
 		scheduler_await_outside(r->scheduler, thread, left);
 	}
@@ -276,7 +278,8 @@ enum turn_result runner_resume(struct runner *r)
 		if (thread->state == THREAD_RUNNABLE)
 			advance(r);
 		else if (thread->state == THREAD_BLOCKED && kind != TURN_AT_MOST &&
-			 (kind != TURN_UNTIL_BLOCK || (!r->position.has_moved && model_is_whole(&s->model))))
+			 (kind != TURN_UNTIL_BLOCK ||
+			  (!r->position.has_moved && model_is_whole(&s->model))))
 			await_thread(r, thread);
 	}
 	runner_drop(r);

@@ -66,7 +66,8 @@ static void find_halted(struct scheduler *s)
 		bool was_halted = thread_is_halted(thread), is_late, is;
 
 		is_late = bitset_has(&s->model.waits.late, thread->event.thread);
-		if (thread->state == THREAD_EXITED || !((thread->event.flags & IBUDGET_E_HELD) || is_late))
+		if (thread->state == THREAD_EXITED ||
+		    !((thread->event.flags & IBUDGET_E_HELD) || is_late))
 			continue;
 		is = is_halted(tree, thread);
 		s->has_halted |= is;
@@ -89,7 +90,8 @@ static void apply_event(struct scheduler *s, struct ibudget_event *event)
 	s->has_more_news = event->type != IBUDGET_EVENT_QUIET;
 	if (event->type == IBUDGET_EVENT_QUIET || event->type == IBUDGET_EVENT_SIGNAL)
 		model_note_news(&s->model, event);
-	if (event->type == IBUDGET_EVENT_QUIET && (s->has_halted || (event->flags & IBUDGET_E_HALTED)))
+	if (event->type == IBUDGET_EVENT_QUIET &&
+	    (s->has_halted || (event->flags & IBUDGET_E_HALTED)))
 		find_halted(s);
 	if (!thread)
 		return;
@@ -122,7 +124,8 @@ static bool listen_until_quiet(struct scheduler *s, int timeout_ms, bool is_for_
 	bool heard = next_event(s, &event, timeout_ms);
 
 	if (is_idle)
-		model_note_idle(&s->model, MIN(monotonic_nanoseconds() - start, timeout_ms * NS_PER_MS),
+		model_note_idle(&s->model,
+				MIN(monotonic_nanoseconds() - start, timeout_ms * NS_PER_MS),
 				is_for_outside);
 	while (heard) {
 		apply_event(s, &event);
@@ -232,7 +235,8 @@ static void warn_of_real_ids(struct scheduler *s, const struct thread *first)
 			  s->target->id_obstacle);
 }
 
-void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source, enum model_mode mode)
+void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source,
+		     enum model_mode mode)
 {
 	struct target *target = s->target;
 	const struct thread *first = tree_thread(&target->tree, 1);
@@ -341,10 +345,10 @@ void scheduler_take(struct scheduler *s, const struct turn *turn)
 		end_wait(s, tree_thread(&s->target->tree, turn->thread));
 	settle(s);
 	if (is_idle)
-		model_note_idle(&s->model,
-				MIN(monotonic_nanoseconds() - start,
-				    vtime_now(&s->model.vtime) - before),
-				false);
+		model_note_idle(
+			&s->model,
+			MIN(monotonic_nanoseconds() - start, vtime_now(&s->model.vtime) - before),
+			false);
 }
 
 /*

@@ -38,7 +38,8 @@ struct ibudget_request scheduler_request(const struct target *target);
 /* Fits that request to the run. */
 void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
 /* The tree's threads are armed with @s->request, and their events are unread. Returns once they are held. */
-void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source, enum model_mode mode);
+void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source,
+		     enum model_mode mode);
 
 /* From next_event(): hold the running thread as soon as that is safe, and end any wait. */
 void scheduler_pause(struct scheduler *s);

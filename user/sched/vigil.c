@@ -23,7 +23,7 @@ static unsigned int find_stopped(const struct tree *tree)
 }
 
 static bool judge_stall(const struct vigil *vigil, const struct target *target,
-				      const struct model *model, uint64_t length)
+			const struct model *model, uint64_t length)
 {
 	unsigned int stopped = find_stopped(model->tree);
 
@@ -38,7 +38,7 @@ static bool judge_stall(const struct vigil *vigil, const struct target *target,
 }
 
 static bool watch_silence(struct vigil *vigil, const struct target *target,
-					const struct model *model, uint64_t silence)
+			  const struct model *model, uint64_t silence)
 {
 	const struct thread *current = tree_thread(model->tree, model->current);
 	uint64_t before = vigil->instructions;
@@ -57,8 +57,8 @@ static bool watch_silence(struct vigil *vigil, const struct target *target,
 	return false;
 }
 
-bool vigil_look(struct vigil *vigil, const struct target *target,
-			      const struct model *model, uint64_t silence)
+bool vigil_look(struct vigil *vigil, const struct target *target, const struct model *model,
+		uint64_t silence)
 {
 	bool is_interrupted = target->signals->interruption;
 	uint64_t now;

@@ -22,7 +22,7 @@ struct vigil {
  * The threads have not come to rest for @silence. With no patience set, it takes a signal to the tool,
  * which a stopped thread could not answer, to end a run that makes no progress.
  */
-bool vigil_look(struct vigil *vigil, const struct target *target,
-			      const struct model *model, uint64_t silence);
+bool vigil_look(struct vigil *vigil, const struct target *target, const struct model *model,
+		uint64_t silence);
 
 #endif

@@ -28,10 +28,13 @@ void decisions_mark(struct decisions *decisions, const struct turn *turn)
 {
 	const struct slice *last = decisions->count ? &decisions->at[decisions->count - 1] : NULL;
 
-	decisions->marks[decisions->nr_marks++] = (struct mark){
-		decisions->count, last ? last->instructions : 0, last ? last->end.pc : 0, turn->kind,
-		turn->thread,	  turn->is_outside,		 turn->count
-	};
+	decisions->marks[decisions->nr_marks++] = (struct mark){ decisions->count,
+								 last ? last->instructions : 0,
+								 last ? last->end.pc : 0,
+								 turn->kind,
+								 turn->thread,
+								 turn->is_outside,
+								 turn->count };
 }
 
 GArray *decisions_copy(const struct decisions *decisions)
@@ -86,13 +89,16 @@ bool script_next(struct script *script)
 	const struct mark *mark =
 		script->mark < decisions->nr_marks ? &decisions->marks[script->mark] : NULL;
 	bool is_within = mark && mark->slices == script->slice + 1 &&
-			 script->slice < decisions->count && mark->instructions < slice->instructions;
+			 script->slice < decisions->count &&
+			 mark->instructions < slice->instructions;
 
 	script->pc = 0;
 	script->ends_slice = false;
-	if (mark && (mark->slices <= script->slice || (is_within && mark->instructions <= script->done))) {
-		script->turn = (struct turn){ mark->kind, mark->thread, .is_outside = mark->is_outside,
-					      .count = mark->count };
+	if (mark &&
+	    (mark->slices <= script->slice || (is_within && mark->instructions <= script->done))) {
+		script->turn =
+			(struct turn){ mark->kind, mark->thread, .is_outside = mark->is_outside,
+				       .count = mark->count };
 		script->mark++;
 	} else if (is_within) {
 		script->turn = (struct turn){ .thread = slice->thread,

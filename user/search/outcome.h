@@ -48,6 +48,4 @@ static inline bool outcome_is_failure(const struct outcome *outcome)
 	return outcome->ending.kind != ENDING_EXIT || outcome->ending.number;
 }
 
-
-
 #endif

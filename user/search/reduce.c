@@ -123,8 +123,7 @@ static bool is_better(const struct reduction *r, const struct outcome *new)
 	const struct outcome *old = r->best->outcome;
 	size_t preemptions = decisions_preemptions(&new->decisions);
 
-	return ending_is(new->ending, old->ending) &&
-	       new->delay <= r->search->subject.max_delay &&
+	return ending_is(new->ending, old->ending) && new->delay <= r->search->subject.max_delay &&
 	       (preemptions < r->preemptions ||
 		(preemptions == r->preemptions && old->delay && !new->delay));
 }

@@ -242,8 +242,7 @@ static bool reconsider(struct search *search, struct worker **slot)
 		return false;
 	if (!search->runs)
 		search->has_busy_spinners = true;
-	if (!search->runs ||
-	    ending_is(second->outcome->ending, first->outcome->ending) ||
+	if (!search->runs || ending_is(second->outcome->ending, first->outcome->ending) ||
 	    (outcome_is_failure(second->outcome) && second->outcome->ending.kind != ENDING_NONE)) {
 		*slot = second;
 		search->spare = first;

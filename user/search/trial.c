@@ -201,7 +201,7 @@ static void fill_in(struct trial *trial, bool is_over)
 	outcome->nr_threads = tree->nr_threads;
 	outcome->had_visitor = model->has_had_visitor;
 	outcome->delay = trial->now.delay;
-	
+
 	measure->instructions =
 		outcome->has_started ? tree->instructions - trial->switches.start : 0;
 	measure->cost = cost_of(trial);

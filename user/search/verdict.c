@@ -92,8 +92,7 @@ static char *doubt_of_state(struct search *search)
 	const struct outcome *plain = search_repeat_plain(search);
 	g_autofree char *what = NULL;
 
-	if (!plain || !outcome_is_failure(plain) ||
-	    plain->delay > search->subject.max_delay)
+	if (!plain || !outcome_is_failure(plain) || plain->delay > search->subject.max_delay)
 		return NULL;
 	what = verdict_describe(search, plain->ending);
 	return g_strdup_printf(

@@ -40,7 +40,8 @@ void worker_tend(struct worker *worker, struct player *player)
 	worker->player = player;
 	player->ticker = (struct ticker){ tend, worker, TEND_MS };
 	if (worker->input->kind == INPUT_STREAM)
-		player->scheduler.model.world.feeder = (struct feeder){ input_feed_read, worker->input };
+		player->scheduler.model.world.feeder =
+			(struct feeder){ input_feed_read, worker->input };
 	/* However the worker ends, and whichever group the program's processes are in. */
 	player->scheduler.request.flags |= IBUDGET_F_EXITKILL;
 }

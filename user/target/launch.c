@@ -64,7 +64,8 @@ static void arrange_descriptors(const GArray *wanted, int *report)
 
 /* With no @device, it gets no budget. */
 static struct failure become_program(struct ibudget *device, const struct target_spec *spec,
-				     struct signals *signals, struct ibudget_request request, int *report)
+				     struct signals *signals, struct ibudget_request request,
+				     int *report)
 {
 	g_auto(GStrv) environment = spec_environment(spec);
 	g_auto(GStrv) paths = spec_candidates(environment, spec->program[0]);
@@ -137,10 +138,10 @@ char *launch_find(const struct target_spec *spec, GError **error)
 
 bool launch_in_place(const struct target_spec *spec, GError **error)
 {
-	return explain(
-		spec,
-		become_program(NULL, spec, &(struct signals){ 0 }, (struct ibudget_request){ 0 }, &(int){ -1 }),
-		error);
+	return explain(spec,
+		       become_program(NULL, spec, &(struct signals){ 0 },
+				      (struct ibudget_request){ 0 }, &(int){ -1 }),
+		       error);
 }
 
 /* What the new process needs. */

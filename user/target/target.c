@@ -274,7 +274,8 @@ void target_signal(const struct target *target, const struct signal_order *order
 		syscall(SYS_rt_tgsigqueueinfo, event->pid, event->tid, order->number, &info);
 	else if (order->code < 0)
 		syscall(SYS_rt_sigqueueinfo, event->tid, order->number, &info);
-	else if (!order->code || target_control(target, order->thread, IBUDGET_C_SIGNAL(order->number)))
+	else if (!order->code ||
+		 target_control(target, order->thread, IBUDGET_C_SIGNAL(order->number)))
 		kill(event->tid, order->number);
 }
 

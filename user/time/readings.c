@@ -56,7 +56,8 @@ static void give_ticks(const struct vtime *vtime, const struct call *call, uint6
 void readings_answer(struct vtime *vtime, const struct call *call)
 {
 	struct vclock clock = clock_in(vtime, call);
-	uint64_t cost = clock.kind == VCLOCK_WALL || !vtime->is_counted ? COST_OF_A_READING : 0, time;
+	uint64_t cost = clock.kind == VCLOCK_WALL || !vtime->is_counted ? COST_OF_A_READING : 0,
+		 time;
 	struct timespec reading;
 
 	if (!clock.kind)

@@ -45,7 +45,8 @@ static bool is_virtual(const struct call *call, clockid_t clock)
 		       command == FUTEX_WAIT_REQUEUE_PI || command == FUTEX_LOCK_PI ||
 		       command == FUTEX_LOCK_PI2;
 	return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ||
-	       (call->syscall->wait == WAIT_SLEEP && (clock == CLOCK_BOOTTIME || clock == CLOCK_TAI));
+	       (call->syscall->wait == WAIT_SLEEP &&
+		(clock == CLOCK_BOOTTIME || clock == CLOCK_TAI));
 }
 
 bool timed_wait_is_real(const struct call *call)
@@ -136,7 +137,8 @@ struct timed_wait timed_wait_begin(const struct vtime *vtime, const struct call 
 		at += milliseconds * NS_PER_MS;
 	if (syscall->timeout.kind > TIMEOUT_MILLISECONDS ?
 		    !read_timeout(vtime, call, &at, &timed.remainder) :
-		    !of_socket && (syscall->timeout.kind < TIMEOUT_MILLISECONDS || milliseconds <= 0))
+		    !of_socket &&
+			    (syscall->timeout.kind < TIMEOUT_MILLISECONDS || milliseconds <= 0))
 		return (struct timed_wait){ 0 };
 	/* Format 1 begins these behind the call's own instruction. */
 	at += vtime->is_counted && !timed_wait_needs_a_line(syscall);

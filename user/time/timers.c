@@ -7,7 +7,7 @@
 #include "time/timers.h"
 
 #define timers_for_each(item, timers)                                                              \
-	for (struct timer * *_at = (struct timer **)(timers)->all->pdata, *item;                   \
+	for (struct timer **_at = (struct timer **)(timers)->all->pdata, *item;                    \
 	     _at && _at < (struct timer **)(timers)->all->pdata + (timers)->all->len &&            \
 	     (item = *_at);                                                                        \
 	     _at++)
@@ -63,7 +63,8 @@ void timers_note_creation(struct timers *timers, const struct call *call)
 
 static struct timer *find_own(const struct timers *timers, const struct thread *thread, int id)
 {
-	timers_for_each(timer, timers) {
+	timers_for_each(timer, timers)
+	{
 		if (timer->leader == thread->leader && timer->id == id)
 			return timer;
 	}
@@ -77,12 +78,12 @@ static struct timer *interval_timer(struct timers *timers, const struct thread *
 	if (which < 0 || which >= (int)ARRAY_SIZE(signals))
 		return NULL;
 	return find_own(timers, thread, ~which) ?:
-		       add(timers, (struct timer){ thread->leader, ~which,
-						   vclock_of(timers->vtime, thread,
-							     which == ITIMER_REAL ?
-								     CLOCK_MONOTONIC :
-								     CLOCK_PROCESS_CPUTIME_ID),
-						   .signal = signals[which] });
+						  add(timers, (struct timer){ thread->leader, ~which,
+									      vclock_of(timers->vtime, thread,
+								which == ITIMER_REAL ?
+												CLOCK_MONOTONIC :
+												CLOCK_PROCESS_CPUTIME_ID),
+									      .signal = signals[which] });
 }
 
 static bool will_expire(const struct timer *timer)
@@ -149,7 +150,8 @@ static bool set_from(struct timers *timers, struct timer *timer, const struct ca
 	     !call_take(call, call->args[arg], &given, sizeof(given))) ||
 	    !vtime_from(given.it_value, unit, &time) ||
 	    !vtime_from(given.it_interval, unit, &interval) ||
-	    (!timer->leader && ((int)call->args[1] & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET))))
+	    (!timer->leader &&
+	     ((int)call->args[1] & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET))))
 		return false;
 	call_answer(call, 0);
 	if (call->args[arg + 1])
@@ -212,7 +214,8 @@ struct timer *timers_earliest(const struct timers *timers)
 {
 	struct timer *first = NULL;
 
-	timers_for_each(timer, timers) {
+	timers_for_each(timer, timers)
+	{
 		if (timer->clock.kind == VCLOCK_WALL && has_receiver(timers, timer) &&
 		    (!first || timer->deadline.at < first->deadline.at))
 			first = timer;
@@ -224,7 +227,8 @@ struct timer *timers_earliest_of_cpu(const struct timers *timers, uint64_t *left
 {
 	struct timer *first = NULL;
 
-	timers_for_each(timer, timers) {
+	timers_for_each(timer, timers)
+	{
 		uint64_t own;
 
 		if (timer->clock.kind == VCLOCK_WALL || !has_receiver(timers, timer))
@@ -246,7 +250,8 @@ struct timer *timers_find(const struct timers *timers, const struct thread *thre
 	unsigned int number = thread->event.thread;
 	struct timer *first = NULL;
 
-	timers_for_each(timer, timers) {
+	timers_for_each(timer, timers)
+	{
 		bool is_meant = signal ? timer->leader == thread->leader &&
 						 (!timer->target || timer->target == number) :
 					 timer->setter == number;
@@ -264,9 +269,11 @@ struct timer *timers_find(const struct timers *timers, const struct thread *thre
 static uint64_t move_on(struct timers *timers, struct timer *timer)
 {
 	uint64_t now = vclock_now(timers->vtime, timer->clock);
-	uint64_t count = now < timer->deadline.at ? 0 : (now - timer->deadline.at) / timer->interval + 1;
+	uint64_t count =
+		now < timer->deadline.at ? 0 : (now - timer->deadline.at) / timer->interval + 1;
 
-	timer->deadline = vtime_deadline(timers->vtime, timer->deadline.at + count * timer->interval);
+	timer->deadline =
+		vtime_deadline(timers->vtime, timer->deadline.at + count * timer->interval);
 	return count;
 }
 

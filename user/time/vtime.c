@@ -145,7 +145,8 @@ struct vclock vclock_of(const struct vtime *vtime, const struct thread *asker, c
 
 static bool counts_for(struct vclock clock, const struct thread *thread)
 {
-	return (clock.kind == VCLOCK_THREAD ? thread->event.thread : thread->leader) == clock.thread;
+	return (clock.kind == VCLOCK_THREAD ? thread->event.thread : thread->leader) ==
+	       clock.thread;
 }
 
 uint64_t vclock_now(const struct vtime *vtime, struct vclock clock)

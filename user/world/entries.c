@@ -70,7 +70,8 @@ bool entry_store(struct journal *journal, const struct call *call, const struct 
 			piece = MIN(length - done, CHUNK);
 			if (!journal_get(journal, stream, chunk, piece))
 				return false;
-			fits = fits && (!span || call_store(call, span->address + done, chunk, piece));
+			fits = fits &&
+			       (!span || call_store(call, span->address + done, chunk, piece));
 		}
 	}
 	return fits;

@@ -136,7 +136,8 @@ static void keep(struct files *files, const char *key, const char *path)
 
 void files_finish(struct files *files)
 {
-	table_for_each(key, file, files->by_path) {
+	table_for_each(key, file, files->by_path)
+	{
 		g_autofree char *path =
 			g_strconcat(*(char *)key == '/' ? "" : files->start, key, NULL);
 
@@ -245,5 +246,4 @@ void files_compare(struct files *files, const struct thread *thread, const char 
 				      how_changed(!result, result));
 	else
 		note_change(files, thread, key_of(files, full), how_changed(!result, result));
-	
 }

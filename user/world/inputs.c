@@ -29,8 +29,8 @@ static struct exchange *start(struct inputs *inputs, const struct call *call,
 	exchange->has_blocked = false;
 	exchange->count = call->thread->event.instructions + !!call->request;
 	g_clear_pointer(&exchange->name, g_free);
-	exchange->spans = exchange->spans ? g_array_set_size(exchange->spans, 0) :
-					    array_new(struct span);
+	exchange->spans =
+		exchange->spans ? g_array_set_size(exchange->spans, 0) : array_new(struct span);
 	buffers_stored(call, exchange->spans);
 	return exchange;
 }
@@ -90,8 +90,9 @@ static const struct entry *look_ahead(struct inputs *inputs, const struct thread
 {
 	struct exchange *exchange = exchange_of(inputs, thread);
 
-	exchange->has_ahead = exchange->has_ahead || entry_get(inputs->journal, thread,
-							       &exchange->ahead, &exchange->name_ahead);
+	exchange->has_ahead =
+		exchange->has_ahead ||
+		entry_get(inputs->journal, thread, &exchange->ahead, &exchange->name_ahead);
 	pass_problem_on(inputs, thread);
 	return exchange->has_ahead ? &exchange->ahead : NULL;
 }
@@ -130,16 +131,18 @@ static char *contrast(const struct inputs *inputs, const struct call *call,
 	struct path path;
 
 	if (!entry)
-		return g_strdup_printf("T%u calls %s, %s", number, asked,
-				       inputs->is_partial ?
-					       "and the recording had gone past its limit on inputs by then" :
-					       "which it never did in the recording");
+		return g_strdup_printf(
+			"T%u calls %s, %s", number, asked,
+			inputs->is_partial ?
+				"and the recording had gone past its limit on inputs by then" :
+				"which it never did in the recording");
 	if (!is_about(entry, call, question))
 		return g_strdup_printf("T%u calls %s, where the recording has %s", number, asked,
 				       recorded);
 	if (path_of(call, 0, &path))
-		return g_strdup_printf("T%u calls %s for '%s', where the recording has another path",
-				       number, asked, path.text);
+		return g_strdup_printf(
+			"T%u calls %s for '%s', where the recording has another path", number,
+			asked, path.text);
 	return g_strdup_printf("T%u calls %s with other %s than in the recording", number, asked,
 			       call->syscall->in.extent ? "bytes" : "arguments");
 }
@@ -199,8 +202,8 @@ bool inputs_find(struct inputs *inputs, const struct call *call, struct question
 	if (exchange->entry.outcome == ENTRY_DONE)
 		exchange->state = exchange->has_blocked ? EXCHANGE_LATE : EXCHANGE_GIVEN;
 	else
-		exchange->state = exchange->entry.outcome == ENTRY_CUT ? EXCHANGE_PARKED :
-									 EXCHANGE_ENDLESS;
+		exchange->state =
+			exchange->entry.outcome == ENTRY_CUT ? EXCHANGE_PARKED : EXCHANGE_ENDLESS;
 	return true;
 }
 

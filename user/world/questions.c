@@ -35,7 +35,8 @@ int path_as_descriptor(const char *full)
 	}
 	if ((is_under(full, "/dev/fd") || is_under(full, "/proc/self/fd") ||
 	     is_under(full, "/proc/thread-self/fd")) &&
-	    number_parse_id(strstr(full, "/fd") + strlen("/fd") + !g_str_has_suffix(full, "/fd"), &fd))
+	    number_parse_id(strstr(full, "/fd") + strlen("/fd") + !g_str_has_suffix(full, "/fd"),
+			    &fd))
 		return fd;
 	return -1;
 }
@@ -78,7 +79,8 @@ static struct question of_descriptor(const struct channels *channels, const stru
 	if (!channel_brings_input(channel) || is_about_the_number(call))
 		return (struct question){ 0 };
 	/* It may yet get a peer in the tree, and so has to be real. */
-	if (channel->kind == CHANNEL_LOCAL && syscall->use == USE_CONTROL && !call_is_autobind(call))
+	if (channel->kind == CHANNEL_LOCAL && syscall->use == USE_CONTROL &&
+	    !call_is_autobind(call))
 		return (struct question){ 0 };
 	if (channel->kind == CHANNEL_MIXED && syscall->effect != EFFECT_EPOLL_CONTROL &&
 	    syscall->wait != WAIT_EPOLL)

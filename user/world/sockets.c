@@ -83,11 +83,12 @@ uint64_t sockets_timeout(const struct channels *channels, const struct call *cal
 
 void sockets_hand_back(const struct channels *channels)
 {
-	table_for_each(key, same, channels->all) {
+	table_for_each(key, same, channels->all)
+	{
 		const struct channel *socket = key;
-		int fd __cleanup(descriptor_close) =
-			socket->timeouts[0] || socket->timeouts[1] ? channel_borrow(channels, socket) :
-								     -1;
+		int fd __cleanup(descriptor_close) = socket->timeouts[0] || socket->timeouts[1] ?
+							     channel_borrow(channels, socket) :
+							     -1;
 
 		for (size_t i = 0; fd >= 0 && i < ARRAY_SIZE(timeout_options); i++) {
 			struct timeval time = vtime_to_timeval(socket->timeouts[i]);
@@ -131,7 +132,8 @@ static uint16_t port_of(const struct channels *channels, struct channel *socket)
 static struct channel *find_receiver(const struct channels *channels, const struct channel *sender,
 				     uint16_t port)
 {
-	table_for_each(key, same, channels->all) {
+	table_for_each(key, same, channels->all)
+	{
 		struct channel *socket = key;
 
 		if (socket->kind == CHANNEL_SOCKET && socket->type == sender->type &&
@@ -197,13 +199,13 @@ void sockets_note_accepted(struct channel *listener, struct channel *accepted,
 	int socket __cleanup(descriptor_close) =
 		listener->expected ? memory_borrow(&thread->memory, fd) : -1;
 	union address peer = { 0 };
-	bool is_expected = socket >= 0 &&
-			   (getpeername(socket, &peer.any, &(socklen_t){ sizeof(peer) }) ||
-			    is_this_machine(&peer));
+	bool is_expected =
+		socket >= 0 && (getpeername(socket, &peer.any, &(socklen_t){ sizeof(peer) }) ||
+				is_this_machine(&peer));
 
 	listener->expected -= is_expected;
-	accepted->peers = is_expected || accepted->kind == CHANNEL_PAIR ? PEERS_INSIDE :
-									  PEERS_OUTSIDE;
+	accepted->peers =
+		is_expected || accepted->kind == CHANNEL_PAIR ? PEERS_INSIDE : PEERS_OUTSIDE;
 	listener->peers = MAX(listener->peers, accepted->peers);
 	accepted->type = listener->type;
 	accepted->is_connected = true;

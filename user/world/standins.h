@@ -6,7 +6,8 @@
 #include "world/inputs.h"
 
 /* In front of it. */
-void standin_decide(struct inputs *inputs, const struct channels *channels, const struct call *call);
+void standin_decide(struct inputs *inputs, const struct channels *channels,
+		    const struct call *call);
 /* Behind it, where the stand-in has had @result. Returns whether the thread is due a SIGPIPE. */
 bool standin_finish(struct inputs *inputs, const struct call *call, long result);
 /* For a recording, behind an autobind: the name that the kernel has picked. The caller frees it. */

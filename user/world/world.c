@@ -65,7 +65,8 @@ uint8_t world_rule(const struct world *world, const struct syscall *syscall, boo
 
 static int borrow_timer(const struct world *world, const struct timer *timer)
 {
-	table_for_each(channel, same, world->channels.all) {
+	table_for_each(channel, same, world->channels.all)
+	{
 		if (((struct channel *)channel)->timer == timer)
 			return channel_borrow(&world->channels, channel);
 	}
@@ -89,7 +90,8 @@ void world_tick(struct world *world, const struct timer *timer, uint64_t count)
 void world_hand_back(const struct world *world)
 {
 	sockets_hand_back(&world->channels);
-	table_for_each(channel, same, world->channels.all) {
+	table_for_each(channel, same, world->channels.all)
+	{
 		const struct timer *timer = ((struct channel *)channel)->timer;
 		int fd __cleanup(descriptor_close) =
 			timer && timer->is_set ? channel_borrow(&world->channels, channel) : -1;
@@ -109,7 +111,8 @@ void world_hand_back(const struct world *world)
 
 static bool is_recorded(const struct world *world, const struct call *call, unsigned int arg)
 {
-	const struct channel *channel = channel_of(&world->channels, call->thread, call_fd(call, arg));
+	const struct channel *channel =
+		channel_of(&world->channels, call->thread, call_fd(call, arg));
 
 	return world->inputs.journal && channel_brings_input(channel) && !channel->is_live;
 }
@@ -150,9 +153,11 @@ static bool touch_files(struct world *world, const struct call *call, const stru
 	g_autofree char *other_full = NULL;
 	struct path other;
 
-	if (!world->inputs.journal || world->channels.has_served_files || first->touch <= TOUCH_LOOK)
+	if (!world->inputs.journal || world->channels.has_served_files ||
+	    first->touch <= TOUCH_LOOK)
 		return true;
-	if (full && !path_is_special(full) && !files_touch(&world->files, call->thread, first, full))
+	if (full && !path_is_special(full) &&
+	    !files_touch(&world->files, call->thread, first, full))
 		return false;
 	other_full = path_of(call, 1, &other) ? path_in_full(call->thread, &other) : NULL;
 	return !other_full || files_touch(&world->files, call->thread, &other, other_full);
@@ -175,7 +180,8 @@ static void correct_by_recording(struct world *world, const struct call *call, c
 
 static void watch_live_input(struct world *world, const struct call *call)
 {
-	const struct channel *channel = channel_of(&world->channels, call->thread, call_fd(call, 0));
+	const struct channel *channel =
+		channel_of(&world->channels, call->thread, call_fd(call, 0));
 	const struct feeder *feeder = &world->feeder;
 	struct descriptor descriptor;
 
@@ -354,7 +360,8 @@ static void follow(struct world *world, const struct call *call, long result)
 	if (made)
 		made->is_live = inputs_are_given(&world->inputs) && !exchange->state;
 	world->serves_pages |= making.is_served;
-	world->channels.has_served_files |= making.is_served && !strcmp(exchange->name, "/dev/fuse");
+	world->channels.has_served_files |=
+		making.is_served && !strcmp(exchange->name, "/dev/fuse");
 }
 
 static void note_descriptors_from_outside(struct world *world, const struct call *call)

@@ -121,12 +121,9 @@ static void file_lock(void)
 int main(int argc, char **argv)
 {
 	static const struct workload workloads[] = {
-		{ "page_fault", page_fault },
-		{ "stopped_child", stopped_child },
-		{ "traced_child", traced_child },
-		{ "ticking", ticking },
-		{ "file_lock", file_lock },
-		{ 0 },
+		{ "page_fault", page_fault },	  { "stopped_child", stopped_child },
+		{ "traced_child", traced_child }, { "ticking", ticking },
+		{ "file_lock", file_lock },	  { 0 },
 	};
 
 	return run_named(workloads, argv[argc - 1]);

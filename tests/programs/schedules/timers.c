@@ -167,7 +167,8 @@ static void by_message_queue(void)
 	mqd_t queue = mq_open("/timers", O_CREAT | O_RDWR, 0600, NULL);
 
 	require(queue >= 0 && !mq_unlink("/timers"));
-	require(mq_timedreceive(queue, message, sizeof(message), NULL, deadline(CLOCK_REALTIME)) < 0);
+	require(mq_timedreceive(queue, message, sizeof(message), NULL, deadline(CLOCK_REALTIME)) <
+		0);
 	require(errno == ETIMEDOUT);
 }
 
@@ -193,7 +194,8 @@ static void by_futex_waitv(void)
 	struct futex_waitv waiter = { .uaddr = (uintptr_t)&word,
 				      .flags = FUTEX_32 | FUTEX_PRIVATE_FLAG };
 
-	require(syscall(SYS_futex_waitv, &waiter, 1, 0, deadline(CLOCK_MONOTONIC), CLOCK_MONOTONIC));
+	require(syscall(SYS_futex_waitv, &waiter, 1, 0, deadline(CLOCK_MONOTONIC),
+			CLOCK_MONOTONIC));
 	require(errno == ETIMEDOUT);
 }
 

@@ -137,7 +137,7 @@ static const struct option_spec explore_options[] = {
 	{ "max-delay", 0, "T", "threads may be kept waiting for T in all (default 500ms)",
 	  option_duration_or_zero, &settings.max_delay },
 	{ "reduce-time", 0, "T", "reduce a failure for at most T (default 30s)",
-	    option_duration_or_zero, &settings.reduce_time },
+	  option_duration_or_zero, &settings.reduce_time },
 	{ "real-ids", 0, NULL, "give the program real process ids, in no namespace", option_flag,
 	  &settings.real_ids },
 	{ "only-find", 0, NULL, "do not reduce, save or explain the failure", option_flag,

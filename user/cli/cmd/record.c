@@ -20,7 +20,8 @@ static struct {
 static int run(struct options *options)
 {
 	struct player player;
-	struct recorder recorder = { .player = &player, .path = settings.path,
+	struct recorder recorder = { .player = &player,
+				     .path = settings.path,
 				     .max_input = settings.max_input };
 	GError *error = NULL;
 
@@ -47,8 +48,8 @@ static const struct option_spec record_options[] = {
 	  option_optional, &settings.seed },
 	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000, and growing)",
 	  option_positive, &settings.quantum },
-	{ "max-input", 0, "BYTES", "keep at most this much in FILE.inputs (default 1G)", option_count,
-	    &settings.max_input },
+	{ "max-input", 0, "BYTES", "keep at most this much in FILE.inputs (default 1G)",
+	  option_count, &settings.max_input },
 	{ "real-ids", 0, NULL, "give the program real process ids, in no namespace", option_flag,
 	  &settings.real_ids },
 	{ 0 },
