@@ -18,7 +18,10 @@
 #define LONGEST_TEXT (32U << 20)
 #define RECORD_AGAIN "restore the file, or record again"
 
-/* Little-endian, as both architectures are. A commit has no bytes, and its id for a checksum. */
+/*
+ * Little-endian, as both architectures are. A commit has its id for a checksum, and its bytes are
+ * the digest of the heads of all other blocks in front of it.
+ */
 struct block {
 	uint32_t stream;
 	uint32_t size;
@@ -148,14 +151,14 @@ void journal_put_text(struct journal *journal, unsigned int stream, const char *
 void journal_commit(struct journal *journal, uint64_t salt)
 {
 	uint64_t facts[] = { journal->is_final, 0 };
-	struct block block = { .stream = STREAM_OF_COMMITS };
+	struct block block = { .stream = STREAM_OF_COMMITS, .size = sizeof(journal->digest) };
 
 	for (unsigned int number = 0; number < journal->streams->len; number++)
 		flush(journal, number);
 	g_ptr_array_set_size(journal->streams, 0);
 	facts[1] = journal->is_needed ? journal->digest : 0;
 	block.checksum = journal->id = digest_of_bytes(salt, facts, sizeof(facts)) ?: 1;
-	append(journal, &block, sizeof(block), NULL, 0);
+	append(journal, &block, sizeof(block), &journal->digest, block.size);
 }
 
 bool journal_copy(struct journal *journal, int fd)
@@ -175,16 +178,22 @@ bool journal_copy(struct journal *journal, int fd)
 /* Finds the blocks, and where the last commit with the id ends. Returns whether the file ends well. */
 static bool survey(struct journal *journal, uint64_t length)
 {
-	uint64_t offset = strlen(MAGIC);
+	uint64_t offset = strlen(MAGIC), heads = 0, stated;
 	struct block block = { 0 };
 
 	while (pread(journal->fd, &block, sizeof(block), (off_t)offset) == sizeof(block)) {
-		bool is_commit = block.stream == STREAM_OF_COMMITS && !block.size;
+		bool is_commit = block.stream == STREAM_OF_COMMITS && block.size == sizeof(stated);
 
 		if (!is_commit && (block.stream >= MOST_STREAMS || block.size > BLOCK_SIZE))
 			return false;
-		if (!is_commit)
+		if (!is_commit) {
 			g_array_append_val(stream_of(journal, block.stream)->offsets, offset);
+			heads = digest_of_bytes(heads, &block, sizeof(block));
+		} else if (pread(journal->fd, &stated, sizeof(stated),
+				 (off_t)(offset + sizeof(block))) != sizeof(stated) ||
+			   stated != heads) {
+			return false;
+		}
 		offset += sizeof(block) + block.size;
 		if (is_commit && block.checksum == journal->id)
 			journal->size = offset;
