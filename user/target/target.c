@@ -209,9 +209,12 @@ void target_renew_grant(const struct target *target, const struct thread *thread
 				     .length = sizeof(byte),
 				     .address = thread->event.sp,
 				     .buffer = (uintptr_t)&byte };
+	int result = ibudget_copy(target->device, &copy);
 
-	if (ibudget_copy(target->device, &copy) == -EACCES)
+	if (result == -EACCES)
 		ibudget_grant(target->device, thread->event.thread);
+	else if (result == -ENOMEM)
+		fail_refused(target->error, result);
 }
 
 void target_hold(struct target *target, unsigned int thread)
