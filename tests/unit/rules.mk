@@ -18,9 +18,9 @@ $(BUILD)/sanitized/parts.a: $(SANITIZED_OBJECTS)
 
 -include $(SANITIZED_OBJECTS:.o=.d)
 
-unit-programs: $(addprefix $(BUILD)/unit/,parse reprint intervals places fuzz_schedule)
+unit-programs: $(addprefix $(BUILD)/unit/,parse reprint intervals inputs places fuzz_schedule)
 
-$(addprefix $(BUILD)/unit/,parse reprint intervals): $(BUILD)/unit/%: tests/unit/%.c \
+$(addprefix $(BUILD)/unit/,parse reprint intervals inputs): $(BUILD)/unit/%: tests/unit/%.c \
 		$(BUILD)/sanitized/parts.a
 	@mkdir -p $(@D)
 	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(SANITIZE) -o $@ $^ $(UNIT_LIBS)
@@ -31,7 +31,7 @@ $(BUILD)/unit/places: tests/unit/places.c $(BUILD)/user/parts.a
 
 $(BUILD)/unit/fuzz_schedule: tests/unit/fuzz_schedule.c $(wildcard user/base/*.h user/format/*.h) \
 		$(addprefix user/base/,error.c location.c number.c text.c) \
-		$(addprefix user/format/,parse.c print.c schedule.c words.c)
+		$(addprefix user/format/,journal.c parse.c print.c schedule.c words.c)
 	@mkdir -p $(@D)
 	clang $(USER_CPPFLAGS) -O1 -g $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(UNIT_LIBS)
 

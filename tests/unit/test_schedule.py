@@ -12,8 +12,10 @@ from guest import BUILD, ROOT
 
 FORMAT_1 = ROOT / "tests/unit/format-1.sched"
 LATER = ROOT / "tests/unit/format-1-later.sched"
+FORMAT_2 = ROOT / "tests/unit/format-2.sched"
 KEY = b"0f1e2d3c4b5a6978" * 4
 HEAD = b"ibudget-schedule 1\n"
+HEAD_2 = b"ibudget-schedule 2\n"
 ESCAPES = {10: rb"\n", 13: rb"\r", 9: rb"\t", 92: rb"\\", 34: rb"\""}
 
 
@@ -41,6 +43,8 @@ def quoted(word):
 
 class Writer:
     """Makes each word twice: as ibudget prints it, and as a person might type it."""
+
+    head = HEAD
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -80,11 +84,15 @@ class Writer:
             run + keyword(b"until") + [(b"Main.c:7",) * 2] + keyword(b"hit") + self.number(2),
         ])
 
+    def settings(self):
+        return []
+
     def lines(self):
         keyword, rng = self.keyword, self.rng
-        yield keyword(b"ibudget-schedule 1")
+        yield keyword(self.head)
         yield sum((self.word() for _ in range(rng.randrange(1, 5))), keyword(b"command"))
         yield sum((self.word(b"A=") for _ in range(rng.randrange(3))), keyword(b"environment"))
+        yield from self.settings()
         yield rng.choice([keyword(b"seed") + self.number(1),
                           keyword(b"key " + rng.randbytes(32).hex().encode())])
         yield from (self.turn() for _ in range(rng.randrange(10)))
@@ -105,6 +113,56 @@ class Writer:
         end = self.rng.choice([b"\n", b"\r\n", b"\r"])
         return clean, (self.rng.choice([b"", b"\xef\xbb\xbf"]) + end.join(typed)
                        + self.rng.choice([b"", end]))
+
+
+class Writer2(Writer):
+    head = HEAD_2
+
+    def maybe(self, text):
+        return self.rng.choice([[], self.keyword(text)])
+
+    def settings(self):
+        keyword, rng = self.keyword, self.rng
+        lines = [keyword(b"processor") + self.word(b"a="),
+                 keyword(b"inputs %016x" % rng.randrange(1, 2**64)) + self.maybe(b"optional")
+                 + self.maybe(b"partial"),
+                 keyword(b"inputs-file") + self.word(b"/"),
+                 keyword(b"overwrite"),
+                 keyword(b"pid %d" % rng.randrange(2, 2**22))]
+        return [line for line in lines if rng.random() < 0.5]
+
+    def turn(self):
+        keyword, rng = self.keyword, self.rng
+        name = rng.choice([(b"SIGALRM", b"alrm"), (b"SIGUSR1", b"10"), (b"34", b"34")])
+        return rng.choice([
+            super().turn(),
+            keyword(b"time") + self.number(),
+            keyword(b"time") + self.thread() + self.number(),
+            keyword(b"timer") + self.thread(),
+            keyword(b"signal") + self.thread() + [name] + self.maybe(b"outside"),
+            keyword(b"run") + self.thread() + self.number() + keyword(b"at") + self.word()
+            + keyword(rng.choice([b"woke", b"call", b"input"])),
+        ])
+
+
+def test_format_2_as_people_save_it_round_trips(tmp_path):
+    clean, typed = zip(*(Writer2(seed).both() for seed in range(500)))
+    assert reprint(tmp_path, *typed) == list(clean)
+    assert reprint(tmp_path, *clean) == list(clean)
+
+
+def test_format_2_opens_whole(tmp_path):
+    text = FORMAT_2.read_bytes()
+    assert reprint(tmp_path, text) == [text[text.index(HEAD_2):]]
+
+
+@pytest.mark.parametrize("line", [
+    b"time 5", b"timer T1", b"signal T1 SIGALRM", b"processor a=1", b"inputs 1", b"inputs-file f",
+    b"overwrite", b"pid 1000"])
+def test_format_1_refuses_a_line_of_format_2(tmp_path, line):
+    (tmp_path / "s").write_bytes(HEAD + line)
+    assert (f"s:2: format 1 has no {line.split()[0].decode()} line; begin the file with "
+            "ibudget-schedule 2") in ibudget("replay", tmp_path / "s")
 
 
 def test_schedules_as_people_save_them_round_trip(tmp_path):
@@ -147,7 +205,7 @@ def test_a_damaged_key_is_refused_and_not_shown(tmp_path, line):
 @pytest.mark.parametrize("text, line, cause", [
     (b"", 1, "not a schedule"),
     (b"run T1 5\n", 1, "not a schedule"),
-    (b"# a note\nibudget-schedule 2\nfly T1\n", 2, "format 2 is newer"),
+    (b"# a note\nibudget-schedule 3\nfly T1\n", 2, "format 3 is newer"),
     (HEAD.decode().encode("utf-16"), 1, "UTF-8"),
     (HEAD + b"\r\n\r\nwalk T1 5", 4, "'walk' starts no known line"),
     (HEAD + b"run", 2, "ends after 'run'"),
@@ -170,6 +228,20 @@ def test_a_damaged_key_is_refused_and_not_shown(tmp_path, line):
     (HEAD + b"expect \x1b[2J", 2, "'\\x1b[2J' is not an end"),
     (HEAD + b"expect deadlock\nrun T1 5", 3, "follows the expect"),
     (HEAD + b"run T1 5", 1, "no command line"),
+    (HEAD + b"run T1 5 woke", 2, "'woke' does not belong"),
+    (HEAD_2 + b"time", 2, "ends after 'time'"),
+    (HEAD_2 + b"time -1", 2, "negative"),
+    (HEAD_2 + b"time T0 1", 2, "not a thread"),
+    (HEAD_2 + b"time %d" % 2**63, 2, "out of range"),
+    (HEAD_2 + b"timer", 2, "ends after 'timer'"),
+    (HEAD_2 + b"signal T1 SIGNOPE", 2, "not a signal"),
+    (HEAD_2 + b"signal T1 SIGINT inside", 2, "'inside' does not belong"),
+    (HEAD_2 + b"inputs 0", 2, "not the id"),
+    (HEAD_2 + b"inputs xyz", 2, "not the id"),
+    (HEAD_2 + b"inputs " + b"1" * 17, 2, "not the id"),
+    (HEAD_2 + b"inputs 1\ninputs 2", 3, "a second inputs line"),
+    (HEAD_2 + b"pid 1", 2, "out of range"),
+    (HEAD_2 + b"expect exit 0\ntime 5", 3, "follows the expect"),
 ])
 def test_a_wrong_line_is_named(tmp_path, text, line, cause):
     (tmp_path / "s").write_bytes(text)
@@ -211,6 +283,7 @@ def test_usage_errors(arguments, cause):
 def test_the_fuzz_target(tmp_path, request):
     (tmp_path / "seed").write_bytes(FORMAT_1.read_bytes())
     (tmp_path / "later").write_bytes(LATER.read_bytes())
+    (tmp_path / "second").write_bytes(FORMAT_2.read_bytes())
     runs = 300_000 if request.config.getoption("stress") else 3_000
     done = subprocess.run([BUILD / "unit/fuzz_schedule", "-seed=1", f"-runs={runs}", tmp_path],
                           cwd=tmp_path, capture_output=True, text=True, errors="replace")
