@@ -15,6 +15,8 @@
 /* No model program takes so many, unless it has been left to spin. */
 #define LONGEST_TURN 10000000
 #define PAGE_SIZE 4096
+/* The inode of the initial one. */
+#define PID_NAMESPACE 0xeffffffc
 
 /* What the module keeps for a thread. */
 struct budget {
@@ -22,6 +24,7 @@ struct budget {
 	enum task_state state; /* as last reported */
 	bool is_offered; /* held in front of a call */
 	bool is_substituted;
+	bool is_behind; /* it has just made a call behind which it is to be held */
 	int64_t result; /* of the substitute, if it is timed out */
 	GArray *points;
 	GArray *hits; /* at each, so far */
@@ -35,6 +38,8 @@ struct ibudget {
 	struct ibudget_log log;
 	GQueue events;
 	unsigned int turns;
+	int signal; /* that the tool has sent, and has yet to hear of; or 0 */
+	unsigned int receiver;
 };
 
 struct simulation simulation;
@@ -69,6 +74,9 @@ static void describe(struct ibudget *handle, const struct task *task, struct ibu
 		.pc = slot_address(task->pc),
 		.sp = STACK_ADDRESS + STACK_SIZE / 2,
 		.regs = { [RAX] = task->value, [RCX] = task->laps },
+		.own_tid = handle->machine.puppet.tids[task->number - 1],
+		.own_pid = handle->machine.puppet.tids[0],
+		.pid_namespace = PID_NAMESPACE,
 	};
 	memcpy(event->args, task->call.args, sizeof(event->args));
 }
@@ -88,6 +96,7 @@ static struct ibudget_event *post(struct ibudget *handle, const struct task *tas
 	event->flags |= flags_of[task->state];
 	budget->is_known = true;
 	budget->state = task->state;
+	budget->is_behind = false;
 	budget->is_offered = type == IBUDGET_EVENT_SYSCALL;
 	g_queue_push_tail(&handle->events, event);
 	return event;
@@ -101,6 +110,20 @@ static void post_quiet(struct ibudget *handle)
 					 .type = IBUDGET_EVENT_QUIET,
 					 .threads = handle->machine.nr_tasks };
 	g_queue_push_tail(&handle->events, event);
+}
+
+static void post_signal(struct ibudget *handle)
+{
+	struct ibudget_event *event = g_new(struct ibudget_event, 1);
+
+	*event = (struct ibudget_event){ .size = sizeof(*event),
+					 .type = IBUDGET_EVENT_SIGNAL,
+					 .thread = handle->receiver,
+					 .threads = handle->machine.nr_tasks,
+					 .detail = handle->signal,
+					 .args = { [IBUDGET_SIGNAL_CODE] = SI_KERNEL } };
+	g_queue_push_tail(&handle->events, event);
+	handle->signal = 0;
 }
 
 static bool has_news(struct ibudget *handle, const struct task *task)
@@ -137,6 +160,8 @@ static void post_news(struct ibudget *handle)
 		else
 			post(handle, task, IBUDGET_EVENT_BORN, task->cause);
 	}
+	if (handle->signal)
+		post_signal(handle);
 	if (is_over)
 		kill(handle->machine.puppet.tids[0], SIGKILL);
 	post_quiet(handle);
@@ -153,10 +178,15 @@ static void begin(struct ibudget *handle)
 	post_quiet(handle);
 }
 
-static bool is_intercepted(const struct ibudget *handle, const struct ibudget_substitute *call)
+static bool rule_holds(unsigned int rule, const struct ibudget_substitute *call,
+		       const struct ibudget_request *request)
 {
-	unsigned int rule = handle->intercept.rules[call->nr];
+	if (rule >= IBUDGET_RULE_IF_IN(0, 0)) {
+		unsigned int which = rule - IBUDGET_RULE_IF_IN(0, 0);
+		unsigned int bit = call->args[which / IBUDGET_NR_SETS] % IBUDGET_SET_BITS;
 
+		return request->sets[which % IBUDGET_NR_SETS][bit / 64] >> bit % 64 & 1;
+	}
 	g_assert(rule < IBUDGET_RULE_IF_BIT(0, 0));
 	return rule > IBUDGET_RULE_ALWAYS ? call->args[rule - IBUDGET_RULE_IF_ARG(0)] : rule;
 }
@@ -193,8 +223,14 @@ static void step(struct ibudget *handle, struct task *task, struct ibudget_reque
 		step_log_add(&handle->log, task, machine_next(&handle->machine, task));
 	budget->is_substituted = request->call == IBUDGET_CALL_SUBSTITUTE;
 	budget->result = request->result;
+	budget->is_behind =
+		machine_next(&handle->machine, task)->op >= OP_SPAWN &&
+		request->call != IBUDGET_CALL_RETURN &&
+		((request->flags & IBUDGET_F_BEHIND) ||
+		 rule_holds(handle->intercept.behind[task->call.nr], &task->call, request));
 	machine_step(&handle->machine, task, request);
 	request->call = IBUDGET_CALL_ASK;
+	request->flags &= ~IBUDGET_F_BEHIND;
 	if (is_arrival)
 		visit(budget, task);
 }
@@ -206,7 +242,7 @@ static bool is_offered(struct ibudget *handle, struct task *task,
 	    machine_next(&handle->machine, task)->op < OP_SPAWN)
 		return false;
 	kernel_prepare(&handle->machine, task);
-	return is_intercepted(handle, &task->call);
+	return rule_holds(handle->intercept.rules[task->call.nr], &task->call, request);
 }
 
 /* The reasons to stop are in the order that the ABI gives them. */
@@ -221,7 +257,9 @@ static void run_turn(struct ibudget *handle, struct task *task, struct ibudget_r
 	while (!has_news(handle, task)) {
 		g_assert(task->count - start < LONGEST_TURN);
 		if (has_any_news(handle)) {
-			post(handle, task, IBUDGET_EVENT_WOKE, 0);
+			post(handle, task, IBUDGET_EVENT_WOKE, (int64_t)task->call.nr);
+		} else if (budget->is_behind) {
+			post(handle, task, IBUDGET_EVENT_RETURNED, (int64_t)task->call.nr);
 		} else if (budget->reached) {
 			post(handle, task, IBUDGET_EVENT_POINT, budget->reached - 1);
 			budget->reached = 0;
@@ -263,6 +301,8 @@ int ibudget_rearm(struct ibudget *handle, const struct ibudget_request *request)
 	g_assert((request->flags & needed) == needed);
 	g_assert(task->state == TASK_RUNNABLE && g_queue_is_empty(&handle->events));
 	g_assert(request->call == IBUDGET_CALL_ASK || budget->is_offered);
+	/* Only a run in format 2 asks to hear of signals. */
+	handle->machine.is_counted = !(request->flags & IBUDGET_F_SIGNALS);
 	if (!(request->flags & IBUDGET_F_KEEP_POINTS))
 		set_points(budget, request);
 	if (++handle->turns == simulation.gap_turn)
@@ -279,19 +319,34 @@ static void queue_again(struct ibudget *handle, struct task *task)
 	post(handle, task, IBUDGET_EVENT_BLOCKED, (int64_t)task->call.nr);
 }
 
-int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int command)
+static void control_wait(struct ibudget *handle, struct task *task, unsigned int command)
 {
-	struct task *task = task_of(handle, thread);
 	const struct budget *budget = budget_of(handle, task);
 
-	if (refuses())
-		return -ENOMEM;
 	g_assert(task->state == TASK_BLOCKED);
 	if (command == IBUDGET_C_REQUEUE) {
 		queue_again(handle, task);
 	} else {
 		g_assert(command == IBUDGET_C_TIME_OUT && budget->is_substituted);
 		machine_time_out(&handle->machine, task, budget->result);
+	}
+}
+
+int ibudget_control(struct ibudget *handle, unsigned int thread, unsigned int command)
+{
+	if (refuses())
+		return -ENOMEM;
+	if (command == IBUDGET_C_SIGNAL(SIGALRM)) {
+		handle->signal = SIGALRM;
+		handle->receiver = task_of(handle, thread)->number;
+		handle->machine.has_alarm = true;
+		return 0;
+	}
+	if (command == IBUDGET_C_SETTLE) {
+		g_assert(!thread);
+		kernel_settle(&handle->machine);
+	} else {
+		control_wait(handle, task_of(handle, thread), command);
 	}
 	post_news(handle);
 	return 0;
@@ -371,7 +426,7 @@ void ibudget_close(struct ibudget *handle)
 	}
 	g_queue_clear_full(&handle->events, g_free);
 	puppet_close(&handle->machine.puppet);
-	close(handle->machine.timer);
+	kernel_close(&handle->machine);
 	g_free(handle);
 	simulation.open_handles--;
 }
@@ -432,6 +487,11 @@ int ibudget_is_shared(struct ibudget *handle G_GNUC_UNUSED,
 		      const struct ibudget_object *object G_GNUC_UNUSED)
 {
 	return 0;
+}
+
+int ibudget_borrow(struct ibudget *handle, const struct ibudget_object *object)
+{
+	return kernel_borrow(&handle->machine, object->fd);
 }
 
 /* No model program asks its CPU anything, or registers with rseq. */

@@ -67,7 +67,7 @@ struct result drive_record(char **program, const char *path, uint64_t seed, uint
 				    .clean_env = true,
 				    .first_pid = drive_first_pid };
 	struct player player;
-	struct recorder recorder = { .player = &player, .path = path };
+	struct recorder recorder = { .player = &player, .path = path, .max_input = JOURNAL_LIMIT };
 	GError *error = NULL;
 	struct result result;
 

@@ -45,7 +45,7 @@ void assert_trace(const char *expected)
 	g_free(found);
 }
 
-void assert_threads(enum entry_kind kind, const char *expected)
+void assert_threads(enum trace_kind kind, const char *expected)
 {
 	char *found = trace_threads(simulation.trace, kind);
 
@@ -77,10 +77,10 @@ int main(int argc, char **argv)
 	}
 	*puppet_command = file_beside(self, "puppet");
 	g_free(self);
-	simulation.trace = g_array_new(false, false, sizeof(struct entry));
+	simulation.trace = g_array_new(false, false, sizeof(struct trace_entry));
 	drive_prepare();
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
-	return !!(test_replay() + test_order() + test_time() + test_search() + test_rows() +
-		  test_leaks());
+	return !!(test_replay() + test_order() + test_time() + test_clocks() + test_search() +
+		  test_rows() + test_leaks());
 }

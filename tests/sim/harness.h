@@ -35,11 +35,12 @@ struct result record(uint64_t seed, uint64_t quantum);
 struct result play(const char *lines);
 /* These hold the latest run against trace_text() and trace_threads(). */
 void assert_trace(const char *expected);
-void assert_threads(enum entry_kind kind, const char *expected);
+void assert_threads(enum trace_kind kind, const char *expected);
 /* @expected is all of a result's text. */
 void assert_ends(struct result result, const char *expected);
 
 /* Each runs the tests of its file, and returns how many have failed. */
+int test_clocks(void);
 int test_leaks(void);
 int test_order(void);
 int test_replay(void);

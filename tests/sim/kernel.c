@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,7 +15,8 @@
 /* Places on the stack, away from the stack pointer. Each thread has a pair of words. */
 #define TIME_OF(task) (STACK_ADDRESS + (task)->number * sizeof(struct timespec))
 #define ZEROS (STACK_ADDRESS + STACK_SIZE / 4)
-#define MICROSECOND 1000
+#define PAIR (STACK_ADDRESS + STACK_SIZE / 8)
+#define SETTING_OF(task) (PAIR + (task)->number * sizeof(struct itimerspec))
 
 #define CALL(number, ...) ((struct ibudget_substitute){ number, { __VA_ARGS__ } })
 
@@ -32,6 +35,56 @@ static int64_t get_time(struct machine *machine, uint64_t address, int64_t unit)
 	const struct timespec *place = machine_memory(machine, address);
 
 	return place ? place->tv_sec * SECOND + place->tv_nsec * unit : 0;
+}
+
+/* Of a timer that fires once. */
+static uint64_t put_setting(struct machine *machine, const struct task *task, int64_t time,
+			    int64_t unit)
+{
+	*(struct itimerspec *)machine_memory(machine, SETTING_OF(task)) =
+		(struct itimerspec){ .it_value = { time / SECOND, time % SECOND / unit } };
+	return SETTING_OF(task);
+}
+
+/* A @length is rounded up to the unit of its call. */
+static struct ibudget_substitute timed_call_for(struct machine *machine, const struct task *task,
+						enum op op, int64_t length)
+{
+	int64_t moment = machine_origin(task->clock) + task->reading + length;
+	int on_clock = task->clock == CLOCK_REALTIME ? FUTEX_CLOCK_REALTIME : 0;
+
+	switch (op) {
+	case OP_CLOCK_SLEEP:
+		return CALL(SYS_clock_nanosleep, task->clock, 0,
+			    put_time(machine, task, length, 1));
+	case OP_CLOCK_SLEEP_UNTIL:
+		return CALL(SYS_clock_nanosleep, task->clock, TIMER_ABSTIME,
+			    put_time(machine, task, moment, 1));
+	case OP_FUTEX_FOR:
+		return CALL(SYS_futex, ZEROS, FUTEX_WAIT_PRIVATE, 0,
+			    put_time(machine, task, length, 1));
+	case OP_FUTEX_UNTIL:
+		return CALL(SYS_futex, ZEROS, FUTEX_WAIT_BITSET_PRIVATE | on_clock, 0,
+			    put_time(machine, task, moment, 1), 0, FUTEX_BITSET_MATCH_ANY);
+	case OP_POLL:
+		return CALL(SYS_poll, 0, 0, (length + MILLISECOND - 1) / MILLISECOND);
+	case OP_PPOLL:
+		return CALL(SYS_ppoll, 0, 0, put_time(machine, task, length, 1));
+	case OP_SELECT:
+		return CALL(SYS_select, 0, 0, 0, 0,
+			    put_time(machine, task, length + MICROSECOND - 1, MICROSECOND));
+	case OP_TIMERFD_SET:
+		return CALL(SYS_timerfd_settime, task->timerfd, 0,
+			    put_setting(machine, task, length, 1));
+	case OP_TIMERFD_SET_UNTIL:
+		return CALL(SYS_timerfd_settime, task->timerfd, TFD_TIMER_ABSTIME,
+			    put_setting(machine, task, moment, 1));
+	case OP_ITIMER:
+		return CALL(SYS_setitimer, ITIMER_REAL,
+			    put_setting(machine, task, length + MICROSECOND - 1, MICROSECOND));
+	default:
+		g_assert_not_reached();
+	}
 }
 
 static struct ibudget_substitute call_for(struct machine *machine, const struct task *task)
@@ -60,9 +113,9 @@ static struct ibudget_substitute call_for(struct machine *machine, const struct 
 	case OP_YIELD:
 		return CALL(SYS_sched_yield, 0);
 	case OP_CLOCK:
-		return CALL(SYS_clock_gettime, CLOCK_MONOTONIC, TIME_OF(task));
+		return CALL(SYS_clock_gettime, task->clock, TIME_OF(task));
 	case OP_SOCKETS:
-		return CALL(SYS_socketpair, AF_UNIX, SOCK_DGRAM);
+		return CALL(SYS_socketpair, AF_UNIX, SOCK_DGRAM, 0, PAIR);
 	case OP_SOCKET_TIMEOUT:
 		return CALL(SYS_setsockopt, machine->socket, SOL_SOCKET, SO_RCVTIMEO,
 			    put_time(machine, task, number, MICROSECOND), sizeof(struct timeval));
@@ -71,8 +124,18 @@ static struct ibudget_substitute call_for(struct machine *machine, const struct 
 	case OP_EPOLL_PWAIT2:
 		return CALL(machine->epoll_pwait2, machine->epoll, ZEROS, 1,
 			    put_time(machine, task, number, 1));
+	case OP_TIME_OF_DAY:
+		return CALL(SYS_gettimeofday, TIME_OF(task));
+	case OP_SECONDS:
+		return CALL(SYS_time, 0);
+	case OP_TIMERFD:
+		return CALL(SYS_timerfd_create, task->clock);
+	case OP_TIMERFD_READ:
+		return CALL(SYS_read, task->timerfd, TIME_OF(task), sizeof(uint64_t));
+	case OP_AWAIT_ALARM:
+		return CALL(SYS_rt_sigtimedwait, ZEROS, 0, 0, sizeof(uint64_t));
 	default:
-		g_assert_not_reached();
+		return timed_call_for(machine, task, instruction->op, number);
 	}
 }
 
@@ -137,6 +200,7 @@ static void make_sockets(struct machine *machine)
 
 	puppet_run(&machine->puppet, &errand);
 	machine->socket = errand.data[0];
+	memcpy(machine_memory(machine, PAIR), errand.data, 2 * sizeof(int));
 	machine->epoll = puppet_run(&machine->puppet, &(struct errand){ .nr = SYS_epoll_create1 });
 	errand = (struct errand){ SYS_epoll_ctl,
 				  { machine->epoll, EPOLL_CTL_ADD, machine->socket, ERRAND_DATA },
@@ -178,6 +242,58 @@ void kernel_tick(struct machine *machine)
 	machine->timed = NULL;
 }
 
+/* The puppet's is for the tool to see in /proc. The tool makes the other expire. */
+static int make_timerfd(struct machine *machine, struct task *task)
+{
+	g_assert(!task->timerfd);
+	task->timerfd = puppet_run(&machine->puppet,
+				   &(struct errand){ SYS_timerfd_create, .args = { task->clock } });
+	task->own_timerfd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	g_assert(task->own_timerfd >= 0);
+	return task->timerfd;
+}
+
+int kernel_borrow(struct machine *machine, int fd)
+{
+	machine_for_each(task, machine) {
+		if (task->timerfd && task->timerfd == fd)
+			return fcntl(task->own_timerfd, F_DUPFD_CLOEXEC, 0);
+	}
+	return -EBADF;
+}
+
+void kernel_close(struct machine *machine)
+{
+	machine_for_each(task, machine) {
+		if (task->timerfd)
+			close(task->own_timerfd);
+	}
+	close(machine->timer);
+}
+
+/* Takes the expiry or the signal that the call of @task is for, if that has come. */
+static bool take_expiry(struct machine *machine, const struct task *task)
+{
+	uint64_t expiries;
+
+	if (task->call.nr == SYS_read)
+		return read(task->own_timerfd, &expiries, sizeof(expiries)) > 0;
+	if (task->call.nr != SYS_rt_sigtimedwait || !machine->has_alarm)
+		return false;
+	machine->has_alarm = false;
+	return true;
+}
+
+void kernel_settle(struct machine *machine)
+{
+	machine_for_each(task, machine) {
+		if (task->state == TASK_BLOCKED && take_expiry(machine, task)) {
+			task->state = TASK_RUNNABLE;
+			task->cause = 0;
+		}
+	}
+}
+
 int64_t kernel_run(struct machine *machine, struct task *task,
 		   const struct ibudget_substitute *call)
 {
@@ -193,6 +309,19 @@ int64_t kernel_run(struct machine *machine, struct task *task,
 	case SYS_ppoll:
 		g_assert(!args[1] && !args[2]);
 		return block(machine, task, 0);
+	case SYS_poll:
+		g_assert((int)args[2] < 0);
+		return block(machine, task, 0);
+	case SYS_select:
+		g_assert(!args[4]);
+		return block(machine, task, 0);
+	case SYS_timerfd_create:
+		return make_timerfd(machine, task);
+	case SYS_read:
+	case SYS_rt_sigtimedwait:
+		if (!take_expiry(machine, task))
+			block(machine, task, 0);
+		return call->nr == SYS_read ? (int64_t)sizeof(uint64_t) : SIGALRM;
 	case SYS_clone:
 		machine_spawn(machine, args[0], task->number);
 		break;

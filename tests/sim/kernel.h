@@ -12,5 +12,10 @@ int64_t kernel_run(struct machine *machine, struct task *task,
 		   const struct ibudget_substitute *call);
 /* Ends the wait whose timeout takes real time, if that has passed. */
 void kernel_tick(struct machine *machine);
+/* Ends the waits for a signal that has come, or for a timerfd that has expired. */
+void kernel_settle(struct machine *machine);
+/* A copy of the program's descriptor @fd, or -EBADF. Only timerfds are to be had. */
+int kernel_borrow(struct machine *machine, int fd);
+void kernel_close(struct machine *machine);
 
 #endif

@@ -15,8 +15,10 @@ void *machine_memory(struct machine *machine, uint64_t address)
 void machine_spawn(struct machine *machine, unsigned int pc, unsigned int creator)
 {
 	g_assert(machine->nr_tasks < MAX_THREADS);
-	machine->tasks[machine->nr_tasks] =
-		(struct task){ .number = machine->nr_tasks + 1, .pc = pc, .cause = creator };
+	machine->tasks[machine->nr_tasks] = (struct task){ .number = machine->nr_tasks + 1,
+							   .pc = pc,
+							   .cause = creator,
+							   .clock = CLOCK_MONOTONIC };
 	machine->nr_tasks++;
 }
 
@@ -36,29 +38,36 @@ static unsigned int runnable_tasks(struct machine *machine)
 	return bits;
 }
 
-static void add_entry(struct machine *machine, enum entry_kind kind, const struct task *task,
-		      int64_t value)
+static struct trace_entry *add_entry(struct machine *machine, enum trace_kind kind,
+				     const struct task *task, int64_t value)
 {
-	struct entry entry = { kind,	      task->number, value,
-			       machine->time, NEVER,	    .runnable = runnable_tasks(machine) };
+	struct trace_entry entry = { kind,
+				     task->number,
+				     value,
+				     machine->time,
+				     NEVER,
+				     .runnable = runnable_tasks(machine),
+				     .instructions = machine->instructions };
 
 	machine_for_each(other, machine) {
 		if (other->state == TASK_BLOCKED)
 			entry.earliest = MIN(entry.earliest, other->deadline);
 	}
 	g_array_append_val(machine->trace, entry);
+	return &g_array_index(machine->trace, struct trace_entry, machine->trace->len - 1);
 }
 
-static struct entry *last_run(const struct machine *machine)
+static struct trace_entry *last_run(const struct machine *machine)
 {
-	return &g_array_index(machine->trace, struct entry, machine->last_run);
+	return &g_array_index(machine->trace, struct trace_entry, machine->last_run);
 }
 
 void machine_time_out(struct machine *machine, struct task *task, int64_t result)
 {
-	add_entry(machine, ENTRY_TIMEOUT, task, task->deadline);
+	add_entry(machine, TRACE_TIMEOUT, task, task->deadline)->since = task->since;
 	machine->current = NULL;
-	machine->time = MAX(machine->time, task->deadline);
+	if (task->deadline != NEVER)
+		machine->time = MAX(machine->time, task->deadline);
 	task->state = TASK_RUNNABLE;
 	task->value = result;
 	task->cause = 0;
@@ -76,11 +85,17 @@ static void access_cell(struct machine *machine, struct task *task,
 		task->value = old;
 }
 
-static void read_clock(struct machine *machine, struct task *task)
+static void read_clock(struct machine *machine, struct task *task, enum op op)
 {
-	const struct timespec *reading = machine_memory(machine, task->call.args[1]);
+	const struct timespec *given = machine_memory(machine, task->call.args[op == OP_CLOCK]);
+	int64_t unit = op == OP_CLOCK ? 1 : op == OP_TIME_OF_DAY ? MICROSECOND : SECOND;
+	int64_t value = given ? given->tv_sec * SECOND + given->tv_nsec * unit : task->value * unit;
+	struct trace_entry *entry = add_entry(machine, TRACE_READING, task, value);
 
-	add_entry(machine, ENTRY_READING, task, reading->tv_sec * SECOND + reading->tv_nsec);
+	task->reading = value - machine_origin(op == OP_CLOCK ? task->clock : CLOCK_REALTIME);
+	entry->elapsed = task->reading;
+	entry->unit = unit;
+	entry->promise = task->promise;
 	machine->time += COST_OF_A_READING;
 }
 
@@ -97,14 +112,18 @@ static void make_call(struct machine *machine, struct task *task,
 		      const struct instruction *instruction, const struct ibudget_request *request)
 {
 	task->deadline = deadline_of(machine, instruction);
+	task->since = machine->instructions;
+	if (instruction->op >= OP_CLOCK_SLEEP)
+		task->promise = task->reading + instruction->number;
 	if (request->call == IBUDGET_CALL_RETURN)
 		task->value = request->result;
 	else if (request->call == IBUDGET_CALL_SUBSTITUTE)
 		task->value = kernel_run(machine, task, &request->substitute);
 	else
 		task->value = kernel_run(machine, task, &task->call);
-	if (instruction->op == OP_CLOCK)
-		read_clock(machine, task);
+	if (instruction->op == OP_CLOCK || instruction->op == OP_TIME_OF_DAY ||
+	    instruction->op == OP_SECONDS)
+		read_clock(machine, task, instruction->op);
 }
 
 static void execute(struct machine *machine, struct task *task,
@@ -134,8 +153,11 @@ static void execute(struct machine *machine, struct task *task,
 	case OP_AGAIN:
 		task->pc = --task->laps ? instruction->target : task->pc;
 		break;
+	case OP_USE:
+		task->clock = (clockid_t)instruction->number;
+		break;
 	case OP_NOTE:
-		add_entry(machine, ENTRY_NOTE, task, task->value);
+		add_entry(machine, TRACE_NOTE, task, task->value);
 		break;
 	case OP_ASSERT:
 		if (task->value != instruction->number)
@@ -149,7 +171,7 @@ static void execute(struct machine *machine, struct task *task,
 void machine_step(struct machine *machine, struct task *task, const struct ibudget_request *request)
 {
 	const struct instruction *instruction = machine_next(machine, task);
-	struct entry *run;
+	struct trace_entry *run;
 
 	/* An instruction that faults does not count. */
 	if (instruction->op == OP_CRASH) {
@@ -159,12 +181,13 @@ void machine_step(struct machine *machine, struct task *task, const struct ibudg
 	if (machine->current != task) {
 		machine->current = task;
 		machine->last_run = machine->trace->len;
-		add_entry(machine, ENTRY_RUN, task, 0);
+		add_entry(machine, TRACE_RUN, task, 0);
 	}
 	task->pc++;
 	execute(machine, task, instruction, request);
 	task->count++;
-	machine->time++;
+	machine->instructions++;
+	machine->time += machine->is_counted;
 	run = last_run(machine);
 	run->value++;
 	run->is_cut = task->state == TASK_RUNNABLE && instruction->op != OP_YIELD;

@@ -16,6 +16,9 @@
 #define STACK_ADDRESS 0x30000000
 #define STACK_SIZE 4096
 #define SECOND 1000000000LL
+#define MICROSECOND 1000
+#define MILLISECOND 1000000
+#define NEW_YEAR_2026 (1767225600 * SECOND)
 #define UPTIME (1000 * SECOND)
 #define COST_OF_A_READING 10000
 
@@ -32,24 +35,32 @@ struct task {
 	int64_t value, laps; /* its two registers */
 	uint64_t count;
 	unsigned int cause; /* the thread that last woke or created it, or 0 */
+	clockid_t clock; /* that it reads, and sleeps on */
+	int64_t reading; /* its latest, less what that clock shows at the start */
+	int64_t promise; /* the same for the earliest moment at which its latest timer may fire */
+	int timerfd; /* its number in the puppet, or 0 */
+	int own_timerfd; /* what stands for it in this process */
 
 	/* While it is blocked: */
 	struct ibudget_substitute call; /* its own */
 	uint64_t futex; /* or 0 */
 	uint64_t ticket; /* the lowest is woken first */
 	int64_t deadline; /* or NEVER */
+	uint64_t since; /* the instructions of all threads in front of its call */
 };
 
 struct machine {
 	const struct program *program;
 	GArray *trace;
 	const struct task *current; /* has run last, with no timeout since; or NULL */
-	size_t last_run; /* the index of the latest ENTRY_RUN */
+	size_t last_run; /* the index of the latest TRACE_RUN */
 	struct task tasks[MAX_THREADS];
 	unsigned int nr_tasks;
 	uint8_t data[DATA_SIZE] __attribute__((__aligned__(sizeof(long))));
 	uint8_t stack[STACK_SIZE]; /* which all threads share, since a call is read at once */
+	bool is_counted; /* as in format 1: an instruction takes a nanosecond */
 	int64_t time;
+	uint64_t instructions;
 	uint64_t tickets;
 	int wait_status;
 
@@ -57,6 +68,7 @@ struct machine {
 	struct puppet puppet;
 	int socket, epoll; /* in the puppet */
 	int64_t socket_timeout;
+	bool has_alarm; /* SIGALRM is pending. Every thread blocks it. */
 	long recvmmsg, epoll_pwait2; /* their numbers */
 	int timer; /* a timerfd, for the one timeout that takes real time */
 	struct task *timed; /* whose that is, or NULL */
@@ -73,6 +85,15 @@ static inline const struct instruction *machine_next(const struct machine *machi
 {
 	g_assert(task->pc < machine->program->length);
 	return &machine->program->at[task->pc];
+}
+
+/* What a clock shows at the start. */
+static inline int64_t machine_origin(clockid_t clock)
+{
+	bool is_date =
+		clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
+
+	return is_date ? NEW_YEAR_2026 : UPTIME;
 }
 
 /* NULL if nothing is mapped at @address. */

@@ -21,6 +21,7 @@ enum op {
 	OP_NOTE,
 	OP_ASSERT,
 	OP_CRASH,
+	OP_USE,
 	/* From here on it is a system call. */
 	OP_SPAWN,
 	OP_EXIT,
@@ -35,6 +36,22 @@ enum op {
 	OP_SOCKET_TIMEOUT,
 	OP_RECVMMSG,
 	OP_EPOLL_PWAIT2,
+	OP_TIME_OF_DAY,
+	OP_SECONDS,
+	OP_TIMERFD,
+	OP_TIMERFD_READ,
+	OP_AWAIT_ALARM,
+	/* These are for so long, or until so long after the thread's latest reading. */
+	OP_CLOCK_SLEEP,
+	OP_CLOCK_SLEEP_UNTIL,
+	OP_FUTEX_FOR,
+	OP_FUTEX_UNTIL,
+	OP_POLL,
+	OP_PPOLL,
+	OP_SELECT,
+	OP_TIMERFD_SET,
+	OP_TIMERFD_SET_UNTIL,
+	OP_ITIMER,
 };
 
 struct instruction {

@@ -29,7 +29,7 @@ static void assert_woken_in(const unsigned int *order)
 	char expected[16];
 
 	g_snprintf(expected, sizeof(expected), "%u %u %u", order[0], order[1], order[2]);
-	assert_threads(ENTRY_NOTE, expected);
+	assert_threads(TRACE_NOTE, expected);
 }
 
 /* The stop comes once all three wait, and they come back to their calls in the order @back. */
@@ -83,7 +83,7 @@ static void woken_threads_run_in_order_of_creation_behind_their_waker(void **sta
 	assert_ends(play("run T1 until block\nrun T5 until block\nrun T2 until block\n"
 			 "run T4 until block\nrun T3 until exit"),
 		    "exit 0");
-	assert_threads(ENTRY_NOTE, "4 5 2");
+	assert_threads(TRACE_NOTE, "4 5 2");
 }
 
 static void behind_the_last_line_threads_take_turns_of_100000(void **state G_GNUC_UNUSED)
@@ -112,7 +112,7 @@ static void a_recorded_turn_ends_when_it_wakes_a_thread(void **state G_GNUC_UNUS
 		char *order;
 
 		assert_ends(record(seed, UINT32_MAX), "exit 0");
-		order = trace_threads(simulation.trace, ENTRY_NOTE);
+		order = trace_threads(simulation.trace, TRACE_NOTE);
 		handed_over += !strcmp(order, "2 1");
 		g_free(order);
 	}

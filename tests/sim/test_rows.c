@@ -51,8 +51,8 @@ static int put_table_back(void **state G_GNUC_UNUSED)
 	return 0;
 }
 
-/* Runs T1 into its wait, which is to be named with @words. Returns whether that is a deadlock. */
-static bool check_wait(const char *words)
+/* Runs T1 into its wait, which is to be named with @words. Returns what the policy does then. */
+static int choice_in_wait(const char *words)
 {
 	struct schedule plan __cleanup(schedule_free) = schedule_new();
 	struct target_spec spec = { .program = puppet_command };
@@ -64,23 +64,29 @@ static bool check_wait(const char *words)
 	assert_true(player_open(&player, &spec, &drive_signals, &error));
 	assert_true(player_start(&player, &plan, SCHEDULE));
 	runner_run(&player.runner, &(struct turn){ .kind = TURN_UNTIL_BLOCK, .thread = 1 });
-	wait = wait_describe(&player.scheduler.model.waits, &player.target.symbols,
+	wait = wait_describe(&player.scheduler.model.wakers, &player.target.symbols,
 			     tree_thread(&player.target.tree, 1));
 	choice = policy_choose(&player.policy, &player.scheduler.model);
 	assert_int_equal(drive_finish(&player).error, 0);
 	assert_contains(wait, words);
 	g_free(wait);
-	return choice.kind == CHOICE_OVER;
+	return choice.kind;
+}
+
+/* Returns whether the wait is a deadlock. */
+static bool check_wait(const char *words)
+{
+	return choice_in_wait(words) == CHOICE_OVER;
 }
 
 /* How much more time the program's last reading shows than its instructions have taken. */
 static int64_t time_waited(void)
 {
-	const struct entry *reading;
+	const struct trace_entry *reading;
 
 	assert_ends(play(""), "exit 0");
-	reading = &g_array_index(simulation.trace, struct entry, simulation.trace->len - 1);
-	assert_int_equal(reading->kind, ENTRY_READING);
+	reading = &g_array_index(simulation.trace, struct trace_entry, simulation.trace->len - 1);
+	assert_int_equal(reading->kind, TRACE_READING);
 	return reading->value - (UPTIME + reading->time + COST_OF_A_READING);
 }
 
@@ -90,8 +96,6 @@ static void check_timeout(const char *text, long nr)
 		simulate_with(text, nr, with);
 		assert_int_equal(time_waited(), TIMEOUT);
 	}
-	simulate_with(text, nr, TABLE_WITHOUT_THE_ROW);
-	assert_int_equal(time_waited(), 0);
 }
 
 static void its_row_names_recvmmsg_and_makes_it_a_deadlock(void **state G_GNUC_UNUSED)
@@ -106,15 +110,19 @@ static void its_row_names_recvmmsg_and_makes_it_a_deadlock(void **state G_GNUC_U
 
 static void its_row_gives_recvmmsg_the_timeout_of_its_socket(void **state G_GNUC_UNUSED)
 {
-	check_timeout(WITH_TIMEOUT("sockets; socket_timeout") "; recvmmsg; clock; quit 0",
-		      SYS_recvmmsg);
+	const char *text = WITH_TIMEOUT("sockets; socket_timeout") "; recvmmsg; clock; quit 0";
+
+	check_timeout(text, SYS_recvmmsg);
+	/* The tool keeps a socket's timeout from the kernel, so nothing would end this wait. */
+	simulate_with(text, SYS_recvmmsg, TABLE_WITHOUT_THE_ROW);
+	assert_int_equal(choice_in_wait("(number 299)"), CHOICE_LISTEN);
 }
 
-static void its_row_names_epoll_pwait2(void **state G_GNUC_UNUSED)
+static void its_row_names_epoll_pwait2_and_makes_it_a_deadlock(void **state G_GNUC_UNUSED)
 {
 	for (enum table with = 0; with < TABLE_WITHOUT_THE_ROW; with++) {
 		simulate_with("sockets; epoll_pwait2 0; quit 0", SYS_epoll_pwait2, with);
-		assert_false(check_wait("for one of its descriptors: 3 (socket)"));
+		assert_true(check_wait("for one of its descriptors: 3 (socket)"));
 	}
 	simulate_with("sockets; epoll_pwait2 0; quit 0", SYS_epoll_pwait2, TABLE_WITHOUT_THE_ROW);
 	assert_false(check_wait("in a system call that seldom waits (number 441)"));
@@ -122,7 +130,11 @@ static void its_row_names_epoll_pwait2(void **state G_GNUC_UNUSED)
 
 static void its_row_gives_epoll_pwait2_its_timeout(void **state G_GNUC_UNUSED)
 {
-	check_timeout(WITH_TIMEOUT("sockets; epoll_pwait2") "; clock; quit 0", SYS_epoll_pwait2);
+	const char *text = WITH_TIMEOUT("sockets; epoll_pwait2") "; clock; quit 0";
+
+	check_timeout(text, SYS_epoll_pwait2);
+	simulate_with(text, SYS_epoll_pwait2, TABLE_WITHOUT_THE_ROW);
+	assert_int_equal(time_waited(), 0);
 }
 
 int test_rows(void)
@@ -130,7 +142,7 @@ int test_rows(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(its_row_names_recvmmsg_and_makes_it_a_deadlock),
 		cmocka_unit_test(its_row_gives_recvmmsg_the_timeout_of_its_socket),
-		cmocka_unit_test(its_row_names_epoll_pwait2),
+		cmocka_unit_test(its_row_names_epoll_pwait2_and_makes_it_a_deadlock),
 		cmocka_unit_test(its_row_gives_epoll_pwait2_its_timeout),
 	};
 

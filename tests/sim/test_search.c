@@ -211,7 +211,7 @@ static void check_search(const struct bug *bug, struct settings settings)
 	*strchrnul(replayed.text, '\n') = '\0';
 	assert_ends(replayed, bug->ending);
 	assert_int_equal(trace_preemptions(simulation.trace), bug->preemptions);
-	assert_int_equal(trace_count(simulation.trace, ENTRY_TIMEOUT), bug->timeouts);
+	assert_int_equal(trace_count(simulation.trace, TRACE_TIMEOUT), bug->timeouts);
 	assert_int_equal(findings.preemptions, bug->preemptions);
 	assert_int_equal(findings.timeouts, bug->timeouts);
 }

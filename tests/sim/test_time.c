@@ -11,17 +11,21 @@ struct tally {
 	unsigned int due, jumps;
 };
 
-static void check_reading(const struct entry *reading, int64_t *latest)
+static void check_reading(const struct trace_entry *reading, int64_t *latest)
 {
 	assert_int_equal(reading->value, UPTIME + reading->time + COST_OF_A_READING);
 	assert_true(reading->value > *latest);
 	*latest = reading->value;
 }
 
-static void check_timeout(const struct entry *timeout, struct tally *tally)
+static void check_timeout(const struct trace_entry *timeout, unsigned int format,
+			  struct tally *tally)
 {
+	/* In format 2, the instructions since the wait began have not moved the clock yet. */
+	int64_t owed = format == 1 ? 0 : (int64_t)(timeout->instructions - timeout->since);
+
 	assert_int_equal(timeout->value, timeout->earliest);
-	if (timeout->value <= timeout->time) {
+	if (timeout->value <= timeout->time + owed) {
 		tally->due++;
 		return;
 	}
@@ -31,16 +35,16 @@ static void check_timeout(const struct entry *timeout, struct tally *tally)
 }
 
 /* For a run whose timeouts no line has chosen. */
-static void check_trace(struct tally *tally)
+static void check_trace(unsigned int format, struct tally *tally)
 {
 	int64_t latest = 0;
 
 	trace_for_each(entry, simulation.trace) {
-		if (entry->kind == ENTRY_READING)
+		if (entry->kind == TRACE_READING)
 			check_reading(entry, &latest);
-		else if (entry->kind == ENTRY_TIMEOUT)
-			check_timeout(entry, tally);
-		else if (entry->kind == ENTRY_RUN)
+		else if (entry->kind == TRACE_TIMEOUT)
+			check_timeout(entry, format, tally);
+		else if (entry->kind == TRACE_RUN)
 			assert_true(entry->time < entry->earliest);
 	}
 	assert_true(latest);
@@ -53,9 +57,9 @@ static void timeouts_fire_in_deadline_order_and_neither_early_nor_late(void **st
 	for (unsigned int seed = 0; seed < PROGRAMS; seed++) {
 		simulate_random(seed);
 		assert_ends(record(seed, 1 + seed % 8), "exit 0");
-		check_trace(&tally);
+		check_trace(2, &tally);
 		assert_ends(play(""), "exit 0");
-		check_trace(&tally);
+		check_trace(1, &tally);
 	}
 	assert_true(tally.due > PROGRAMS && tally.jumps > PROGRAMS);
 }
@@ -67,7 +71,7 @@ static void sleepers_wake_by_deadline_and_not_by_length(void **state G_GNUC_UNUS
 		 "twice: sleep 5000; sleep 3000; exit\n"
 		 "until: wait_until q 7000; assert ETIMEDOUT; exit");
 	assert_ends(play(""), "exit 0");
-	assert_threads(ENTRY_TIMEOUT, "3 4 3 2");
+	assert_threads(TRACE_TIMEOUT, "3 4 3 2");
 }
 
 /* The sleep begins at 1 ns and ends at 501 ns, which T1 is 499 instructions short of by then. */
@@ -93,7 +97,7 @@ static void a_wait_that_is_woken_does_not_time_out(void **state G_GNUC_UNUSED)
 	simulate("spawn waker; wait q 5000; assert 0; join 2; quit 0\n"
 		 "waker: wake q 1; sleep 9000; exit");
 	assert_ends(play(""), "exit 0");
-	assert_threads(ENTRY_TIMEOUT, "2");
+	assert_threads(TRACE_TIMEOUT, "2");
 }
 
 int test_time(void)

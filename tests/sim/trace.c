@@ -9,16 +9,16 @@ char *trace_text(const GArray *trace)
 
 	trace_for_each(entry, trace) {
 		g_string_append_printf(text, "%sT%u", text->len ? " " : "", entry->thread);
-		if (entry->kind == ENTRY_TIMEOUT)
+		if (entry->kind == TRACE_TIMEOUT)
 			g_string_append_c(text, '!');
 		else
 			g_string_append_printf(text, "%c%" PRId64,
-					       entry->kind == ENTRY_RUN ? ':' : '=', entry->value);
+					       entry->kind == TRACE_RUN ? ':' : '=', entry->value);
 	}
 	return g_string_free(text, false);
 }
 
-char *trace_threads(const GArray *trace, enum entry_kind kind)
+char *trace_threads(const GArray *trace, enum trace_kind kind)
 {
 	GString *text = g_string_new(NULL);
 
@@ -29,7 +29,7 @@ char *trace_threads(const GArray *trace, enum entry_kind kind)
 	return g_string_free(text, false);
 }
 
-unsigned int trace_count(const GArray *trace, enum entry_kind kind)
+unsigned int trace_count(const GArray *trace, enum trace_kind kind)
 {
 	unsigned int count = 0;
 
@@ -40,11 +40,11 @@ unsigned int trace_count(const GArray *trace, enum entry_kind kind)
 
 unsigned int trace_preemptions(const GArray *trace)
 {
-	const struct entry *last = NULL;
+	const struct trace_entry *last = NULL;
 	unsigned int count = 0;
 
 	trace_for_each(entry, trace) {
-		if (entry->kind != ENTRY_RUN)
+		if (entry->kind != TRACE_RUN)
 			continue;
 		count += last && last->is_cut && last->thread != entry->thread;
 		last = entry;
