@@ -84,7 +84,7 @@ const struct mishap common_mishaps[] = {
 	{ program_is_not_executable, ERROR_CANNOT_RUN, "Permission denied" },
 	{ program_has_another_format, ERROR_CANNOT_RUN, "not a program for this machine" },
 	{ schedule_is_missing, ERROR_FAILED, "No such file" },
-	{ schedule_cannot_be_saved, ERROR_FAILED, "inputs to 'missing/file.inputs': No such file" },
+	{ schedule_cannot_be_saved, ERROR_FAILED, "cannot write the schedule" },
 	{ schedule_is_malformed, ERROR_FAILED, "walk" },
 	{ program_was_rebuilt, ERROR_DIVERGED, "has been rebuilt" },
 	{ thread_is_missing, ERROR_DIVERGED, "no such thread" },
