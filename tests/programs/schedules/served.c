@@ -101,7 +101,7 @@ static void ticking(void)
 	}
 }
 
-static char lock_path[] = "/tmp/served.XXXXXX";
+static char lock_path[32];
 
 static void *take_lock(void *unused)
 {
@@ -114,6 +114,7 @@ static void *take_lock(void *unused)
 
 static void file_lock(void)
 {
+	strcpy(lock_path, "/tmp/served.XXXXXX");
 	require(!flock(mkstemp(lock_path), LOCK_EX));
 	pthread_join(start(take_lock, 0), NULL);
 }
