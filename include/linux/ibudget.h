@@ -259,7 +259,8 @@ enum ibudget_event_type {
 /*
  * The @args of IBUDGET_EVENT_SIGNAL, which has no ids, count or registers. These events come just
  * ahead of IBUDGET_EVENT_QUIET. At most IBUDGET_MAX_SIGNALS wait to be read, half of them kept for
- * signals from outside, and any more are dropped.
+ * signals from outside, and any more are dropped. So is one whose thread has hidden itself by the
+ * time that it is read. One whose thread has been released by then has no value.
  */
 #define IBUDGET_SIGNAL_SENDER 0 /* its number, or 0 for the outside */
 #define IBUDGET_SIGNAL_TO_THREAD 1 /* 1, or 0 if any thread of the process may take it */

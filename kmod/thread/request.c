@@ -390,12 +390,32 @@ int ibudget_request_is_shared(struct ibudget_thread *t, const struct ibudget_obj
 	return shared;
 }
 
+/* The sender's probe cannot take task_lock(), and so cannot tell that the thread is hidden. */
+static bool screen_signal(struct ibudget_session *s, struct ibudget_event *event)
+{
+	struct ibudget_thread *t = ibudget_thread_get_by_number(s, event->thread);
+	bool allowed;
+
+	/* It may have been released because it was hidden. */
+	if (!t) {
+		event->args[IBUDGET_SIGNAL_VALUE] = 0;
+		return true;
+	}
+	allowed = ibudget_thread_is_owners(t);
+	ibudget_thread_put(t);
+	return allowed;
+}
+
 /* Returns false if the queue is empty. */
 bool ibudget_request_event(struct ibudget_session *s, struct ibudget_event *event)
 {
 	refcount_t *refs;
-	bool taken = ibudget_queue_take(&s->queue, event, &refs);
+	bool taken;
 
+	/* A signal's event comes with no reference. */
+	do {
+		taken = ibudget_queue_take(&s->queue, event, &refs);
+	} while (taken && event->type == IBUDGET_EVENT_SIGNAL && !screen_signal(s, event));
 	if (refs)
 		ibudget_thread_put(container_of(refs, struct ibudget_thread, refs));
 	return taken;
