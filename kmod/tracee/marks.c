@@ -112,8 +112,7 @@ static void unmark_page(struct task_struct *task, u64 exec_id, const struct copi
 
 			if (now[i] == IBUDGET_MARKED_BYTE && original[i] == IBUDGET_UNMARKED_BYTE &&
 			    ibudget_arch_takes_mark(address, original[i + 1]))
-				ibudget_memory_poke(task, exec_id, address, &original[i], 1,
-						    FOLL_FORCE);
+				ibudget_memory_poke(task, exec_id, address, &original[i], 1);
 		}
 	}
 }

@@ -60,14 +60,14 @@ void ibudget_memory_exec(struct ibudget_memory *memory, const struct linux_binpr
 }
 
 void ibudget_memory_poke(struct task_struct *task, u64 exec_id, unsigned long address, void *bytes,
-			 int size, unsigned int flags)
+			 int size)
 {
 	struct rw_semaphore *lock = &task->signal->exec_update_lock;
 
 	if (down_read_killable(lock))
 		return;
 	if (task->self_exec_id == exec_id)
-		access_process_vm(task, address, bytes, size, flags | FOLL_WRITE);
+		access_process_vm(task, address, bytes, size, FOLL_FORCE | FOLL_WRITE);
 	up_read(lock);
 }
 
@@ -81,15 +81,37 @@ void ibudget_memory_inherit_parting(struct ibudget_memory *memory,
 	memory->exec_id = memory->kick->task->self_exec_id;
 }
 
+/* Only to a page: access_process_vm() would go on to a device's ->access(). */
+static void store_word(struct mm_struct *mm, unsigned long address, u32 value)
+{
+	struct page *page;
+
+	if (mmap_read_lock_killable(mm))
+		return;
+	if (vma_lookup(mm, address) &&
+	    ibudget_pin_remote_page(mm, address, FOLL_WRITE, &page, NULL) == 1) {
+		memcpy_to_page(page, offset_in_page(address), (char *)&value, sizeof(value));
+		unpin_user_pages_dirty_lock(&page, 1, true);
+	}
+	mmap_read_unlock(mm);
+}
+
 void ibudget_memory_part(struct ibudget_memory *memory)
 {
 	/* Ahead of the address, which an execve drops before it renews this. */
 	u64 exec_id = smp_load_acquire(&memory->exec_id);
 	unsigned long address = READ_ONCE(memory->parting_address);
+	struct task_struct *task = memory->kick->task;
+	struct mm_struct *mm;
 
-	if (address)
-		ibudget_memory_poke(memory->kick->task, exec_id, address, &memory->parting_value,
-				    sizeof(memory->parting_value), 0);
+	if (!address || down_read_killable(&task->signal->exec_update_lock))
+		return;
+	mm = task->self_exec_id == exec_id ? get_task_mm(task) : NULL;
+	if (mm) {
+		store_word(mm, untagged_addr(address), memory->parting_value);
+		mmput(mm);
+	}
+	up_read(&task->signal->exec_update_lock);
 }
 
 /* The key that all memory starts with can be closed too, by a register of the thread's. */

@@ -44,9 +44,9 @@ void ibudget_memory_note_keys(struct ibudget_memory *memory);
 /* In the thread as it waits in a hold, with no lock. */
 void ibudget_memory_run_transfer(struct ibudget_memory *memory);
 
-/* Sleeps. Writes with the FOLL_* @flags, unless @task has left the program that has @exec_id. */
+/* Sleeps. Writes to code, unless @task has left the program that has @exec_id. */
 void ibudget_memory_poke(struct task_struct *task, u64 exec_id, unsigned long address, void *bytes,
-			 int size, unsigned int flags);
+			 int size);
 /* Before the thread is published, in its creator. */
 void ibudget_memory_inherit_parting(struct ibudget_memory *memory,
 				    const struct ibudget_memory *creator);
