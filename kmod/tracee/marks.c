@@ -3,6 +3,7 @@
 #include <linux/file.h>
 #include <linux/highmem.h>
 #include <linux/sched/mm.h>
+#include <linux/uio.h>
 #include <linux/userfaultfd_k.h>
 
 #include "arch/arch.h"
@@ -94,19 +95,32 @@ static bool find_copied_page(struct task_struct *task, struct mm_struct *mm,
 	return found;
 }
 
+/* Through the page cache, as the mapping does: O_DIRECT would refuse a read that is not aligned. */
+static ssize_t read_cached(struct file *file, void *bytes, size_t size, loff_t offset)
+{
+	struct kvec vector = { bytes, size };
+	struct iov_iter iter;
+	struct kiocb request;
+
+	init_sync_kiocb(&request, file);
+	request.ki_flags &= ~IOCB_DIRECT;
+	request.ki_pos = offset;
+	iov_iter_kvec(&iter, READ, &vector, 1, size);
+	return vfs_iocb_iter_read(file, &request, &iter);
+}
+
 /* The file is read in small pieces, since no allocation may keep a mark from going. */
 static void unmark_page(struct task_struct *task, u64 exec_id, const struct copied_page *copy)
 {
 	u8 now[64], original[sizeof(now) + IBUDGET_MARK_CONTEXT - 1];
 
 	for (size_t start = 0; start < PAGE_SIZE; start += sizeof(now)) {
-		loff_t offset = copy->offset + start;
 		ssize_t size;
 
 		memcpy_from_page(now, copy->page, start, sizeof(now));
 		if (!memchr(now, IBUDGET_MARKED_BYTE, sizeof(now)))
 			continue;
-		size = kernel_read(copy->file, original, sizeof(original), &offset);
+		size = read_cached(copy->file, original, sizeof(original), copy->offset + start);
 		for (ssize_t i = 0; i + IBUDGET_MARK_CONTEXT <= size; i++) {
 			unsigned long address = copy->address + start + i;
 
