@@ -215,7 +215,7 @@ CASE(rules_of_the_old_size_have_none_behind)
 
 CASE(unknown_rules_and_the_retired_flag_are_refused)
 {
-	hold_behind(SYS_getppid, IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS - 1, 31));
+	hold_behind(SYS_getppid, IBUDGET_RULE_IF_IN(IBUDGET_NR_ARGS - 1, IBUDGET_NR_SETS - 1));
 	rules.behind[SYS_getppid]++;
 	CHECK_EQ(ibudget_intercept(handle, &rules), -EINVAL);
 	rules.rules[SYS_getppid] = rules.behind[SYS_getppid];
