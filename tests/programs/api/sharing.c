@@ -96,3 +96,35 @@ CASE(only_pipes_and_shared_mappings_are_asked_about)
 	cancel(child.thread);
 	finish_work(child.pid);
 }
+
+static int borrow(pid_t tid, int fd)
+{
+	struct ibudget_object object = { sizeof(object), 0, tid, fd, 0 };
+
+	return ibudget_borrow(handle, &object);
+}
+
+static void grant_memory(void)
+{
+	CHECK(ibudget_arm(handle, REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_MEMORY)) > 0);
+}
+
+CASE(a_descriptor_is_borrowed_only_with_the_grant)
+{
+	int fd = SYS(memfd_create("lent", 0)), copy;
+	struct subject plain = spawn_held(sled);
+	pid_t pid = spawn(grant_memory);
+
+	expect_event(IBUDGET_EVENT_EXPIRED);
+	SYS(lseek(fd, PAGE, SEEK_SET));
+	close(fd);
+	CHECK_EQ(borrow(plain.pid, fd), -EACCES);
+	CHECK_EQ(borrow(pid, 1 << 30), -EBADF);
+	CHECK_EQ(borrow(getpid(), 0), -ESRCH);
+	copy = borrow(pid, fd);
+	CHECK_EQ(lseek(copy, 0, SEEK_CUR), PAGE);
+	CHECK_EQ(fcntl(copy, F_GETFD), FD_CLOEXEC);
+	ibudget_close(handle);
+	expect_status(pid, 0);
+	expect_status(plain.pid, 0);
+}

@@ -4,9 +4,11 @@
  *
  * BUILD: -libudget -Wl,-z,now
  */
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 
 #include "turns.h"
 
@@ -376,6 +378,103 @@ CASE(the_wait_in_vfork_is_a_block)
 
 	CHECK_EQ(turn(1), IBUDGET_EVENT_BLOCKED);
 	CHECK_EQ(turn(2), IBUDGET_EVENT_EXITED);
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_WOKEN);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_EXITED);
+	expect_status(pid, 0);
+}
+
+CASE(quiet_comes_once_more_when_asked_for)
+{
+	pid_t pid = start(work);
+
+	expect_no_event();
+	CHECK_EQ(ibudget_control(handle, 1, IBUDGET_C_SETTLE), -EINVAL);
+	CHECK_EQ(ibudget_control(handle, 0, IBUDGET_C_SETTLE), 0);
+	expect_event(IBUDGET_EVENT_QUIET);
+	expect_no_event();
+	cancel(1);
+	finish_work(pid);
+}
+
+static void close_three(void)
+{
+	close(100);
+	close(101);
+	close(101 + IBUDGET_SET_BITS);
+}
+
+CASE(a_set_chooses_the_calls_and_a_request_holds_behind_one)
+{
+	struct ibudget_request request =
+		*REQUEST(.flags = TURNS, .thread = 1, .count = IBUDGET_UNLIMITED);
+	pid_t pid;
+
+	intercept(SYS_close, IBUDGET_RULE_IF_IN(0, 1));
+	pid = start(close_three);
+	request.sets[0][100 / 64] = 1ULL << 100 % 64;
+	request.sets[1][101 / 64] = 1ULL << 101 % 64;
+	rearm(&request);
+	await_quiet();
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_SYSCALL);
+	CHECK_EQ(latest[1].args[0], 101);
+
+	request.flags |= IBUDGET_F_BEHIND;
+	request.call = IBUDGET_CALL_RUN;
+	rearm(&request);
+	await_quiet();
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_RETURNED);
+	CHECK_EQ((long)latest[1].regs[RESULT_INDEX], -EBADF);
+
+	request.flags = TURNS;
+	request.call = IBUDGET_CALL_ASK;
+	rearm(&request);
+	await_quiet();
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_SYSCALL);
+	CHECK_EQ(latest[1].args[0], 101 + IBUDGET_SET_BITS);
+	CHECK_EQ(decide(1, IBUDGET_CALL_RUN, 0), IBUDGET_EVENT_EXITED);
+	expect_status(pid, 0);
+}
+
+static int sockets[2];
+
+/* It has the pipe's mutex for as long as it waits for the socket. */
+static void lock_the_pipe(void)
+{
+	CHECK_EQ(splice(sockets[0], NULL, channel[1], NULL, 1, 0), 1);
+}
+
+static bool is_in_splice(pid_t pid)
+{
+	char path[64], text[16] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", pid);
+	fd = SYS(open(path, O_RDONLY));
+	SYS(read(fd, text, sizeof(text) - 1));
+	close(fd);
+	return strtol(text, NULL, 10) == SYS_splice;
+}
+
+CASE(a_sleep_for_a_lock_of_the_kernel_can_be_a_block)
+{
+	pid_t locker, pid;
+
+	SYS(pipe(channel));
+	SYS(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets));
+	locker = spawn(lock_the_pipe);
+	while (!is_in_splice(locker))
+		usleep(1000);
+	pid = start(write_byte);
+	/* It may sleep for a page of its code first. */
+	while (latest[1].type != IBUDGET_EVENT_BLOCKED || latest[1].detail != SYS_write) {
+		if (latest[1].flags & IBUDGET_E_HELD)
+			rearm(REQUEST(.flags = TURNS | IBUDGET_F_REST_ASLEEP, .thread = 1,
+				      .count = IBUDGET_UNLIMITED));
+		await_quiet();
+	}
+	SYS(write(sockets[1], "", 1));
+	expect_status(locker, 0);
+	await_quiet();
 	CHECK_EQ(latest[1].type, IBUDGET_EVENT_WOKEN);
 	CHECK_EQ(turn(1), IBUDGET_EVENT_EXITED);
 	expect_status(pid, 0);
