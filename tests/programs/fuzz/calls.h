@@ -100,6 +100,9 @@ static inline uint32_t some_flags(uint32_t extra)
 	flags |= one_in(2) ? IBUDGET_F_HOLD_AT_EXEC : 0;
 	flags |= one_in(8) ? IBUDGET_F_TOTAL : 0;
 	flags |= one_in(4) ? IBUDGET_F_PER_CPU : 0;
+	flags |= one_in(2) ? IBUDGET_F_SIGNALS : 0;
+	flags |= one_in(4) ? IBUDGET_F_HALTS : 0;
+	flags |= one_in(4) ? IBUDGET_F_REST_ASLEEP : 0;
 	flags |= one_in(8) ? extra : 0;
 	return one_in(32) ? IBUDGET_F_QUIET : flags;
 }
@@ -137,6 +140,8 @@ static inline int send_request(int fd, unsigned long command, struct ibudget_req
 		add_points(request);
 	if (one_in(6))
 		add_calibration(&request->calibration);
+	for (int set = 0; set < IBUDGET_NR_SETS; set++)
+		memset(request->sets[set], (int)below(256), sizeof(request->sets[set]));
 	if (request->engine == IBUDGET_ENGINE_STEP && one_in(2))
 		request->flags |= IBUDGET_F_LOG;
 	/* The C library aborts at a result that the kernel could not have given. */
@@ -181,6 +186,8 @@ static inline void call_rearm(int fd, unsigned int thread, enum ibudget_call dec
 					   .result = one_in(2) ? 0 : -EINTR,
 					   .substitute = some_substitute() };
 
+	request.flags |= one_in(4) ? IBUDGET_F_BEHIND : 0;
+	request.flags |= one_in(4) ? IBUDGET_F_RESTART : 0;
 	if (send_request(fd, IBUDGET_REARM, &request) < 0 && errno == ESRCH)
 		forget_thread(thread);
 }
@@ -202,17 +209,29 @@ static inline void call_query(int fd, unsigned long command, unsigned int thread
 
 static inline void call_control(int fd, unsigned int thread, unsigned int command)
 {
-	struct ibudget_control control = { sizeof(control), thread, command, 0 };
+	struct ibudget_control control = { sizeof(control), thread, command, one_in(64) };
 
-	call(fd, IBUDGET_CONTROL, maybe_damage(&control, sizeof(control), sizeof(control)));
+	/* A damaged command could be a signal that kills. */
+	call(fd, IBUDGET_CONTROL,
+	     maybe_damage(&control, sizeof(control), offsetof(struct ibudget_control, command)));
+}
+
+/* The owner may have armed itself, so only signals that do no harm, and numbers that name none. */
+static inline void call_signal(int fd, unsigned int thread)
+{
+	static const unsigned int numbers[] = { SIGUSR1, SIGUSR1, SIGWINCH, SIGCONT, 0, NSIG };
+
+	call_control(fd, thread, IBUDGET_C_SIGNAL(PICK(numbers)));
 }
 
 static inline uint8_t some_rule(void)
 {
+	if (one_in(8))
+		return IBUDGET_RULE_IF_IN(below(IBUDGET_NR_ARGS), below(IBUDGET_NR_SETS));
 	if (one_in(2))
 		return below(2);
 	return below(one_in(2) ? IBUDGET_RULE_IF_BIT(0, 0) :
-				 IBUDGET_RULE_IF_BIT(IBUDGET_NR_ARGS, 8));
+				 IBUDGET_RULE_IF_IN(IBUDGET_NR_ARGS, 8));
 }
 
 /* In front of only such calls as a victim can do without: the owner may answer them. */
@@ -265,6 +284,18 @@ static inline void call_is_shared(int fd, pid_t tid)
 
 	CHECK(call(fd, IBUDGET_IS_SHARED, maybe_damage(&object, sizeof(object), sizeof(object))) <=
 	      1);
+}
+
+static inline void call_borrow(int fd, pid_t tid)
+{
+	struct ibudget_object object = { sizeof(object), 0, tid, (int)below(8) - 2, 0 };
+	int copy = call(fd, IBUDGET_BORROW,
+			maybe_damage(&object, sizeof(object), offsetof(struct ibudget_object, fd)));
+
+	if (copy < 0)
+		return;
+	CHECK_EQ(fcntl(copy, F_GETFD), FD_CLOEXEC);
+	close(copy);
 }
 
 /* Of these places only the first can take a mark. */
@@ -413,7 +444,7 @@ static inline bool call_read(int fd)
 
 static inline void call_anything(int fd)
 {
-	unsigned long choice = below(119);
+	unsigned long choice = below(125);
 
 	if (choice < 35)
 		call_read(fd);
@@ -445,6 +476,12 @@ static inline void call_anything(int fd)
 		call_parting(fd, some_thread());
 	else if (choice < 117)
 		call_set_regs(fd, some_thread());
+	else if (choice < 120)
+		call_borrow(fd, PICK(arena->victim));
+	else if (choice < 122)
+		call_signal(fd, some_thread());
+	else if (choice < 123)
+		call_control(fd, one_in(8) ? some_thread() : 0, IBUDGET_C_SETTLE);
 	else
 		call_mmap(fd);
 }
