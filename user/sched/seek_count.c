@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a position by an exact count of instructions. */
+#include "sched/landmark.h"
 #include "sched/position.h"
 #include "symbols/names.h"
 
@@ -23,6 +24,20 @@ static bool ends_at_a_call(const struct position *position)
 	return position->turn.landmark.finish > FINISH_EXITED;
 }
 
+/* With a count that is not exact, it is the first wake-up in the error window that looks right. */
+static enum progress check_wake_up(const struct position *position, uint64_t error)
+{
+	const struct thread *thread = position->thread;
+	uint64_t ran = position_ran(position);
+
+	return ran && plus(ran, error) >= position->turn.count &&
+			       thread->event.type == IBUDGET_EVENT_WOKE &&
+			       landmark_has_registers_of(&position->turn.landmark, thread) &&
+			       check_landmark(position) == PROGRESS_AT_LANDMARK ?
+		       PROGRESS_AT_LANDMARK :
+		       PROGRESS_ON_THE_WAY;
+}
+
 static enum progress check(struct position *position)
 {
 	const struct landmark *landmark = &position->turn.landmark;
@@ -32,6 +47,9 @@ static enum progress check(struct position *position)
 
 	if (ran > plus(count, error))
 		return PROGRESS_LATE;
+	if (state == THREAD_RUNNABLE && landmark->finish == FINISH_WOKE && landmark->place &&
+	    (error || landmark->error))
+		return check_wake_up(position, plus(error, landmark->error));
 	if (state == THREAD_RUNNABLE)
 		return (landmark->finish && !ends_at_a_call(position)) || ran < count ?
 			       PROGRESS_ON_THE_WAY :
