@@ -269,8 +269,8 @@ enum ibudget_event_type {
 #define IBUDGET_MAX_SIGNALS 32
 
 /*
- * Each read() returns one event, whose size is the length asked for. None is ever dropped,
- * except that re-arming or cancelling a thread withdraws an unread report of its hold, that
+ * Each read() returns one event, whose size is the length asked for. Only a signal's is ever
+ * dropped, except that re-arming or cancelling a thread withdraws an unread report of its hold, that
  * IBUDGET_EVENT_BLOCKED and IBUDGET_EVENT_QUIET give way to what makes them untrue, and that an
  * unread IBUDGET_EVENT_MISSED gives way to the next.
  */

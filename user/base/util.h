@@ -26,10 +26,15 @@
 	     item && item < (type *)(array)->data + (array)->len; item++)
 /* For a GHashTable. Both are void pointers. */
 #define table_for_each(key, value, table)                                                          \
-	for (GHashTableIter _at, *_once = (g_hash_table_iter_init(&_at, table), &_at); _once;      \
-	     _once = NULL)                                                                         \
-		for (void *key, *value; g_hash_table_iter_next(&_at, &key, &value);)
+	for (void *key, *value, *_at = table_begin(&(GHashTableIter){ 0 }, table);                 \
+	     g_hash_table_iter_next(_at, &key, &value);)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline GHashTableIter *table_begin(GHashTableIter *at, GHashTable *table)
+{
+	g_hash_table_iter_init(at, table);
+	return at;
+}
 
 static inline void *array_reach(GArray *array, size_t index, size_t size)
 {

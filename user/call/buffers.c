@@ -52,8 +52,8 @@ static void add_vector(const struct call *call, GArray *spans, uint64_t address,
 	}
 }
 
-#define FIELD(address, type, member)                                                               \
-	(address) + offsetof(type, member), sizeof(((type *)NULL)->member)
+#define add_field(spans, address, type, member, number)                                            \
+	add_whole(spans, (address) + offsetof(type, member), sizeof(((type *)NULL)->member), number)
 
 static void add_message(const struct call *call, GArray *spans, uint64_t address,
 			unsigned int number)
@@ -65,15 +65,15 @@ static void add_message(const struct call *call, GArray *spans, uint64_t address
 	struct msghdr message;
 
 	if (number)
-		add_whole(spans, FIELD(address, struct mmsghdr, msg_len), number);
+		add_field(spans, address, struct mmsghdr, msg_len, number);
 	if ((number && !receives) || !call_take(call, address, &message, sizeof(message)))
 		return;
 	add_vector(call, spans, (uintptr_t)message.msg_iov, message.msg_iovlen, like);
 	if (!receives)
 		return;
-	add_whole(spans, FIELD(address, struct msghdr, msg_namelen), number);
-	add_whole(spans, FIELD(address, struct msghdr, msg_controllen), number);
-	add_whole(spans, FIELD(address, struct msghdr, msg_flags), number);
+	add_field(spans, address, struct msghdr, msg_namelen, number);
+	add_field(spans, address, struct msghdr, msg_controllen, number);
+	add_field(spans, address, struct msghdr, msg_flags, number);
 	add_whole(spans, (uintptr_t)message.msg_name,
 		  MIN(message.msg_namelen, sizeof(struct sockaddr_storage)), number);
 	add_whole(spans, (uintptr_t)message.msg_control,
@@ -117,7 +117,7 @@ static void add_command(const struct call *call, GArray *spans, uint64_t address
 	if (call->syscall->effect != EFFECT_IOCTL || (unsigned int)call->args[1] != SIOCGIFCONF) {
 		add_whole(spans, address, size_of_command(call), 0);
 	} else if (call_take(call, address, &list, sizeof(list))) {
-		add_whole(spans, FIELD(address, struct ifconf, ifc_len), 0);
+		add_field(spans, address, struct ifconf, ifc_len, 0);
 		add_whole(spans, (uintptr_t)list.ifc_buf, MAX(list.ifc_len, 0), 0);
 	}
 }

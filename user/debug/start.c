@@ -120,7 +120,7 @@ int debug_start(const struct schedule *plan, const char *path, const struct targ
 	return run_gdb(spec, signals, error);
 }
 
-bool debug_print_program(const char *path, GError **error)
+bool debug_print_program(const char *path, FILE *file, GError **error)
 {
 	struct schedule schedule __cleanup(schedule_free) = schedule_new();
 	struct target_spec spec = { 0 };
@@ -130,8 +130,8 @@ bool debug_print_program(const char *path, GError **error)
 		program = launch_find(&spec, error);
 	if (!program)
 		return false;
-	printf("%d %s%c", spec.first_pid, program, '\0');
-	print_start(&schedule, &spec, spec.environment, stdout);
+	fprintf(file, "%d %s%c", spec.first_pid, program, '\0');
+	print_start(&schedule, &spec, spec.environment, file);
 	return true;
 }
 

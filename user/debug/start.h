@@ -13,7 +13,7 @@ char *debug_script(GError **error);
  * Prints the first id of the schedule at @path, a space, the file that it runs, a NUL, and a schedule
  * with no turns that starts the same program from wherever it is kept.
  */
-bool debug_print_program(const char *path, GError **error);
+bool debug_print_program(const char *path, FILE *file, GError **error);
 
 /*
  * Runs gdb, with the program of @spec held at the start of @plan, which is from @path. Unless the

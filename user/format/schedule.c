@@ -76,6 +76,7 @@ char *signal_name(int number)
 char *ending_describe(struct ending ending)
 {
 	g_autofree char *name = signal_name(ending.number);
+
 	if (ending.kind == ENDING_DEADLOCK)
 		return g_strdup("deadlock");
 	if (ending.kind == ENDING_HANG)

@@ -56,8 +56,9 @@ static bool has_control_data(const struct call *call)
 
 static bool may_be_local(const struct thread *thread, int fd)
 {
-	int socket __cleanup(descriptor_close) = memory_borrow(&thread->memory, fd);
 	int domain = AF_UNIX;
+
+	__cleanup(descriptor_close) int socket = memory_borrow(&thread->memory, fd);
 
 	return !getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){ sizeof(domain) }) ?
 		       domain == AF_UNIX :

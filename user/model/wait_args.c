@@ -81,8 +81,7 @@ static GArray *list_descriptors(const struct words *words, const struct call *ca
 		return polled_by_call(call, is_partial);
 	*is_partial = false;
 	fds = array_new(int);
-	table_for_each(key, same, set->members)
-	{
+	table_for_each(key, same, set->members) {
 		int fd = GPOINTER_TO_INT(key) - 1;
 
 		descriptor_look(&member, call->thread->event.tid, fd);

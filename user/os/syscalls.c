@@ -19,7 +19,8 @@
 #endif
 
 /* clang-format off */
-#define ROW(call, ...) [SYS_##call] = { .name = #call, __VA_ARGS__ }
+#define ROW(call, ...) \
+	[SYS_##call] = { .name = #call, __VA_ARGS__ }
 #define WAITS(kind) .wait = WAIT_##kind
 #define FOR(words) .object = words
 #define TIMEOUT(kind, arg, error) .timeout = { TIMEOUT_##kind, arg, error }
@@ -37,9 +38,9 @@
 #define POLLED STORES({ EXTENT_ARRAY, 0, sizeof(struct pollfd) })
 #define PATH(how, arg) .paths = { { TOUCH_##how, arg } }
 #define MOVES(from, to) .paths = { { TOUCH_CHANGE, from }, { TOUCH_REPLACE, to } }
-#define RECEIVES TIMEOUT(RECEIVE, 0, EAGAIN), IS(FAILS_AT_STOP), USES(READ)
-#define SENDS(how) TIMEOUT(SEND, 0, EAGAIN), IS(FAILS_AT_STOP), USES(how)
-#define LOOKS_UP(how, arg) WAITS(FILE_SYSTEM), PATH(how, arg)
+#define RECEIVES .use = USE_READ, TIMEOUT(RECEIVE, 0, EAGAIN), IS(FAILS_AT_STOP)
+#define SENDS(how) .use = USE_##how, TIMEOUT(SEND, 0, EAGAIN), IS(FAILS_AT_STOP)
+#define LOOKS_UP(how, arg) .wait = WAIT_FILE_SYSTEM, PATH(how, arg)
 
 static const struct syscall table[] = {
 	/* Time */

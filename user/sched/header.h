@@ -20,7 +20,7 @@ bool header_to_spec(struct schedule *schedule, const char *path, struct target_s
 /* These two are for a program in front of its first instruction. */
 void header_add_machine(struct schedule *schedule, struct target *target);
 /*
-  * Sets the run's error if this is not the program that was recorded. Returns how the machine differs
+ * Sets the run's error if this is not the program that was recorded. Returns how the machine differs
  * from the one that it was recorded on, or NULL. The caller frees it.
  */
 char *header_check(const struct schedule *schedule, const char *path, struct target *target);

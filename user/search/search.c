@@ -227,7 +227,7 @@ static bool await_run(struct search *search, struct worker *worker)
 
 /*
  * A run that has failed after too long a delay is run again without. That takes its place if it
-  * fails too, or in run 1, where only work that was taken for a spin can have caused the delay.
+ * fails too, or in run 1, where only work that was taken for a spin can have caused the delay.
  * Going past the limit is no failure here, since that may be what a spin does without the delay.
  */
 static bool reconsider(struct search *search, struct worker **slot)

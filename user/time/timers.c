@@ -6,11 +6,13 @@
 #include "base/monotonic.h"
 #include "time/timers.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @item */
 #define timers_for_each(item, timers)                                                              \
 	for (struct timer **_at = (struct timer **)(timers)->all->pdata, *item;                    \
 	     _at && _at < (struct timer **)(timers)->all->pdata + (timers)->all->len &&            \
 	     (item = *_at);                                                                        \
 	     _at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void timers_open(struct timers *timers, struct vtime *vtime)
 {
@@ -63,8 +65,7 @@ void timers_note_creation(struct timers *timers, const struct call *call)
 
 static struct timer *find_own(const struct timers *timers, const struct thread *thread, int id)
 {
-	timers_for_each(timer, timers)
-	{
+	timers_for_each(timer, timers) {
 		if (timer->leader == thread->leader && timer->id == id)
 			return timer;
 	}
@@ -214,8 +215,7 @@ struct timer *timers_earliest(const struct timers *timers)
 {
 	struct timer *first = NULL;
 
-	timers_for_each(timer, timers)
-	{
+	timers_for_each(timer, timers) {
 		if (timer->clock.kind == VCLOCK_WALL && has_receiver(timers, timer) &&
 		    (!first || timer->deadline.at < first->deadline.at))
 			first = timer;
@@ -227,8 +227,7 @@ struct timer *timers_earliest_of_cpu(const struct timers *timers, uint64_t *left
 {
 	struct timer *first = NULL;
 
-	timers_for_each(timer, timers)
-	{
+	timers_for_each(timer, timers) {
 		uint64_t own;
 
 		if (timer->clock.kind == VCLOCK_WALL || !has_receiver(timers, timer))
@@ -250,8 +249,7 @@ struct timer *timers_find(const struct timers *timers, const struct thread *thre
 	unsigned int number = thread->event.thread;
 	struct timer *first = NULL;
 
-	timers_for_each(timer, timers)
-	{
+	timers_for_each(timer, timers) {
 		bool is_meant = signal ? timer->leader == thread->leader &&
 						 (!timer->target || timer->target == number) :
 					 timer->setter == number;

@@ -38,14 +38,16 @@ static void release(struct channels *channels, struct channel *channel)
 
 static void free_table(struct channels *channels, struct table *table)
 {
-	table_for_each(fd, channel, table->by_fd) release(channels, channel);
+	table_for_each(fd, channel, table->by_fd)
+		release(channels, channel);
 	g_hash_table_unref(table->by_fd);
 	g_free(table);
 }
 
 void channels_close(struct channels *channels)
 {
-	table_for_each(leader, table, channels->tables) free_table(channels, table);
+	table_for_each(leader, table, channels->tables)
+		free_table(channels, table);
 	array_for_each(struct parcel, parcel, channels->in_flight)
 		release(channels, parcel->channel);
 	g_hash_table_unref(channels->tables);
@@ -103,8 +105,7 @@ void channels_prune(struct channels *channels, const struct thread *thread)
 {
 	g_autoptr(GArray) closed = array_new(int);
 
-	table_for_each(key, channel, table_of(channels, thread)->by_fd)
-	{
+	table_for_each(key, channel, table_of(channels, thread)->by_fd) {
 		int fd = GPOINTER_TO_INT(key);
 
 		if (readlink(PROC_PATH(thread->event.tid, "fd/%d", fd), &(char){ 0 }, 1) < 0 &&
@@ -183,8 +184,7 @@ void channels_give_sets(struct channels *channels, const struct thread *thread,
 
 	if (table->changes != channels->changes) {
 		memset(table->sets, 0, sizeof(table->sets));
-		table_for_each(fd, channel, table->by_fd)
-		{
+		table_for_each(fd, channel, table->by_fd) {
 			unsigned int bit = GPOINTER_TO_UINT(fd) % IBUDGET_SET_BITS;
 
 			table->sets[SET_OF_CHANNELS][bit / 64] |= 1ULL << bit % 64;
@@ -205,8 +205,7 @@ static int borrow_from(const struct channels *channels, const struct bitset *thr
 		if (thread->leader == tried)
 			continue;
 		tried = thread->leader;
-		table_for_each(fd, channel, table_of(channels, thread)->by_fd)
-		{
+		table_for_each(fd, channel, table_of(channels, thread)->by_fd) {
 			if (channel == wanted)
 				return memory_borrow(&thread->memory, GPOINTER_TO_INT(fd));
 		}

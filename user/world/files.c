@@ -136,8 +136,7 @@ static void keep(struct files *files, const char *key, const char *path)
 
 void files_finish(struct files *files)
 {
-	table_for_each(key, file, files->by_path)
-	{
+	table_for_each(key, file, files->by_path) {
 		g_autofree char *path =
 			g_strconcat(*(char *)key == '/' ? "" : files->start, key, NULL);
 

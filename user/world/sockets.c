@@ -83,10 +83,10 @@ uint64_t sockets_timeout(const struct channels *channels, const struct call *cal
 
 void sockets_hand_back(const struct channels *channels)
 {
-	table_for_each(key, same, channels->all)
-	{
+	table_for_each(key, same, channels->all) {
 		const struct channel *socket = key;
-		int fd __cleanup(descriptor_close) = socket->timeouts[0] || socket->timeouts[1] ?
+
+		__cleanup(descriptor_close) int fd = socket->timeouts[0] || socket->timeouts[1] ?
 							     channel_borrow(channels, socket) :
 							     -1;
 
@@ -120,7 +120,7 @@ static bool is_this_machine(const union address *address)
 
 static uint16_t port_of(const struct channels *channels, struct channel *socket)
 {
-	int fd __cleanup(descriptor_close) = socket->port ? -1 : channel_borrow(channels, socket);
+	__cleanup(descriptor_close) int fd = socket->port ? -1 : channel_borrow(channels, socket);
 	union address address = { 0 };
 
 	if (fd >= 0 && !getsockname(fd, &address.any, &(socklen_t){ sizeof(address) }))
@@ -132,8 +132,7 @@ static uint16_t port_of(const struct channels *channels, struct channel *socket)
 static struct channel *find_receiver(const struct channels *channels, const struct channel *sender,
 				     uint16_t port)
 {
-	table_for_each(key, same, channels->all)
-	{
+	table_for_each(key, same, channels->all) {
 		struct channel *socket = key;
 
 		if (socket->kind == CHANNEL_SOCKET && socket->type == sender->type &&
@@ -186,7 +185,7 @@ void sockets_note_address(struct channels *channels, const struct call *call,
 
 bool sockets_is_pair(const struct thread *thread, const struct tree *tree, int fd)
 {
-	int socket __cleanup(descriptor_close) = memory_borrow(&thread->memory, fd);
+	__cleanup(descriptor_close) int socket = memory_borrow(&thread->memory, fd);
 	struct ucred peer;
 
 	return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) &&
@@ -196,7 +195,7 @@ bool sockets_is_pair(const struct thread *thread, const struct tree *tree, int f
 void sockets_note_accepted(struct channel *listener, struct channel *accepted,
 			   const struct thread *thread, int fd)
 {
-	int socket __cleanup(descriptor_close) =
+	__cleanup(descriptor_close) int socket =
 		listener->expected ? memory_borrow(&thread->memory, fd) : -1;
 	union address peer = { 0 };
 	bool is_expected =
@@ -222,7 +221,7 @@ bool sockets_may_delay(const struct channel *socket)
 
 bool sockets_push(const struct thread *thread, int fd)
 {
-	int socket __cleanup(descriptor_close) = memory_borrow(&thread->memory, fd);
+	__cleanup(descriptor_close) int socket = memory_borrow(&thread->memory, fd);
 	int unsent = 0;
 
 	if (ioctl(socket, SIOCOUTQNSD, &unsent) || !unsent)

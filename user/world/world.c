@@ -65,8 +65,7 @@ uint8_t world_rule(const struct world *world, const struct syscall *syscall, boo
 
 static int borrow_timer(const struct world *world, const struct timer *timer)
 {
-	table_for_each(channel, same, world->channels.all)
-	{
+	table_for_each(channel, same, world->channels.all) {
 		if (((struct channel *)channel)->timer == timer)
 			return channel_borrow(&world->channels, channel);
 	}
@@ -75,7 +74,7 @@ static int borrow_timer(const struct world *world, const struct timer *timer)
 
 void world_tick(struct world *world, const struct timer *timer, uint64_t count)
 {
-	int fd __cleanup(descriptor_close) = borrow_timer(world, timer);
+	__cleanup(descriptor_close) int fd = borrow_timer(world, timer);
 
 	if (fd < 0)
 		return;
@@ -90,10 +89,10 @@ void world_tick(struct world *world, const struct timer *timer, uint64_t count)
 void world_hand_back(const struct world *world)
 {
 	sockets_hand_back(&world->channels);
-	table_for_each(channel, same, world->channels.all)
-	{
+	table_for_each(channel, same, world->channels.all) {
 		const struct timer *timer = ((struct channel *)channel)->timer;
-		int fd __cleanup(descriptor_close) =
+
+		__cleanup(descriptor_close) int fd =
 			timer && timer->is_set ? channel_borrow(&world->channels, channel) : -1;
 
 		if (fd >= 0)

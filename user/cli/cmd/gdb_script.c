@@ -25,7 +25,7 @@ static int run(struct options *options)
 	else if (settings.serve && debug_serve(settings.serve, &options->spec, &error))
 		return EXIT_SUCCESS;
 	else if (!settings.serve && settings.program_of)
-		debug_print_program(settings.program_of, &error);
+		debug_print_program(settings.program_of, stdout, &error);
 	else if (!settings.serve)
 		path = debug_script(&error);
 	quit_if(error);
