@@ -30,7 +30,6 @@ void model_open(struct model *model, const struct tree *tree, const struct sched
 
 void model_set_ids(struct model *model, const struct schedule *setup, pid_t first_pid)
 {
-	model->has_pinned_ids = first_pid;
 	model->ids = (struct ids){
 		.tree = model->tree,
 		.are_pinned = first_pid,

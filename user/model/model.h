@@ -34,7 +34,6 @@ struct model {
 	struct generator generator;
 	uint64_t cpus; /* that the program sees; 0 for as many as there are */
 	bool affinity_was_set;
-	bool has_pinned_ids;
 	bool is_recorded; /* so a signal from outside becomes a line, and is no risk */
 
 	unsigned int current; /* runs now, or ran last */
