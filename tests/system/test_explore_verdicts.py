@@ -73,7 +73,7 @@ def test_a_failure_that_needs_a_long_delay_is_a_stall(guest, scratch):
     [stall] = report["stalls"]
     assert (stall["exit_code"], stall["option"]) == (1, "--max-delay 2s")
     assert 1.99 < stall["delay"] <= 2
-    assert [str(path) for path in scratch.iterdir()] == [stall["schedule"]]
+    assert sorted(map(str, scratch.iterdir())) == [stall["schedule"], stall["schedule"] + ".inputs"]
     assert replay(guest, stall["schedule"], "--check").status == 0
 
     result = guest.run(within(scratch, "ibudget", "explore", *stall["option"].split(), VERDICTS,
@@ -139,7 +139,7 @@ def test_the_verdict_is_the_first_processes(guest, scratch, fate):
 def test_record_and_replay_release_what_is_left_behind(guest, scratch):
     for arguments in ["record", "--schedule", "s", VERDICTS, "daemon_that_sleeps"], ["replay", "s"]:
         guest.check(within(scratch, "ibudget", *arguments))
-        guest.check(f"cd {scratch}; touch go; until rmdir woke; do sleep 0.1; done; rm go",
+        guest.check(f"cd {scratch}; touch go; until rmdir woke; do sleep 0.1; done; rm go runs",
                     timeout=10)
     assert (scratch / "s").read_text().endswith("\nexpect exit 0\n")
 

@@ -67,6 +67,10 @@ bool vigil_look(struct vigil *vigil, const struct target *target, const struct m
 		diverge(target->error, "what the outside world once brought does not come again");
 		return true;
 	}
+	/* A stopped process takes no signal, and it is not about to be continued. */
+	if (is_interrupted && model->silence && thread_is_halted(tree_thread(model->tree, 1)) &&
+	    judge_stall(vigil, target, model, 0))
+		return true;
 	if (!vigil->bounds_afterlife || !tree_first_has_ended(model->tree))
 		return watch_silence(vigil, target, model, silence);
 	now = monotonic_nanoseconds();
