@@ -59,7 +59,7 @@ ALWAYS_ON_DEBUG = [
     "record::clocks_are_virtual",
     "replay::a_deadlock_names_who_waits_for_what",
     "rows::recvmmsg_*",
-    "served::a_thread_that_is_halted_*[page_fault]",
+    "served::a_thread_that_is_halted_*[traced_child]",
     "shadows::each_arrival_is_a_stop[step]",
     "stat::every_repeat_reads_the_same_input",
     "throttle",

@@ -11,6 +11,8 @@ SERVED = program("schedules/served")
 
 @pytest.mark.parametrize("name", ["page_fault", "stopped_child", "traced_child"])
 def test_a_thread_that_is_halted_gives_up_its_turn(guest, scratch, name):
+    if name == "page_fault" and guest.run("test -e /proc/sys/vm/unprivileged_userfaultfd").status:
+        pytest.skip("the kernel has no userfaultfd")
     recorded = record(guest, scratch / "s", [SERVED, name], timeout=20)
     assert (recorded.status, recorded.stdout) == (0, "served\n"), recorded
     assert_same_run(replay(guest, scratch / "s", timeout=20), recorded, scratch / "s")
