@@ -63,7 +63,7 @@ ALWAYS_ON_DEBUG = [
     "shadows::each_arrival_is_a_stop[step]",
     "stat::every_repeat_reads_the_same_input",
     "throttle",
-    "time::an_hour_passes_*[pinned]",
+    "time::an_hour_passes_*",
     "trace::one_thread_alone_and_then_the_program_goes_on",
     "waits::each_kind_of_mutex_has_a_holder",
 ]
