@@ -71,8 +71,8 @@ ALWAYS_ON_DEBUG = [
 STRIDES = {
     # These are slow tests of the whole tool, most of whose logic other tests cover too.
     "x86_64": {
-        3: ["cli::*gdb*", "cli_symbols", "doctor", "explore", "explore_losses", "explore_verdicts",
-            "gdb", "hangs"],
+        3: ["cli::*gdb*", "cli_symbols", "conformance", "doctor", "explore", "explore_losses",
+            "explore_verdicts", "gdb", "hangs", "record::a_real_program_replays"],
     },
     "arm64": {
         1: ["exclusives", "monitor", "shadows", "verdict", "cases::every_n_by_rearming"],
