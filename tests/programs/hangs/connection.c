@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The client never calls: hang, "a connection on descriptor 3 (socket)". */
+/* The client never calls: deadlock, "a connection on descriptor 3 (socket)". */
 #include <sys/socket.h>
 #include <sys/un.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Two threads lock two files in opposite orders: hang, "a file lock on /memfd:ledger". */
+/* Two threads lock two files in opposite orders: deadlock, "a file lock on /memfd:ledger". */
 #include <sys/file.h>
 #include <sys/mman.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The message is never sent: hang, "a message in the message queue /ibudget-results". */
+/* The message is never sent: deadlock, "a message in the message queue /ibudget-results". */
 #include <mqueue.h>
 
 #include "hang.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The signal is never raised: hang, "input on descriptor 3 (signalfd)". */
+/* The signal is never raised: deadlock, "input on descriptor 3 (signalfd)". */
 #include <signal.h>
 #include <sys/signalfd.h>
 

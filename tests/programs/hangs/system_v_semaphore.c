@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Nobody raises the semaphore: hang, "a System V semaphore". */
+/* Nobody raises the semaphore: deadlock, "a System V semaphore". */
 #include <sys/sem.h>
 
 #include "hang.h"
