@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Nobody posts to a file that anybody could: hang, "in shared memory from /tmp/". */
+/* Nobody posts, and no outsider has the file: deadlock, "in shared memory from /tmp/". */
 #include <fcntl.h>
 #include <semaphore.h>
 #include <sys/mman.h>
