@@ -24,7 +24,8 @@ TOOL_LIBS_aarch64 := -Wl,--gc-sections,--as-needed \
 	-l:libstdc++.a -l:libtinfo.a -lz -static-libgcc
 
 USER_ARCH = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -liberty -lm
+TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) $(TOOL_LIBS_$(USER_ARCH)) -liberty \
+	-l:liburing.a -lm
 USER_CPPFLAGS := -D_GNU_SOURCE -DIBUDGET_VERSION='"$(TOOL_VERSION)"' -Iinclude \
 	-iquote user $(patsubst -I%,-isystem %, \
 		$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(LIB_PACKAGES) glib-2.0))

@@ -20,6 +20,13 @@ static inline void ibudget_notify_signal(struct task_struct *task)
 		wake_up_process(task);
 }
 
+/* As the freezer's fake signal. The flag goes again on @task's way through signal delivery. */
+static inline void ibudget_fake_signal(struct task_struct *task)
+{
+	set_tsk_thread_flag(task, TIF_SIGPENDING);
+	ibudget_notify_signal(task);
+}
+
 /* The state in which wait_for_vfork_done() sleeps. */
 static inline bool ibudget_is_vfork_wait(unsigned int state)
 {

@@ -242,6 +242,16 @@ static int requeue(struct ibudget_thread *t)
 	return 0;
 }
 
+static int interrupt(struct ibudget_thread *t)
+{
+	if (!t->budget.takes_turns)
+		return -EINVAL;
+	if (!READ_ONCE(t->budget.in_syscall))
+		return -EALREADY;
+	ibudget_fake_signal(t->task);
+	return 0;
+}
+
 static int send_signal(struct ibudget_thread *t, u32 number)
 {
 	struct pid *pid;
@@ -270,6 +280,8 @@ int ibudget_request_control(struct ibudget_thread *t, u32 command)
 		error = ibudget_syscall_fault(&t->syscall, t->task);
 	else if (command == IBUDGET_C_GRANT)
 		error = grant(t);
+	else if (command == IBUDGET_C_INTERRUPT)
+		error = interrupt(t);
 	else if (command >= IBUDGET_C_SIGNAL(0))
 		error = send_signal(t, command - IBUDGET_C_SIGNAL(0));
 	else

@@ -8,9 +8,12 @@ from guest import program
 from schedules import assert_same_run, record, replay
 
 TIMERS = program("schedules/timers")
-KINDS = ["sleep", "sleep_until", "poll", "ppoll", "select", "epoll", "epoll_pwait2", "timerfd",
-         "timerfd_until", "posix_timer", "posix_timer_until", "interval_timer", "signal_wait",
-         "socket", "message_queue", "semaphore", "system_v", "futex_waitv"]
+KINDS = ["sleep", "sleep_until", "alarm_clock", "poll", "ppoll", "select", "epoll", "epoll_pwait2",
+         "timerfd", "timerfd_until", "posix_timer", "posix_timer_until", "interval_timer",
+         "signal_wait", "socket", "message_queue", "semaphore", "system_v", "futex_waitv"]
+RINGS = program("schedules/rings")
+RING_KINDS = ["request", "deadline", "wait", "eventfd", "own_ring", "link", "link_in_time",
+              "update", "removal", "cancellation", "count", "repeats"]
 HOUR = 3_600_000
 EVENT_LOOP = """
 import asyncio, subprocess, time
@@ -43,6 +46,35 @@ def test_an_hour_passes_at_once_by_each_kind_of_timer(guest, scratch, options):
     if not options:
         assert recorded.report["risks"] == []
         assert_same_run(replay(guest, scratch / "s", timeout=20), recorded, scratch / "s")
+
+
+def ring_lengths(output):
+    """For each kind: how many lengths have passed, and how many must have."""
+    rows = [line.split() for line in output.splitlines()]
+    assert [row[0] for row in rows] == RING_KINDS
+    return [(int(row[1]), int(row[2])) for row in rows]
+
+
+@pytest.mark.guests(ONE_GUEST, "6.1x1")
+def test_the_real_kernel_completes_each_timeout_of_a_ring_as_the_program_expects(guest):
+    assert all(passed >= least
+               for passed, least in ring_lengths(guest.check([RINGS, 200, *RING_KINDS])))
+
+
+@pytest.mark.guests(ONE_GUEST, "6.1x1")
+def test_an_hour_passes_at_once_by_each_timeout_of_a_ring(guest, scratch):
+    recorded = record(guest, scratch / "s", [RINGS, HOUR, *RING_KINDS], timeout=20)
+    assert (recorded.status, recorded.report["risks"]) == (0, []), recorded
+    assert all(passed == expected for passed, expected in ring_lengths(recorded.stdout))
+    assert_same_run(replay(guest, scratch / "s", timeout=20), recorded, scratch / "s")
+
+
+@pytest.mark.guests(ONE_GUEST)
+def test_a_sleep_by_a_cpu_clock_ends_once_that_much_has_run(guest, scratch):
+    recorded = record(guest, scratch / "s", [program("schedules/cpu_sleep")])
+    assert (recorded.stdout, recorded.report["risks"]) == ("20 20\n", []), recorded
+    assert 39_000_000 < recorded.report["instructions"] < 42_000_000
+    assert_same_run(replay(guest, scratch / "s"), recorded, scratch / "s")
 
 
 @pytest.mark.guests(ONE_GUEST)

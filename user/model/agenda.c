@@ -35,6 +35,16 @@ struct due agenda_on_the_wall(const struct model *model)
 	return due;
 }
 
+/* For a deadline that is due on a CPU clock. The threads that have run get their time first. */
+static struct turn once_paid(const struct vtime *vtime, struct vclock clock, struct turn line)
+{
+	const struct thread *creditor = vclock_creditor(vtime, clock);
+
+	return creditor ? (struct turn){ TURN_TIME, creditor->event.thread,
+					 .count = vtime_cpu_owed(vtime, creditor) } :
+			  line;
+}
+
 struct due agenda_next(const struct model *model)
 {
 	struct due due = agenda_on_the_wall(model);
@@ -42,7 +52,24 @@ struct due agenda_next(const struct model *model)
 	const struct timer *timer = timers_earliest_of_cpu(&model->timers, &left);
 
 	if (timer && left < due.in)
-		due = (struct due){ left ? (struct turn){ 0 } : line_of(model, timer), .in = left };
+		due = (struct due){ left ? (struct turn){ 0 } :
+					   once_paid(&model->vtime, timer->clock,
+						     line_of(model, timer)),
+				    .in = left };
+	if (!model->waits.has_cpu_sleeps)
+		return due;
+	tree_for_each_in(thread, model->tree, &model->waits.timed) {
+		const struct timed_wait *timed = &wait_of(&model->waits, thread)->timed;
+
+		if (timed->clock.kind == VCLOCK_WALL)
+			continue;
+		left = vclock_due_in(&model->vtime, timed->clock, &timed->deadline);
+		if (left < due.in)
+			due = (struct due){ once_paid(&model->vtime, timed->clock,
+						      (struct turn){ .kind = TURN_TIMEOUT,
+								     .thread = thread->event.thread }),
+					    .in = left };
+	}
 	return due;
 }
 
@@ -53,7 +80,8 @@ bool agenda_is_at_a_clock(const struct model *model, const struct thread *thread
 
 	if (thread->event.type != IBUDGET_EVENT_SYSCALL)
 		return false;
-	if (syscall->effect && syscall->effect <= LAST_EFFECT_OF_TIME)
+	if ((syscall->effect && syscall->effect <= LAST_EFFECT_OF_TIME) ||
+	    syscall->effect == EFFECT_RING_ENTER)
 		return true;
 	if (syscall->timeout.kind == TIMEOUT_MILLISECONDS)
 		return (int)call.args[syscall->timeout.arg] > 0;

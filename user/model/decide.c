@@ -180,9 +180,6 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 
 	if (has_new_rules)
 		wakers_judge_again(&model->wakers);
-	if (call.syscall->opening == OPENING_RING)
-		risks_add(&model->risks, RISK_TIME, thread,
-			  "sets up an io_uring, whose input and timeouts are the real kernel's,");
 	request->call = IBUDGET_CALL_RUN;
 	wait->nr = call.nr;
 	memcpy(wait->args, call.args, sizeof(wait->args));
@@ -195,7 +192,7 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),
 					       &wait->endless);
-	if (timed_wait_is_real(&call))
+	if (timed_wait_is_real(&model->vtime, &call))
 		risks_add(&model->risks, RISK_TIME, thread,
 			  "sleeps by a clock that is not virtual");
 	/* A debugger's stop would fail it. */
@@ -204,6 +201,10 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 		call_substitute(&call);
 	if (call_will_run(&call))
 		world_decide(&model->world, &call);
+	if (model->world.submissions.are_loose && !model->border.has_ring) {
+		model->border.has_ring = true;
+		wakers_judge_again(&model->wakers);
+	}
 	wait->is_input = exchange_of(&model->world.inputs, thread)->state;
 	wait->count = request->call == IBUDGET_CALL_ASK ? 0 : thread->event.instructions + 1;
 	wait->is_watched = (request->flags & IBUDGET_F_BEHIND) ||

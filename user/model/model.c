@@ -147,7 +147,7 @@ static void note_wake(struct model *model, const struct thread *thread, const st
 	if (event->type == IBUDGET_EVENT_BORN || event->detail == model->current)
 		model->has_woken_inside |= event->type == IBUDGET_EVENT_BORN || !wait->is_input;
 	if (event->type == IBUDGET_EVENT_BORN || event->detail || wait->timed.timed_out ||
-	    thread->earlier_state != THREAD_BLOCKED || model->mail.own || model->world.has_stirred)
+	    thread->earlier_state != THREAD_BLOCKED || model->mail.own || model->world.stirs)
 		return;
 	model->has_had_visitor |= wait->waker == WAKER_VISITOR;
 	if (!wait->is_input && wait->waker > WAKER_SIGNAL && wait->waker != WAKER_READER &&
@@ -239,6 +239,7 @@ void model_note_event(struct model *model, const struct thread *thread)
 	bitset_put(&model->waits.timed, event->thread,
 		   is_blocked && wait->timed.is_set && wait->count == event->instructions &&
 			   !thread_is_halted(thread));
+	model->waits.has_cpu_sleeps |= wait->timed.is_set && wait->timed.clock.kind != VCLOCK_WALL;
 	bitset_put(&model->waits.stopped, event->thread,
 		   is_blocked && (event->flags & IBUDGET_E_STOPPED));
 }
@@ -285,6 +286,7 @@ void model_note_news(struct model *model, const struct ibudget_event *event)
 		risks_add(&model->risks, RISK_INPUT, model->woken,
 			  "was woken from outside the program");
 	model->woken = NULL;
+	world_note_quiet(&model->world);
 }
 
 void model_note_idle(struct model *model, uint64_t time, bool was_for_outside)
@@ -315,12 +317,13 @@ void model_take(struct model *model, const struct turn *turn)
 	struct timer *timer;
 
 	if (turn->kind == TURN_TIMEOUT) {
-		vtime_pass(&model->vtime, model_time_to(model, thread));
+		vclock_pass(&model->vtime, wait_of(&model->waits, thread)->timed.clock, thread,
+			    model_time_to(model, thread));
 		wait_of(&model->waits, thread)->timed.timed_out = true;
 	} else if (turn->kind == TURN_TIMER) {
 		timer = timers_find(&model->timers, thread, 0);
 		timer->overrun = timer_expire(&model->timers, timer, thread);
-		world_tick(&model->world, timer, timer->overrun);
+		world_expire(&model->world, timer);
 	} else if (turn->kind == TURN_SIGNAL) {
 		mail_deliver(&model->mail, turn);
 	} else if (thread) {

@@ -62,7 +62,9 @@ static inline bool model_is_whole(const struct model *model)
 /* For a thread in a timed wait. */
 static inline uint64_t model_time_to(const struct model *model, const struct thread *thread)
 {
-	return vtime_until(&model->vtime, wait_of(&model->waits, thread)->timed.deadline.at);
+	const struct timed_wait *timed = &wait_of(&model->waits, thread)->timed;
+
+	return timed->is_set ? less(timed->deadline.at, vclock_now(&model->vtime, timed->clock)) : 0;
 }
 
 /* In decide.c: */

@@ -19,8 +19,6 @@ static bool *flag_of(const struct border *constant, enum opening opening)
 	struct border *border = (struct border *)constant;
 
 	switch (opening) {
-	case OPENING_RING:
-		return &border->has_ring;
 	case OPENING_FCNTL:
 	case OPENING_NOTIFY:
 		return &border->ordered_signals;

@@ -112,7 +112,7 @@ void border_look_at_strangers(struct border *border)
 	}
 }
 
-static bool descriptors_are_known(const struct border *border)
+bool border_knows_descriptors(const struct border *border)
 {
 	return !border->is_attached && !border->lends_descriptors && !border->has_ring;
 }
@@ -193,7 +193,7 @@ enum waker reach_of_descriptor(const struct border *border, const struct thread 
 	enum waker waker =
 		reach_of_channel(border, thread, fd, channel_of(border->channels, thread, fd));
 
-	return descriptors_are_known(border) ? waker : MAX(waker, WAKER_UNKNOWN);
+	return border_knows_descriptors(border) ? waker : MAX(waker, WAKER_UNKNOWN);
 }
 
 enum waker reach_of_queue(const struct border *border, const struct thread *thread, int fd)
@@ -201,7 +201,7 @@ enum waker reach_of_queue(const struct border *border, const struct thread *thre
 	struct descriptor queue;
 
 	descriptor_look(&queue, thread->event.tid, fd);
-	if (!descriptors_are_known(border) || channel_of(border->channels, thread, fd) ||
+	if (!border_knows_descriptors(border) || channel_of(border->channels, thread, fd) ||
 	    is_foreign(border, id_of(&queue, thread->event.tid, fd), false))
 		return WAKER_UNKNOWN;
 	return queue.is_unlinked ? WAKER_INSIDE : WAKER_VISITOR;
@@ -227,7 +227,7 @@ enum waker reach_of_memory(struct border *border, const struct thread *thread, u
 	    is_called(&mapping, "/anon_hugepage (deleted)")) {
 		if (border->is_attached)
 			return WAKER_UNKNOWN;
-	} else if (!mapping.is_shared || !descriptors_are_known(border) ||
+	} else if (!mapping.is_shared || !border_knows_descriptors(border) ||
 		   is_foreign(border, mapping.id, true)) {
 		return WAKER_UNKNOWN;
 	}

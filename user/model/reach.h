@@ -29,6 +29,9 @@ void border_close(struct border *border);
 /* Goes through all other processes that the user may look into, which is slow. */
 void border_look_at_strangers(struct border *border);
 
+/* Has nothing put the waits on all descriptors in doubt? */
+bool border_knows_descriptors(const struct border *border);
+
 /* Each of these says who could end a wait on the thing. A regular file has WAKER_READER. */
 enum waker reach_of_descriptor(const struct border *border, const struct thread *thread, int fd);
 enum waker reach_of_queue(const struct border *border, const struct thread *thread, int fd);

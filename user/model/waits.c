@@ -14,8 +14,10 @@ const struct thread *waits_earliest(const struct waits *waits)
 	const struct thread *earliest = NULL;
 
 	tree_for_each_in(thread, waits->tree, &waits->timed) {
-		if (!earliest || wait_of(waits, thread)->timed.deadline.at <
-					 wait_of(waits, earliest)->timed.deadline.at)
+		const struct timed_wait *timed = &wait_of(waits, thread)->timed;
+
+		if (timed->clock.kind == VCLOCK_WALL &&
+		    (!earliest || timed->deadline.at < wait_of(waits, earliest)->timed.deadline.at))
 			earliest = thread;
 	}
 	return earliest;

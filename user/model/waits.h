@@ -42,6 +42,7 @@ struct waits {
 	struct bitset timed; /* blocked, with a timeout */
 	struct bitset stopped; /* blocked, but taken out of their calls by a debugger */
 	struct bitset late; /* held behind a call whose input a replay has yet to give */
+	bool has_cpu_sleeps; /* some such timeout has been on a CPU clock */
 	uint64_t tickets;
 	unsigned int last_vforker, vfork_child;
 };
@@ -61,7 +62,7 @@ static inline struct call wait_call(const struct wait *wait, const struct thread
 	return (struct call){ thread, syscall_of(wait->nr), wait->nr, wait->args, NULL };
 }
 
-/* The thread whose deadline comes first, or NULL. */
+/* The thread whose deadline on a wall clock comes first, or NULL. */
 const struct thread *waits_earliest(const struct waits *waits);
 /* A blocked thread that waits for its vfork child to exec or exit, or NULL. */
 const struct thread *waits_vforker(const struct waits *waits);

@@ -118,6 +118,7 @@ static enum waker waker_of_call(const struct wakers *wakers, const struct call *
 	case WAIT_FUTEXES:
 		return waker_of_futexes(border, call);
 	case WAIT_SLEEP:
+		return wait_of(wakers->waits, thread)->timed.is_set ? WAKER_INSIDE : WAKER_UNKNOWN;
 	case WAIT_VFORK:
 		return WAKER_INSIDE;
 	case WAIT_SIGNAL:
@@ -151,6 +152,8 @@ static enum waker waker_of_call(const struct wakers *wakers, const struct call *
 	}
 	if (call->syscall->effect == EFFECT_SENDFILE || call->syscall->effect == EFFECT_CONNECT)
 		return reach_of_descriptor(border, thread, call_fd(call, 0));
+	if (call->syscall->effect == EFFECT_RING_ENTER && border_knows_descriptors(border))
+		return WAKER_INSIDE;
 	/* A wait that may be endless is still better than a deadlock that is none. */
 	return WAKER_OUTSIDE;
 }

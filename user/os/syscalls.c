@@ -199,8 +199,10 @@ static const struct syscall table[] = {
 	ROW(io_getevents, FOR("its asynchronous I/O to complete"), TIMEOUT(TIMESPEC, 4, 0),
 	    IS(FAILS_AT_STOP)),
 	ROW(io_pgetevents, FOR("its asynchronous I/O to complete"), TIMEOUT(TIMESPEC, 4, 0)),
-	ROW(io_uring_setup, OPENS(RING)),
-	ROW(io_uring_enter, FOR("a completion in its io_uring"), OPENS(RING), IS(FAILS_AT_STOP)),
+	ROW(io_uring_setup, DOES(RING_SETUP)),
+	ROW(io_uring_enter, FOR("a completion in its io_uring"), TIMEOUT(RING, 4, ETIME),
+	    DOES(RING_ENTER), IS(FAILS_AT_STOP)),
+	ROW(io_uring_register, DOES(RING_REGISTER)),
 
 	/* Semaphores and message queues */
 	ROW(semget, DOES(SYSTEM_V), .other = 2),

@@ -42,6 +42,7 @@ enum timeout_kind {
 	TIMEOUT_TIMEVAL,
 	TIMEOUT_REALTIME, /* a deadline on CLOCK_REALTIME */
 	TIMEOUT_DEADLINE, /* on the clock in the next argument */
+	TIMEOUT_RING, /* a struct io_uring_getevents_arg, if the flags in front of it say so */
 	TIMEOUT_CLOCK, /* a length or a deadline, by the clock and the flags in the first two */
 };
 
@@ -75,6 +76,9 @@ enum effect {
 	EFFECT_EXIT_GROUP,
 	EFFECT_SYSTEM_V, /* it may make such an object, by the key in the first argument */
 	EFFECT_SERVES_PAGES,
+	EFFECT_RING_SETUP,
+	EFFECT_RING_ENTER,
+	EFFECT_RING_REGISTER,
 	/* On descriptors: */
 	EFFECT_CLOSE,
 	EFFECT_CLOSE_RANGE,
@@ -106,7 +110,6 @@ enum effect {
 /* How the call may let the outside world, or the kernel, end waits of the program's own. */
 enum opening {
 	OPENING_NONE,
-	OPENING_RING,
 	OPENING_LOAN, /* of a descriptor */
 	OPENING_MESSAGE, /* which may carry descriptors */
 	OPENING_MESSAGES,

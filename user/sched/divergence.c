@@ -39,6 +39,10 @@ static char *find_cause(const struct divergence *d, unsigned int line)
 				   met, NULL);
 	if (!line || !d->was_recorded)
 		return NULL;
+	if (d->other_registers_line && inputs_are_given(&d->model->world.inputs))
+		return g_strdup_printf(
+			"no call, file or machine fact that was recorded differs up to there, and registers first differ at line %u",
+			d->other_registers_line);
 	return g_strdup(
 		inputs_are_given(&d->model->world.inputs) ?
 			"no call, file or machine fact that was recorded differs up to there" :
@@ -65,7 +69,7 @@ static char *describe_turn(const struct turn *turn)
 	case TURN_TIMEOUT:
 		return g_strdup_printf("T%u to be in a sleep or a timed wait", turn->thread);
 	case TURN_TIMER:
-		return g_strdup_printf("T%u to have set a timerfd", turn->thread);
+		return g_strdup_printf("T%u to have set a timerfd, or a timeout in an io_uring", turn->thread);
 	case TURN_SIGNAL:
 	case TURN_TIME:
 		return g_strdup_printf("T%u to be there", turn->thread);

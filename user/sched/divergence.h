@@ -14,6 +14,7 @@ struct divergence {
 	const char *source; /* the file that turns with a line number come from */
 	bool was_recorded; /* that file says on what */
 	char *changes; /* how this run's start differs from that; or NULL */
+	unsigned int other_registers_line; /* the first whose landmark had others, or 0 */
 };
 
 /* @thread, which may be NULL, cannot take the turn. */

@@ -170,8 +170,9 @@ static enum turn_result check_turn(struct runner *r)
 	progress = seeker->check(position);
 	if (progress == PROGRESS_AT_LANDMARK) {
 		r->landmarks++;
-		r->other_registers +=
-			!landmark_has_registers_of(&position->turn.landmark, position->thread);
+		if (!landmark_has_registers_of(&position->turn.landmark, position->thread) &&
+		    !r->other_registers++)
+			r->divergence.other_registers_line = position->turn.line;
 	}
 	if (progress == PROGRESS_ARRIVED || progress == PROGRESS_AT_LANDMARK)
 		return TURN_DONE;

@@ -148,7 +148,8 @@ static void settle(struct scheduler *s)
 {
 	struct model *model = &s->model;
 
-	while ((model->mail.order.thread || model->world.has_stirred) && !s->is_abandoned) {
+	while ((model->mail.order.thread || model->world.stirs) && !s->is_abandoned) {
+		unsigned int stirs = model->world.stirs;
 		struct signal_order order = model->mail.order;
 
 		model->mail.order.thread = NULL;
@@ -156,7 +157,7 @@ static void settle(struct scheduler *s)
 			target_signal(s->target, &order);
 		if (target_settle(s->target))
 			await_quiet(s);
-		model->world.has_stirred = false;
+		model->world.stirs -= stirs;
 		model->mail.own = model->mail.order.thread ? model->mail.own : 0;
 	}
 }
@@ -331,8 +332,24 @@ static void end_wait(struct scheduler *s, const struct thread *thread)
 	/* A thread that has just woken, died or been hidden has an event on the way. */
 	if (refusal && refusal != -EALREADY && refusal != -ESRCH && refusal != -EPERM)
 		fail_refused(s->target->error, refusal);
+	if (!refusal && thread_syscall(thread)->effect == EFFECT_RING_ENTER)
+		target_control(s->target, thread, IBUDGET_C_INTERRUPT);
 	while (thread->state == THREAD_BLOCKED && !thread_is_halted(thread) && !s->is_abandoned)
 		await_quiet(s);
+}
+
+/* A timeout ends a wait on its ring, however many completions that was for. */
+static void end_waits_on(struct scheduler *s, const struct ring *ring)
+{
+	struct world *world = &s->model.world;
+
+	tree_for_each_in(thread, &s->target->tree, &s->target->tree.blocked) {
+		struct call call = call_of(thread, NULL);
+
+		if (submissions_ring_of(&world->submissions, &call) == ring)
+			world->stirs += !target_control(s->target, thread, IBUDGET_C_INTERRUPT);
+	}
+	settle(s);
 }
 
 void scheduler_take(struct scheduler *s, const struct turn *turn)
@@ -344,6 +361,8 @@ void scheduler_take(struct scheduler *s, const struct turn *turn)
 	if (turn->kind == TURN_TIMEOUT)
 		end_wait(s, tree_thread(&s->target->tree, turn->thread));
 	settle(s);
+	if (turn->kind == TURN_TIMER && s->model.world.timed_out)
+		end_waits_on(s, s->model.world.timed_out);
 	if (is_idle)
 		model_note_idle(
 			&s->model,

@@ -2,12 +2,38 @@
 #include <elf.h>
 #include <errno.h>
 #include <linux/futex.h>
+#include <linux/io_uring.h>
 #include <sys/time.h>
 
 #include "base/monotonic.h"
 #include "call/buffers.h"
 #include "proc/process.h"
 #include "time/timeouts.h"
+
+/* Flags of io_uring_enter() from Linux 6.12 and 6.13. */
+#define RING_DEADLINE (1U << 5)
+#define RING_REGISTERED_WAIT (1U << 6)
+#define RING_FLAGS 3
+
+/* As struct io_uring_getevents_arg is from Linux 6.12 on. */
+struct ring_wait {
+	uint64_t mask;
+	uint32_t mask_size;
+	uint32_t least_wait;
+	uint64_t timeout;
+};
+
+static struct ring_wait ring_wait_of(const struct call *call)
+{
+	const unsigned int needed = IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG;
+	const __u64 *arg = &call->args[call->syscall->timeout.arg];
+	struct ring_wait wait;
+
+	if ((call->args[RING_FLAGS] & (needed | RING_REGISTERED_WAIT)) != needed ||
+	    arg[1] != sizeof(wait) || !call_take(call, arg[0], &wait, sizeof(wait)))
+		return (struct ring_wait){ 0 };
+	return wait;
+}
 
 static int futex_command(const struct call *call)
 {
@@ -30,13 +56,17 @@ static bool is_deadline(const struct call *call, clockid_t *clock)
 	case TIMEOUT_DEADLINE:
 		*clock = (clockid_t)call->args[call->syscall->timeout.arg + 1];
 		return true;
+	case TIMEOUT_RING:
+		*clock = CLOCK_MONOTONIC;
+		return call->args[RING_FLAGS] & RING_DEADLINE;
 	default:
 		*clock = CLOCK_REALTIME;
 		return call->syscall->timeout.kind == TIMEOUT_REALTIME;
 	}
 }
 
-static bool is_virtual(const struct call *call, clockid_t clock)
+/* A sleep stays a call on its own clock, so the kernel still refuses a clock that it must. */
+static bool is_virtual(const struct vtime *vtime, const struct call *call, clockid_t clock)
 {
 	int command = futex_command(call);
 
@@ -44,15 +74,17 @@ static bool is_virtual(const struct call *call, clockid_t clock)
 		return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET ||
 		       command == FUTEX_WAIT_REQUEUE_PI || command == FUTEX_LOCK_PI ||
 		       command == FUTEX_LOCK_PI2;
+	if (call->syscall->wait == WAIT_SLEEP && !vtime->is_counted)
+		return vclock_of(vtime, call->thread, clock).kind;
 	return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC ||
 	       (call->syscall->wait == WAIT_SLEEP &&
 		(clock == CLOCK_BOOTTIME || clock == CLOCK_TAI));
 }
 
-bool timed_wait_is_real(const struct call *call)
+bool timed_wait_is_real(const struct vtime *vtime, const struct call *call)
 {
 	return call->syscall->timeout.kind == TIMEOUT_CLOCK &&
-	       !is_virtual(call, (clockid_t)call->args[0]);
+	       !is_virtual(vtime, call, (clockid_t)call->args[0]);
 }
 
 /* As a struct timespec, the start of any ELF file is nine million years. */
@@ -65,17 +97,33 @@ static bool is_endless(const struct memory *memory, uint64_t address)
 }
 
 /* It needs a length that is in the thread's memory already, and its vDSO has one. */
-static void sleep_for_ever(const struct call *call, struct ibudget_substitute *substitute,
-			   uint64_t *endless)
+uint64_t timed_wait_forever(const struct memory *memory, uint64_t *endless)
 {
-	const struct memory *memory = &call->thread->memory;
-	unsigned int arg = call->syscall->timeout.arg;
-
 	if (!is_endless(memory, *endless)) {
 		*endless = process_auxv(memory->tid, AT_SYSINFO_EHDR);
 		*endless = is_endless(memory, *endless) ? *endless : 0;
 	}
-	substitute->args[arg] = *endless;
+	return *endless;
+}
+
+/* With a least wait, one completion is enough once that has passed. It is taken to be no time. */
+static void wait_on_ring_for_ever(const struct call *call, struct ibudget_substitute *substitute)
+{
+	struct ring_wait wait = ring_wait_of(call);
+	__u64 *args = &substitute->args[RING_FLAGS];
+
+	args[-1] = wait.least_wait ? !!(uint32_t)args[-1] : args[-1];
+	args[0] &= ~(IORING_ENTER_EXT_ARG | RING_DEADLINE);
+	args[1] = wait.mask;
+	args[2] = wait.mask_size;
+}
+
+static void sleep_for_ever(const struct call *call, struct ibudget_substitute *substitute,
+			   uint64_t *endless)
+{
+	unsigned int arg = call->syscall->timeout.arg;
+
+	substitute->args[arg] = timed_wait_forever(&call->thread->memory, endless);
 	substitute->args[arg + 1] = 0;
 	if (!*endless)
 		*substitute = (struct ibudget_substitute){ .nr = syscall_endless_wait };
@@ -92,6 +140,8 @@ static void take_timeout_away(const struct call *call, uint64_t *endless)
 		call->request->flags &= ~IBUDGET_F_RESTART;
 	if (syscall->wait == WAIT_SLEEP)
 		sleep_for_ever(call, substitute, endless);
+	else if (syscall->timeout.kind == TIMEOUT_RING)
+		wait_on_ring_for_ever(call, substitute);
 	else if (syscall->timeout.kind >= TIMEOUT_MILLISECONDS)
 		substitute->args[syscall->timeout.arg] =
 			syscall->timeout.kind == TIMEOUT_MILLISECONDS ? -1 : 0;
@@ -99,17 +149,19 @@ static void take_timeout_away(const struct call *call, uint64_t *endless)
 
 /* Returns false if the kernel is to have it. With a length of 0, that will not wait. */
 static bool read_timeout(const struct vtime *vtime, const struct call *call, uint64_t *at,
-			 uint64_t *remainder)
+			 struct timed_wait *timed)
 {
 	const struct syscall *syscall = call->syscall;
 	const __u64 *arg = &call->args[syscall->timeout.arg];
+	uint64_t address = syscall->timeout.kind == TIMEOUT_RING ? ring_wait_of(call).timeout : *arg;
 	bool is_timeval = syscall->timeout.kind == TIMEOUT_TIMEVAL;
 	clockid_t clock;
 	bool is_absolute = is_deadline(call, &clock);
 	struct timespec given;
 	uint64_t time;
 
-	if (!arg[0] || !is_virtual(call, clock) || !call_take(call, arg[0], &given, sizeof(given)))
+	if (!address || !is_virtual(vtime, call, clock) ||
+	    !call_take(call, address, &given, sizeof(given)))
 		return false;
 	if (is_timeval && given.tv_nsec > 0 && given.tv_sec < INT_MAX) {
 		given.tv_sec += given.tv_nsec / G_USEC_PER_SEC;
@@ -117,11 +169,18 @@ static bool read_timeout(const struct vtime *vtime, const struct call *call, uin
 	}
 	if (!vtime_from(given, is_timeval ? NS_PER_US : 1, &time))
 		return false;
-	*at = is_absolute ? vtime_moment(vtime, clock, time) : vtime_now(vtime) + time;
+	timed->clock = vclock_of(vtime, call->thread, clock);
+	*at = is_absolute ? vtime_moment(vtime, clock, time) :
+			    vclock_now(vtime, timed->clock) + time;
 	if (syscall->flags & SYSCALL_COUNTS_DOWN)
-		*remainder = arg[0];
+		timed->remainder = arg[0];
 	else if (syscall->wait == WAIT_SLEEP && !is_absolute)
-		*remainder = arg[1];
+		timed->remainder = arg[1];
+	/* No thread need ever run again, so a CPU clock may stay where it is. */
+	if (timed->clock.kind != VCLOCK_WALL && *at <= vclock_now(vtime, timed->clock)) {
+		call_answer(call, 0);
+		return false;
+	}
 	return time || is_absolute || timed_wait_needs_a_line(syscall);
 }
 
@@ -130,13 +189,13 @@ struct timed_wait timed_wait_begin(const struct vtime *vtime, const struct call 
 {
 	const struct syscall *syscall = call->syscall;
 	int milliseconds = (int)call->args[syscall->timeout.arg];
-	struct timed_wait timed = { .is_set = true };
+	struct timed_wait timed = { .is_set = true, .clock.kind = VCLOCK_WALL };
 	uint64_t at = vtime_now(vtime) + of_socket;
 
 	if (syscall->timeout.kind == TIMEOUT_MILLISECONDS)
 		at += milliseconds * NS_PER_MS;
 	if (syscall->timeout.kind > TIMEOUT_MILLISECONDS ?
-		    !read_timeout(vtime, call, &at, &timed.remainder) :
+		    !read_timeout(vtime, call, &at, &timed) :
 		    !of_socket &&
 			    (syscall->timeout.kind < TIMEOUT_MILLISECONDS || milliseconds <= 0))
 		return (struct timed_wait){ 0 };

@@ -115,14 +115,14 @@ static void give_setting(const struct timers *timers, const struct call *call,
 	call_give(call, address, &setting, sizeof(setting), 0);
 }
 
-static void set(struct timers *timers, struct timer *timer, const struct call *call, uint64_t time,
-		bool is_absolute)
+void timer_set(struct timers *timers, struct timer *timer, const struct thread *thread,
+	       uint64_t time, bool is_absolute)
 {
 	timer->is_set = time;
 	timer->is_unread = false;
 	timer->has_expired = false;
 	timer->overrun = 0;
-	timer->setter = call->thread->event.thread;
+	timer->setter = thread->event.thread;
 	timer->deadline = vtime_deadline(
 		timers->vtime, is_absolute ? less(time, timer->clock.origin) :
 					     vclock_now(timers->vtime, timer->clock) + time);
@@ -135,7 +135,7 @@ static bool set_alarm(struct timers *timers, const struct call *call)
 
 	call_answer(call, (long)MAX((left + NS_PER_SECOND / 2) / NS_PER_SECOND, !!left));
 	timer->interval = 0;
-	set(timers, timer, call, (unsigned int)call->args[0] * NS_PER_SECOND, false);
+	timer_set(timers, timer, call->thread, (unsigned int)call->args[0] * NS_PER_SECOND, false);
 	return true;
 }
 
@@ -161,7 +161,7 @@ static bool set_from(struct timers *timers, struct timer *timer, const struct ca
 		return false;
 	timer->interval = interval;
 	/* A timerfd's flag is the same. */
-	set(timers, timer, call, time, !is_interval_timer && (call->args[1] & TIMER_ABSTIME));
+	timer_set(timers, timer, call->thread, time, !is_interval_timer && (call->args[1] & TIMER_ABSTIME));
 	return true;
 }
 
@@ -232,10 +232,7 @@ struct timer *timers_earliest_of_cpu(const struct timers *timers, uint64_t *left
 
 		if (timer->clock.kind == VCLOCK_WALL || !has_receiver(timers, timer))
 			continue;
-		own = less(timer->deadline.at,
-			   vclock_now(timers->vtime, timer->clock) +
-				   MIN(vclock_owed(timers->vtime, timer->clock),
-				       vtime_measured(timers->vtime) - timer->deadline.measured));
+		own = vclock_due_in(timers->vtime, timer->clock, &timer->deadline);
 		if (!first || own < *left) {
 			first = timer;
 			*left = own;
@@ -278,14 +275,9 @@ static uint64_t move_on(struct timers *timers, struct timer *timer)
 uint64_t timer_expire(struct timers *timers, struct timer *timer, const struct thread *thread)
 {
 	struct vtime *vtime = timers->vtime;
-	uint64_t left = less(timer->deadline.at, vclock_now(vtime, timer->clock));
 
-	if (timer->clock.kind == VCLOCK_WALL)
-		vtime_pass(vtime, left);
-	else if (timer->clock.kind == VCLOCK_PROCESS && thread->leader == timer->clock.thread)
-		vtime_pass_cpu(vtime, thread, left);
-	else
-		vtime_pass_cpu(vtime, tree_thread(vtime->tree, timer->clock.thread), left);
+	vclock_pass(vtime, timer->clock, thread,
+		    less(timer->deadline.at, vclock_now(vtime, timer->clock)));
 	timer->has_expired = true;
 	timer->is_set = timer->interval;
 	timer->is_unread = timer->interval && !timer->leader;

@@ -6,7 +6,7 @@
 #include "time/vtime.h"
 
 struct timer {
-	unsigned int leader; /* of its process, or 0 for a timerfd */
+	unsigned int leader; /* of its process, or 0 for a timerfd or a ring's timeout */
 	int id; /* ~ITIMER_*, or a POSIX timer's */
 	struct vclock clock;
 	int signal; /* or 0 */
@@ -30,7 +30,7 @@ struct timers {
 void timers_open(struct timers *timers, struct vtime *vtime);
 void timers_close(struct timers *timers);
 
-/* For a timerfd. It lasts until timers_remove(). */
+/* For a timerfd or a ring. It lasts until timers_remove(). */
 struct timer *timers_add_file(struct timers *timers, struct vclock clock);
 void timers_remove(struct timers *timers, struct timer *timer);
 /* Behind an EFFECT_TIMER_CREATE that has succeeded. */
@@ -46,6 +46,9 @@ struct timer *timers_earliest(const struct timers *timers);
 struct timer *timers_earliest_of_cpu(const struct timers *timers, uint64_t *left);
 /* The first to send @thread that @signal; or with 0, the first timerfd that it has set. Or NULL. */
 struct timer *timers_find(const struct timers *timers, const struct thread *thread, int signal);
+/* @thread sets it, or with a @time of 0 stops it. Its interval stays. */
+void timer_set(struct timers *timers, struct timer *timer, const struct thread *thread,
+	       uint64_t time, bool is_absolute);
 /* Moves its clock to its deadline, a CPU clock by way of @thread. Returns how often it has expired. */
 uint64_t timer_expire(struct timers *timers, struct timer *timer, const struct thread *thread);
 /* A timerfd is about to be read. Returns how often it has expired since timer_expire(). */

@@ -163,13 +163,36 @@ uint64_t vclock_now(const struct vtime *vtime, struct vclock clock)
 	return time;
 }
 
-uint64_t vclock_owed(const struct vtime *vtime, struct vclock clock)
+uint64_t vclock_due_in(const struct vtime *vtime, struct vclock clock,
+		       const struct deadline *deadline)
 {
-	uint64_t time = 0;
+	uint64_t owed = 0;
 
 	tree_for_each(thread, vtime->tree)
-		time += counts_for(clock, thread) ? vtime_cpu_owed(vtime, thread) : 0;
-	return time;
+		owed += counts_for(clock, thread) ? vtime_cpu_owed(vtime, thread) : 0;
+	return less(deadline->at, vclock_now(vtime, clock) +
+					  MIN(owed, vtime_measured(vtime) - deadline->measured));
+}
+
+const struct thread *vclock_creditor(const struct vtime *vtime, struct vclock clock)
+{
+	tree_for_each(thread, vtime->tree) {
+		if (counts_for(clock, thread) && vtime_cpu_owed(vtime, thread))
+			return thread;
+	}
+	return NULL;
+}
+
+void vclock_pass(struct vtime *vtime, struct vclock clock, const struct thread *thread,
+		 uint64_t time)
+{
+	if (clock.kind == VCLOCK_WALL)
+		vtime_pass(vtime, time);
+	else
+		vtime_pass_cpu(vtime,
+			       counts_for(clock, thread) ? thread :
+							   tree_thread(vtime->tree, clock.thread),
+			       time);
 }
 
 uint64_t vtime_moment(const struct vtime *vtime, clockid_t id, uint64_t reading)

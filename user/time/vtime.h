@@ -86,8 +86,14 @@ void vtime_note_end(struct vtime *vtime, const struct thread *thread);
 struct vclock vclock_of(const struct vtime *vtime, const struct thread *asker, clockid_t id);
 /* Less its origin. */
 uint64_t vclock_now(const struct vtime *vtime, struct vclock clock);
-/* What is owed to a CPU clock. */
-uint64_t vclock_owed(const struct vtime *vtime, struct vclock clock);
+/* For a CPU clock: how many more instructions its threads may run until @deadline is due. */
+uint64_t vclock_due_in(const struct vtime *vtime, struct vclock clock,
+		       const struct deadline *deadline);
+/* A thread that counts for that CPU clock and is owed time, or NULL. */
+const struct thread *vclock_creditor(const struct vtime *vtime, struct vclock clock);
+/* Moves any clock on. A process's gets the time from @thread, if that is one of its own. */
+void vclock_pass(struct vtime *vtime, struct vclock clock, const struct thread *thread,
+		 uint64_t time);
 /* The moment at which the wall clock @id shows @reading to the program. */
 uint64_t vtime_moment(const struct vtime *vtime, clockid_t id, uint64_t reading);
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "world/channels.h"
+#include "world/ring.h"
 
 struct table {
 	GHashTable *by_fd;
@@ -30,6 +31,7 @@ static void release(struct channels *channels, struct channel *channel)
 		return;
 	if (channel->timer)
 		timers_remove(channels->timers, channel->timer);
+	g_clear_pointer(&channel->ring, ring_free);
 	g_hash_table_remove(channels->all, channel);
 	g_clear_pointer(&channel->members, g_hash_table_unref);
 	g_free(channel->name);

@@ -13,7 +13,7 @@
 enum channel_kind {
 	CHANNEL_NONE,
 	CHANNEL_RANDOM,
-	CHANNEL_TIMER,
+	CHANNEL_TIMER, /* a timerfd, or an io_uring */
 	CHANNEL_PAIR, /* a Unix socket whose other end is in the tree */
 	CHANNEL_EPOLL, /* an epoll set that has never watched any of those below */
 	/* From here on, what comes through it is input. */
@@ -41,6 +41,7 @@ struct channel {
 	bool is_live; /* a replay has opened it for real, since its recording did not */
 	bool echoes; /* a replay writes to it for real */
 	struct timer *timer; /* a timerfd's */
+	struct ring *ring; /* an io_uring's */
 	GHashTable *members; /* an epoll set's descriptors, plus one */
 
 	/* Of a socket: */

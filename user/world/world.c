@@ -20,6 +20,7 @@ void world_open(struct world *world, const struct schedule *setup, struct timers
 	channels_open(&world->channels, risks->tree, timers);
 	files_open(&world->files, setup->journal, risks, setup->overwrites);
 	inputs_open(&world->inputs, setup, risks);
+	submissions_open(&world->submissions, &world->channels, risks);
 	world->channels.watches_output = setup->journal;
 	if (!is_attached)
 		tracking_start(&world->channels,
@@ -37,6 +38,7 @@ void world_end(struct world *world)
 
 void world_close(struct world *world)
 {
+	submissions_close(&world->submissions);
 	inputs_close(&world->inputs);
 	files_close(&world->files);
 	channels_close(&world->channels);
@@ -83,7 +85,21 @@ void world_tick(struct world *world, const struct timer *timer, uint64_t count)
 		fail(world->risks->tree->memory.error,
 		     "cannot make a timerfd expire: %s; boot a kernel with CONFIG_CHECKPOINT_RESTORE",
 		     strerror(errno));
-	world->has_stirred |= count;
+	world->stirs += !!count;
+}
+
+void world_expire(struct world *world, const struct timer *timer)
+{
+	world->timed_out = submissions_expire(&world->submissions, timer);
+	if (world->timed_out)
+		world->stirs++;
+	else
+		world_tick(world, timer, timer->overrun);
+}
+
+void world_note_quiet(struct world *world)
+{
+	world->stirs += submissions_catch_up(&world->submissions);
 }
 
 void world_hand_back(const struct world *world)
@@ -281,6 +297,7 @@ void world_decide(struct world *world, const struct call *call)
 	if (!call_will_run(call))
 		return;
 	tracking_decide(&world->channels, call);
+	submissions_decide(&world->submissions, call);
 	question = question_about(world, call, has_path ? &path : NULL, full);
 	if (inputs_are_given(&world->inputs) && has_path)
 		correct_by_recording(world, call, full, &question);
@@ -354,7 +371,7 @@ static void follow(struct world *world, const struct call *call, long result)
 	struct channel *made;
 
 	if (has_sent && first && sockets_may_delay(first) && !inputs_are_given(&world->inputs))
-		world->has_stirred |= sockets_push(call->thread, call_fd(call, 0));
+		world->stirs += sockets_push(call->thread, call_fd(call, 0));
 	made = tracking_finish(&world->channels, call, result, making, exchange->name);
 	if (made)
 		made->is_live = inputs_are_given(&world->inputs) && !exchange->state;
@@ -377,6 +394,7 @@ bool world_finish(struct world *world, const struct call *call, long result, boo
 	struct exchange *exchange = catch_up(world, call);
 	bool is_due_a_signal = false;
 
+	submissions_finish(&world->submissions, call, result);
 	if (!is_cut && result >= 0)
 		follow(world, call, result);
 	if (exchange->state == EXCHANGE_KEPT) {

@@ -6,6 +6,7 @@
 #include "base/generator.h"
 #include "world/files.h"
 #include "world/inputs.h"
+#include "world/submissions.h"
 
 /* May be set: comes before each read of stdin. True if that will get the same bytes in every run. */
 struct feeder {
@@ -18,9 +19,11 @@ struct world {
 	struct channels channels;
 	struct files files;
 	struct inputs inputs;
+	struct submissions submissions;
 	struct feeder feeder;
 	bool serves_pages; /* a thread of the tree may, for another */
-	bool has_stirred; /* the tool has done what may wake threads */
+	unsigned int stirs; /* things that the tool has done, and that may yet wake threads */
+	const struct ring *timed_out; /* by the latest timer, which ends each wait on it; or NULL */
 };
 
 /* T1 is in front of its first instruction, unless @is_attached. */
@@ -41,6 +44,10 @@ void world_note_block(struct world *world, const struct call *call);
  */
 bool world_finish(struct world *world, const struct call *call, long result, bool is_cut);
 
+/* Due each time that all is quiet. */
+void world_note_quiet(struct world *world);
+/* For a timer that has no signal, and has just expired. This may remove it. */
+void world_expire(struct world *world, const struct timer *timer);
 /* Lets a timerfd expire @count more times. With 0 it has none to be read. */
 void world_tick(struct world *world, const struct timer *timer, uint64_t count);
 /* For what the program leaves behind: the kernel gets its timerfds and its sockets' timeouts. */

@@ -66,6 +66,16 @@ static void by_sleep_until(void)
 	require(!clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, deadline(CLOCK_REALTIME), NULL));
 }
 
+/* Not every machine has a clock that can wake it, and not every user may ask for that. */
+static void by_alarm_clock(void)
+{
+	int refusal = clock_nanosleep(CLOCK_BOOTTIME_ALARM, 0, &span, NULL);
+
+	require(!refusal || refusal == ENOTSUP || refusal == EPERM);
+	if (refusal)
+		by_sleep();
+}
+
 static void by_poll(void)
 {
 	require(!poll(&(struct pollfd){ quiet[0], POLLIN, 0 }, 1, (int)milliseconds));
@@ -204,6 +214,7 @@ int main(int argc, char **argv)
 	static const struct workload kinds[] = {
 		{ "sleep", by_sleep },
 		{ "sleep_until", by_sleep_until },
+		{ "alarm_clock", by_alarm_clock },
 		{ "poll", by_poll },
 		{ "ppoll", by_ppoll },
 		{ "select", by_select },
