@@ -52,6 +52,12 @@ def test_a_wait_that_the_outside_can_end_is_no_deadlock(guest, scratch, name):
         assert (replayed.status, replayed.stdout) == (0, "rescued\n"), replayed
 
 
+def test_a_poll_finds_all_that_an_exit_or_an_exec_has_closed(guest, scratch):
+    run = record(guest, scratch / "s", [program("schedules/hangups")])
+    assert (run.status, run.stdout) == (0, "200\n" * 8), run
+    assert replay(guest, scratch / "s").stdout == run.stdout
+
+
 @pytest.mark.parametrize("name", ORDERED_SIGNALS)
 def test_a_search_waits_for_a_signal_that_was_ordered(guest, scratch, name):
     result = guest.run([RESCUED, name, "ibudget", "explore", *MARGIN, "--runs", 1,

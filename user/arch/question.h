@@ -35,6 +35,8 @@ bool arch_answer(const uint8_t code[MAX_QUESTION_SIZE], const struct ibudget_eve
 		 const struct answers *answers, struct ibudget_registers *set);
 /* Makes @set send a thread to @pc. */
 void arch_set_pc(struct ibudget_registers *set, uint64_t pc);
+/* Makes @set change the result of the call that a thread is behind. */
+void arch_set_result(struct ibudget_registers *set, uint64_t result);
 
 static inline void registers_set(struct ibudget_registers *set, unsigned int index, uint64_t value)
 {

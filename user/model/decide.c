@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/random.h>
 
+#include "model/hangups.h"
 #include "model/model.h"
 #include "model/openings.h"
 #include "time/readings.h"
@@ -206,6 +207,9 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 		wakers_judge_again(&model->wakers);
 	}
 	wait->is_input = exchange_of(&model->world.inputs, thread)->state;
+	if (call.syscall->wait == WAIT_SELECT && !wait->is_input)
+		hangups_note_select(wait, &call);
+	model->has_closed_many |= call.syscall->effect == EFFECT_CLOSE_RANGE;
 	wait->count = request->call == IBUDGET_CALL_ASK ? 0 : thread->event.instructions + 1;
 	wait->is_watched = (request->flags & IBUDGET_F_BEHIND) ||
 			   (request->call == IBUDGET_CALL_RETURN && request->count == wait->count);

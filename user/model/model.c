@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "arch/arch.h"
+#include "model/hangups.h"
 #include "model/model.h"
 #include "time/readings.h"
 
@@ -76,9 +77,18 @@ bool model_may_have_signal(const struct model *model, const struct thread *threa
 void model_note_advance(struct model *model, const struct thread *thread,
 			struct ibudget_request *request)
 {
+	struct wait *wait = wait_of(&model->waits, thread);
+
+	if (wait->has_new_result) {
+		model->registers.mask = 0;
+		arch_set_result(&model->registers, wait->result);
+		request->flags |= IBUDGET_F_SET_REGS;
+		request->registers = (uintptr_t)&model->registers;
+	}
+	wait->has_new_result = false;
 	model->current = thread->event.thread;
 	model->has_woken_inside = false;
-	wait_of(&model->waits, thread)->signals_seen = model->mail.count;
+	wait->signals_seen = model->mail.count;
 	channels_give_sets(&model->world.channels, thread, request);
 	request->flags |= model->world.serves_pages ? IBUDGET_F_REST_ASLEEP : 0;
 }
@@ -169,6 +179,9 @@ static void note_result(struct model *model, const struct thread *thread, struct
 	wait->left = model_time_to(model, thread);
 	wait->is_unfinished = !restarts && wait->timed.is_set &&
 			      (wait->has_slept || thread->event.type == IBUDGET_EVENT_WOKEN);
+	if (call.syscall->wait >= WAIT_POLL && thread->event.type == IBUDGET_EVENT_WOKEN &&
+	    !restarts && result > 0 && !wait->is_input && model_is_whole(model))
+		bitset_put(&model->waits.polled, thread->event.thread, true);
 	if (!wait->is_watched)
 		return;
 	if (!restarts && effect == EFFECT_CHILD_USAGE)
@@ -229,6 +242,9 @@ void model_note_event(struct model *model, const struct thread *thread)
 			  "maps '%s', whose code may ask the CPU what cannot be pinned,", unmarked);
 	if (event->type == IBUDGET_EVENT_EXEC)
 		timers_forget(&model->timers, thread, true);
+	model->has_closed_many |=
+		event->type == IBUDGET_EVENT_EXEC ||
+		(thread->state == THREAD_EXITED && !tree_has_process(model->tree, event->pid));
 	if (thread->state == THREAD_EXITED)
 		note_exit(model, thread);
 	else if (is_blocked)
@@ -265,6 +281,16 @@ static void note_outside_signal(struct model *model, int number)
 		  "was the last to run when the asynchronous signal %s came", name);
 }
 
+static void add_hangups(struct model *model)
+{
+	tree_for_each_in(thread, model->tree, &model->waits.polled) {
+		bitset_put(&model->waits.polled, thread->event.thread, false);
+		if (model->has_closed_many && thread->state == THREAD_RUNNABLE)
+			hangups_add(wait_of(&model->waits, thread), thread);
+	}
+	model->has_closed_many = false;
+}
+
 void model_note_news(struct model *model, const struct ibudget_event *event)
 {
 	int number = (int)event->detail;
@@ -286,6 +312,7 @@ void model_note_news(struct model *model, const struct ibudget_event *event)
 		risks_add(&model->risks, RISK_INPUT, model->woken,
 			  "was woken from outside the program");
 	model->woken = NULL;
+	add_hangups(model);
 	world_note_quiet(&model->world);
 }
 

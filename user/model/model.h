@@ -38,6 +38,8 @@ struct model {
 
 	unsigned int current; /* runs now, or ran last */
 	bool has_woken_inside; /* the latest advance has woken or made a thread, as it will in any run */
+	bool has_closed_many; /* descriptors, since all was last quiet */
+	struct ibudget_registers registers; /* of the latest request */
 	int signal; /* the latest from outside */
 	bool has_had_visitor; /* that, or a wake-up from outside where there might have been none */
 	const struct thread *woken; /* from outside, since all was last quiet; or NULL */
@@ -64,7 +66,8 @@ static inline uint64_t model_time_to(const struct model *model, const struct thr
 {
 	const struct timed_wait *timed = &wait_of(&model->waits, thread)->timed;
 
-	return timed->is_set ? less(timed->deadline.at, vclock_now(&model->vtime, timed->clock)) : 0;
+	return timed->is_set ? less(timed->deadline.at, vclock_now(&model->vtime, timed->clock)) :
+			       0;
 }
 
 /* In decide.c: */

@@ -3,7 +3,10 @@
 
 void waits_close(struct waits *waits)
 {
+	array_for_each(struct wait, wait, waits->of)
+		g_clear_pointer(&wait->selected, g_array_unref);
 	g_array_unref(waits->of);
+	bitset_free(&waits->polled);
 	bitset_free(&waits->timed);
 	bitset_free(&waits->late);
 	bitset_free(&waits->stopped);

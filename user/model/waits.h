@@ -23,6 +23,8 @@ struct wait {
 	uint64_t count; /* the thread's, with that call in it; or 0 once it is over */
 	uint64_t ended_at; /* that count, if the thread has been held right behind it */
 	long result;
+	bool has_new_result; /* the thread has yet to be given that */
+	GArray *selected; /* the words of the sets that its latest select() was given; or NULL */
 	bool is_watched; /* the thread is held right behind it */
 	bool has_slept;
 	bool is_unfinished; /* it has more to store, once the thread goes on */
@@ -42,6 +44,7 @@ struct waits {
 	struct bitset timed; /* blocked, with a timeout */
 	struct bitset stopped; /* blocked, but taken out of their calls by a debugger */
 	struct bitset late; /* held behind a call whose input a replay has yet to give */
+	struct bitset polled; /* woken from a poll inside, since all was last quiet */
 	bool has_cpu_sleeps; /* some such timeout has been on a CPU clock */
 	uint64_t tickets;
 	unsigned int last_vforker, vfork_child;

@@ -53,6 +53,11 @@ void arch_set_pc(struct ibudget_registers *set, uint64_t pc)
 	registers_set(set, A64_PC, pc);
 }
 
+void arch_set_result(struct ibudget_registers *set, uint64_t result)
+{
+	registers_set(set, A64_RESULT, result);
+}
+
 bool arch_answer(const uint8_t code[MAX_QUESTION_SIZE], const struct ibudget_event *event,
 		 const struct answers *answers, struct ibudget_registers *set)
 {

@@ -65,6 +65,11 @@ void arch_set_pc(struct ibudget_registers *set, uint64_t pc)
 	registers_set(set, RIP, pc);
 }
 
+void arch_set_result(struct ibudget_registers *set, uint64_t result)
+{
+	registers_set(set, RAX, result);
+}
+
 static void set_pair(struct ibudget_registers *set, uint64_t value)
 {
 	registers_set(set, RAX, (uint32_t)value);
