@@ -26,6 +26,7 @@
 #define IBUDGET_NAME_SIZE 16
 #define IBUDGET_NR_SETS 2
 #define IBUDGET_SET_BITS 256
+#define IBUDGET_NR_DIALS 4
 
 enum ibudget_engine {
 	IBUDGET_ENGINE_AUTO, /* the counter where there is one, else stepping */
@@ -104,6 +105,8 @@ enum ibudget_engine {
 #define IBUDGET_F_SET_REGS (1U << 20)
 /* With that: the change stands for an instruction, which counts before the new budget starts. */
 #define IBUDGET_F_RETIRE (1U << 21)
+/* IBUDGET_REARM only: answer the calls that read a clock. See struct ibudget_readings. */
+#define IBUDGET_F_READINGS (1U << 22)
 
 /* What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. */
 enum ibudget_call {
@@ -155,6 +158,34 @@ struct ibudget_substitute {
 struct ibudget_registers {
 	__u64 mask; /* bit N: set the one that has index N in an event's @regs */
 	__u64 values[IBUDGET_NR_REGS];
+};
+
+/* A system call that stores a time as two __s64: the seconds, and the fraction that is left. */
+struct ibudget_dial {
+	__u32 nr;
+	__u32 keys; /* bit N: it is such a call if argument @key_arg is N. 0 for an unused dial */
+	__u32 unit; /* of the fraction, in nanoseconds; not 0 */
+	__u16 key_arg;
+	__u16 address_arg;
+	__u64 origin; /* is added to the time */
+};
+
+/*
+ * Answers that a thread gives itself, where IBUDGET_EVENT_SYSCALL would have held it in front of one
+ * of these calls. Each adds @step to @time, stores that, returns 0 and counts as an instruction. They
+ * hold until the next request, and need what IBUDGET_COPY needs.
+ *
+ * The thread is held after all if the store would fault or wait, or while it is traced, is logged, or
+ * has a stop point or a signal.
+ *
+ * EINVAL: a dial that is in use names no argument, or has no @unit.
+ */
+struct ibudget_readings {
+	__u64 time; /* in nanoseconds */
+	__u64 step;
+	__u64 count; /* the most that it answers */
+	__u64 until; /* and only while its total of instructions is below this */
+	struct ibudget_dial dials[IBUDGET_NR_DIALS];
 };
 
 /*
@@ -215,6 +246,7 @@ struct ibudget_request {
 	struct ibudget_substitute substitute;
 	__u64 sets[IBUDGET_NR_SETS][IBUDGET_SET_BITS / 64]; /* for IBUDGET_RULE_IF_IN */
 	__u64 registers; /* IBUDGET_F_SET_REGS: address of a struct ibudget_registers */
+	__u64 readings; /* IBUDGET_F_READINGS: address of a struct ibudget_readings */
 };
 
 enum ibudget_event_type {
@@ -296,6 +328,7 @@ struct ibudget_event {
 	__s32 own_tid; /* as the thread itself sees them */
 	__s32 own_pid;
 	__u64 pid_namespace; /* the inode of its own */
+	__u64 readings; /* answered by IBUDGET_F_READINGS so far, in all of the file's threads */
 };
 
 #define IBUDGET_I_COUNTER (1U << 0) /* the machine has an instruction counter */

@@ -265,9 +265,10 @@ void ibudget_budget_syscall_undone(struct ibudget_budget *b)
 	b->turn_end = IBUDGET_EVENT_SYSCALL;
 }
 
-/* The request that the thread is about to take has answered the call that it is held in front of. */
+/* The call that has been undone is answered: by the thread, or the request that it is to take. */
 void ibudget_budget_syscall_answered(struct ibudget_budget *b)
 {
+	b->turn_end = 0;
 	WRITE_ONCE(b->state, IBUDGET_FREE);
 	retire(b, 1);
 }

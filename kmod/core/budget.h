@@ -55,6 +55,7 @@ struct ibudget_pending_request {
 	struct ibudget_calibration calibration;
 	struct ibudget_sets sets;
 	struct ibudget_registers registers; /* with IBUDGET_F_SET_REGS */
+	struct ibudget_readings readings; /* zero without IBUDGET_F_READINGS */
 };
 
 /*
@@ -265,6 +266,12 @@ static inline bool ibudget_budget_may_substitute(const struct ibudget_budget *b)
 {
 	return ibudget_budget_is_live(b) && !b->in_syscall && !b->suspended &&
 	       b->state != IBUDGET_HELD;
+}
+
+/* For a plan to hold it in front of a call: whether that is all that stands in its way. */
+static inline bool ibudget_budget_may_answer_itself(const struct ibudget_budget *b)
+{
+	return b->done < b->limit && !b->points && !b->logging && !b->returned;
 }
 
 /* The count, with what a peek at the counter has found since the thread last collected. */

@@ -21,7 +21,7 @@
 #define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
 #define REARM_FLAGS                                                                                \
 	(COMMON_FLAGS | IBUDGET_F_KEEP_POINTS | IBUDGET_F_BEHIND | IBUDGET_F_RESTART |             \
-	 IBUDGET_F_SET_REGS | IBUDGET_F_RETIRE)
+	 IBUDGET_F_SET_REGS | IBUDGET_F_RETIRE | IBUDGET_F_READINGS)
 
 /* Each structure is at least as long as it was at first, when @last was its last member. */
 #define GET_STRUCT(arg, to, last)                                                                  \
@@ -93,6 +93,15 @@ static int copy_registers(const struct ibudget_request *request, struct ibudget_
 	return request->call == IBUDGET_CALL_ASK && ibudget_arch_may_set_regs(set) ? 0 : -EINVAL;
 }
 
+static int copy_readings(const struct ibudget_request *request, struct ibudget_readings *readings)
+{
+	if (!(request->flags & IBUDGET_F_READINGS))
+		return 0;
+	if (copy_from_user(readings, u64_to_user_ptr(request->readings), sizeof(*readings)))
+		return -EFAULT;
+	return ibudget_readings_are_valid(readings) ? 0 : -EINVAL;
+}
+
 static int copy_request(void __user *arg, u32 known_flags, struct ibudget_request *request,
 			struct ibudget_pending_request *checked)
 {
@@ -124,7 +133,8 @@ static int copy_request(void __user *arg, u32 known_flags, struct ibudget_reques
 		.calibration = request->calibration,
 	};
 	memcpy(&checked->sets, request->sets, sizeof(checked->sets));
-	error = copy_registers(request, &checked->registers);
+	error = copy_registers(request, &checked->registers) ?:
+			copy_readings(request, &checked->readings);
 	if (error)
 		return error;
 	checked->points = copy_points(request);

@@ -36,6 +36,7 @@ void ibudget_event_describe(struct ibudget_thread *t, u32 type, struct ibudget_e
 		.threads = READ_ONCE(t->session->queue.last_thread),
 		.instructions = READ_ONCE(t->budget.done),
 		.steps = READ_ONCE(t->budget.steps),
+		.readings = atomic64_read(&t->session->readings),
 	};
 	if (event->engine == IBUDGET_ENGINE_PMU && ibudget_has_hit_uprobe(t->task))
 		event->flags |= IBUDGET_E_INEXACT;

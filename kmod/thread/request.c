@@ -68,7 +68,8 @@ static int accept(struct ibudget_thread *t, struct ibudget_pending_request *requ
 		return -EACCES;
 	if (sets_regs && (!t->budget.held || READ_ONCE(t->budget.restart_code)))
 		return -EINVAL;
-	if (request->call == IBUDGET_CALL_SUBSTITUTE || sets_regs)
+	if (request->call == IBUDGET_CALL_SUBSTITUTE || sets_regs ||
+	    (request->flags & IBUDGET_F_READINGS))
 		error = ibudget_memory_check(&t->memory);
 	if (!error && request->points)
 		error = pay_for_points(t, request->points);

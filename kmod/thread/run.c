@@ -50,6 +50,7 @@ static unsigned long take_request(struct ibudget_thread *t, unsigned long pc)
 		pc = ibudget_arch_next_pc(current_pt_regs());
 	}
 	ibudget_thread_commit(t);
+	t->readings = b->request.readings;
 	ibudget_budget_take_request(b, pc);
 	t->writer.staged &= b->logging;
 	if (!stays)
@@ -157,6 +158,18 @@ static bool run_at_full_speed(struct ibudget_thread *t, const struct ibudget_pla
 	return false;
 }
 
+/* In place of a hold in front of a call. Returns whether the thread is behind that call now. */
+static bool answer_reading(struct ibudget_thread *t)
+{
+	if (!ibudget_budget_may_answer_itself(&t->budget) || READ_ONCE(current->ptrace) ||
+	    signal_pending(current) || !ibudget_memory_is_granted(&t->memory) ||
+	    !ibudget_readings_answer(&t->readings, &t->syscall))
+		return false;
+	ibudget_budget_syscall_answered(&t->budget);
+	atomic64_inc(&t->session->readings);
+	return true;
+}
+
 /* Returns whether a new plan is due before the thread runs. */
 static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan)
 {
@@ -223,6 +236,11 @@ static struct ibudget_plan make_plan(struct ibudget_thread *t)
 	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST) {
 		scene.pc = take_request(t, scene.pc);
 		scene.is_at_mark = false;
+	}
+	if (plan.action == IBUDGET_HOLD && plan.event == IBUDGET_EVENT_SYSCALL &&
+	    answer_reading(t)) {
+		scene.pc = ibudget_arch_next_pc(current_pt_regs());
+		plan = ibudget_budget_plan(&t->budget, &scene);
 	}
 	return plan;
 }

@@ -21,6 +21,7 @@ struct ibudget_session {
 	struct ibudget_queue queue;
 	struct ibudget_company company;
 	struct ibudget_rules rules;
+	atomic64_t readings; /* that its threads have answered themselves */
 	bool has_marks; /* for good, from before the first is placed */
 	struct ibudget_log *log; /* NULL until it is set for good */
 };

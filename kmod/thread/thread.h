@@ -35,6 +35,7 @@
 #include "thread/session.h"
 #include "tracee/marks.h"
 #include "tracee/memory.h"
+#include "tracee/readings.h"
 
 struct ibudget_thread {
 	refcount_t refs;
@@ -69,6 +70,7 @@ struct ibudget_thread {
 	bool is_planning; /* it is in ibudget_run() */
 	struct ibudget_step step;
 	struct ibudget_syscall syscall;
+	struct ibudget_readings readings; /* what is left of them */
 	struct ibudget_writer writer;
 	struct ibudget_masks masks;
 	struct ibudget_faults faults;

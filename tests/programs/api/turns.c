@@ -6,6 +6,7 @@
  */
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/epoll.h>
 #include <sys/mount.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
@@ -308,6 +309,26 @@ static void wake_one_of_two(void)
 	spawn(wait_for_a_wake);
 	SYS(syscall(SYS_futex, &shared->traps, FUTEX_WAKE, 1, NULL));
 	SYS(syscall(SYS_futex, &shared->traps, FUTEX_WAKE, 1, NULL));
+}
+
+static void wait_on_an_empty_set(void)
+{
+	struct epoll_event event;
+
+	CHECK(epoll_wait(SYS(epoll_create1(0)), &event, 1, -1) == -1 && errno == EINTR);
+}
+
+CASE(an_interrupt_ends_a_wait_with_no_signal)
+{
+	pid_t pid = start(wait_on_an_empty_set);
+
+	CHECK_EQ(ibudget_control(handle, 1, IBUDGET_C_INTERRUPT), -EALREADY);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_BLOCKED);
+	CHECK_EQ(ibudget_control(handle, 1, IBUDGET_C_INTERRUPT), 0);
+	await_quiet();
+	CHECK_EQ(latest[1].type, IBUDGET_EVENT_WOKEN);
+	CHECK_EQ(turn(1), IBUDGET_EVENT_EXITED);
+	expect_status(pid, 0);
 }
 
 CASE(a_requeued_waiter_goes_to_the_back_and_counts_nothing)

@@ -178,14 +178,35 @@ static inline enum ibudget_call some_decision(void)
 	return one_in(4) ? IBUDGET_CALL_SUBSTITUTE : below(IBUDGET_CALL_SUBSTITUTE + 2);
 }
 
+/* Only for a call whose address is that of a time. */
+static inline struct ibudget_readings some_readings(void)
+{
+	struct ibudget_readings readings = { .time = some_count(),
+					     .step = some_count(),
+					     .count = some_count(),
+					     .until = some_count() };
+
+	readings.dials[below(IBUDGET_NR_DIALS)] =
+		(struct ibudget_dial){ .nr = SYS_clock_gettime,
+				       .keys = below(4),
+				       .unit = some_count(),
+				       .key_arg = one_in(8) ? below(2 * IBUDGET_NR_ARGS) : 0,
+				       .address_arg = one_in(8) ? IBUDGET_NR_ARGS : 1,
+				       .origin = some_count() };
+	return readings;
+}
+
 static inline void call_rearm(int fd, unsigned int thread, enum ibudget_call decision)
 {
+	struct ibudget_readings readings = some_readings();
 	struct ibudget_request request = { .thread = thread,
 					   .flags = some_flags(IBUDGET_F_KEEP_POINTS),
 					   .call = decision,
 					   .result = one_in(2) ? 0 : -EINTR,
-					   .substitute = some_substitute() };
+					   .substitute = some_substitute(),
+					   .readings = (uintptr_t)&readings };
 
+	request.flags |= one_in(3) ? IBUDGET_F_READINGS : 0;
 	request.flags |= one_in(4) ? IBUDGET_F_BEHIND : 0;
 	request.flags |= one_in(4) ? IBUDGET_F_RESTART : 0;
 	if (send_request(fd, IBUDGET_REARM, &request) < 0 && errno == ESRCH)
@@ -237,7 +258,8 @@ static inline uint8_t some_rule(void)
 /* In front of only such calls as a victim can do without: the owner may answer them. */
 static inline void call_intercept(int fd)
 {
-	static const int calls[] = { SYS_getppid, SYS_clock_nanosleep, SYS_futex, SYS_sched_yield };
+	static const int calls[] = { SYS_getppid, SYS_clock_nanosleep, SYS_futex, SYS_sched_yield,
+				     SYS_clock_gettime };
 	static const int others[] = { SYS_mprotect, SYS_execve, SYS_clone, SYS_rt_sigreturn };
 	struct ibudget_intercept rules = { .size = sizeof(rules) };
 
@@ -455,7 +477,7 @@ static inline void call_anything(int fd)
 	else if (choice < 81)
 		call_query(fd, IBUDGET_CANCEL, some_thread());
 	else if (choice < 90)
-		call_control(fd, some_thread(), below(IBUDGET_C_GRANT + 1));
+		call_control(fd, some_thread(), below(IBUDGET_C_INTERRUPT + 1));
 	else if (choice < 94)
 		call_intercept(fd);
 	else if (choice < 97)

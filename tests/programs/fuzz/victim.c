@@ -51,6 +51,7 @@ static void wait_briefly(void)
 static void make_calls(void)
 {
 	syscall(SYS_getppid);
+	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &(struct timespec){ 0 });
 	sched_yield();
 	raise(SIGUSR1);
 }
