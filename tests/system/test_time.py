@@ -77,6 +77,26 @@ def test_a_sleep_by_a_cpu_clock_ends_once_that_much_has_run(guest, scratch):
     assert_same_run(replay(guest, scratch / "s"), recorded, scratch / "s")
 
 
+@pytest.mark.guests(ONE_GUEST, "6.1x1")
+@pytest.mark.parametrize("wait", ["pause", "poll", "epoll", "sleep"])
+def test_a_process_that_outlives_the_run_keeps_its_timers(guest, wait):
+    assert guest.check(f"""cd $(mktemp -d) && mkfifo news &&
+        ibudget record -q --schedule s -- {program("schedules/orphan_timers")} {wait} news &&
+        timeout 20 cat news""") == "7 100000\n"
+
+
+@pytest.mark.guests(ONE_GUEST)
+def test_readings_in_the_module_are_those_of_the_tool(guest, scratch):
+    """A stop point keeps the module from answering, so this replay has the tool answer each."""
+    command = [program("schedules/readings")]
+    recorded = record(guest, scratch / "s", command)
+    gaps = recorded.stdout.split()[1:]
+    assert (recorded.status, gaps) == (0, ["10000", "10000"]), recorded
+    assert_same_run(replay(guest, scratch / "s"), recorded, scratch / "s")
+    (scratch / "t").write_text(f"ibudget-schedule 2\ncommand {command[0]}\nrun T1 until report\n")
+    assert replay(guest, scratch / "t").stdout == recorded.stdout
+
+
 @pytest.mark.guests(ONE_GUEST)
 @pytest.mark.stress
 def test_an_event_loop_sees_its_timeouts_pass(guest, scratch):

@@ -146,13 +146,17 @@ static void take_hash(struct parser *p, struct landmark *landmark)
 		check(p, word, "is not a hash; remove it, with the word in front");
 }
 
-static void take_landmark(struct parser *p, struct landmark *landmark)
+static void take_place(struct parser *p, struct landmark *landmark)
 {
 	if (accept(p, "at")) {
 		landmark->place = take(p, "a location");
 		if (accept(p, "hash"))
 			take_hash(p, landmark);
 	}
+}
+
+static void take_finish(struct parser *p, struct landmark *landmark)
+{
 	if (accept(p, "error"))
 		landmark->error = take_number(p, "a count", 0, UINT64_MAX);
 	for (int i = FINISH_BLOCKED; i < NR_FINISHES && !landmark->finish; i++) {
@@ -183,7 +187,11 @@ static void parse_run(struct parser *p)
 		check(p, *p->next, "is not a count; " RUN_FORMS);
 	} else {
 		turn.count = take_number(p, "a count", 0, UINT64_MAX);
-		take_landmark(p, &turn.landmark);
+		if (p->schedule->version > 1 && (accept(p, "branches") || accept(p, "branch")))
+			turn.kind = TURN_BRANCHES;
+		take_place(p, &turn.landmark);
+		if (turn.kind == TURN_COUNT)
+			take_finish(p, &turn.landmark);
 	}
 	add_turn(p, &turn);
 }

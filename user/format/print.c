@@ -46,8 +46,9 @@ static void print_turn(const struct turn *turn, FILE *file)
 		fprintf(file, " T%u", turn->thread);
 	if (name) {
 		fprintf(file, " %s%s", name, turn->is_outside ? " outside" : "");
-	} else if (turn->kind == TURN_COUNT || turn->kind == TURN_TIME) {
-		fprintf(file, " %" PRIu64, turn->count);
+	} else if (turn->kind <= TURN_BRANCHES || turn->kind == TURN_TIME) {
+		fprintf(file, " %" PRIu64 "%s", turn->count,
+			turn->kind == TURN_BRANCHES ? " branches" : "");
 		print_landmark(&turn->landmark, file);
 	} else if (turn->kind == TURN_UNTIL_LOCATION) {
 		fputs(" until", file);

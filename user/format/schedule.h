@@ -16,6 +16,7 @@
 
 enum turn_kind {
 	TURN_COUNT,
+	TURN_BRANCHES,
 	TURN_UNTIL_LOCATION,
 	TURN_UNTIL_BLOCK,
 	TURN_UNTIL_EXIT,
@@ -34,6 +35,7 @@ enum {
 	END_WHEN_DUE = 1 << 2, /* at a call, once a deadline has passed */
 	END_BEFORE_EXIT_GROUP = 1 << 3, /* unless the turn begins there */
 	END_AT_POINT = 1 << 4, /* of an observer's */
+	END_AFTER_POLLS = 1 << 5, /* several, which count as a yield */
 };
 
 /* The state that a turn leaves its thread in. */
@@ -43,7 +45,7 @@ enum turn_finish {
 	FINISH_EXITED,
 	/* These leave it at a call at which it is held anyway. */
 	FINISH_WOKE,
-	FINISH_CALL, /* in front of one that looks at a clock, or behind a yield */
+	FINISH_CALL, /* in front of one that looks at a clock, or behind a yield or a poll */
 	FINISH_INPUT, /* at one that is recorded, if the inputs are there */
 	NR_FINISHES,
 };
@@ -66,7 +68,8 @@ struct turn {
 	unsigned int line; /* in its file, or 0 */
 	unsigned int early_ends; /* TURN_AT_MOST: END_* */
 	bool is_outside; /* TURN_SIGNAL: it is no timer's and no thread's */
-	uint64_t count; /* instructions, which hit of @location, nanoseconds, or a signal */
+	uint64_t
+		count; /* instructions, branches, which hit of @location, nanoseconds, or a signal */
 	const char *location;
 	struct landmark landmark;
 };

@@ -3,6 +3,9 @@
 #include "time/readings.h"
 #include "world/sockets.h"
 
+/* So that the tool hears now and then of a thread that does nothing but read a clock. */
+#define MOST_READINGS 4096
+
 static struct turn line_of(const struct model *model, const struct timer *timer)
 {
 	return timer->signal ? mail_line_of(&model->mail, timer) :
@@ -66,8 +69,9 @@ struct due agenda_next(const struct model *model)
 		left = vclock_due_in(&model->vtime, timed->clock, &timed->deadline);
 		if (left < due.in)
 			due = (struct due){ once_paid(&model->vtime, timed->clock,
-						      (struct turn){ .kind = TURN_TIMEOUT,
-								     .thread = thread->event.thread }),
+						      (struct turn){
+							      .kind = TURN_TIMEOUT,
+							      .thread = thread->event.thread }),
 					    .in = left };
 	}
 	return due;
@@ -124,4 +128,28 @@ bool agenda_time(const struct model *model, struct turn *turn)
 			return true;
 	}
 	return false;
+}
+
+void agenda_allow_readings(struct model *model, const struct thread *thread, struct leeway leeway,
+			   struct ibudget_request *request)
+{
+	struct ibudget_readings *readings = &model->readings;
+	uint64_t done = thread->event.instructions;
+
+	if (leeway.until <= done || !model_is_whole(model))
+		return;
+	readings->time = vtime_now(&model->vtime);
+	readings->count = MOST_READINGS;
+	readings->until = leeway.until;
+	if (leeway.heeds_agenda) {
+		/* Both the readings and the instructions bring a deadline nearer. */
+		uint64_t half = agenda_next(model).in / 2;
+
+		readings->count = MIN(readings->count, half / readings->step);
+		readings->until =
+			MIN(readings->until,
+			    done + MIN(half, less(VTIME_GRAIN, vtime_owed(&model->vtime))));
+	}
+	request->flags |= IBUDGET_F_READINGS;
+	request->readings = (uintptr_t)readings;
 }

@@ -22,6 +22,7 @@ void model_open(struct model *model, const struct tree *tree, const struct sched
 		.risks = { .tree = tree, .are_ignored = is_attached },
 	};
 	vtime_open(&model->vtime, tree, is_counted, is_attached || (is_counted && setup->no_pin));
+	model->readings = readings_for_module(&model->vtime);
 	timers_open(&model->timers, &model->vtime);
 	world_open(&model->world, setup, &model->timers, &model->risks, is_attached);
 	border_open(&model->border, &model->world.channels, is_attached);
@@ -230,6 +231,18 @@ static void note_exit(struct model *model, const struct thread *thread)
 	vtime_note_end(&model->vtime, thread);
 }
 
+/* Any event may be the first to tell of them. Only one thread runs at a time. */
+static void note_readings(struct model *model, const struct ibudget_event *event)
+{
+	uint64_t count = less(event->readings, model->readings_seen);
+
+	if (!count)
+		return;
+	model->readings_seen = event->readings;
+	vtime_charge(&model->vtime, tree_thread(model->tree, model->current),
+		     count * model->readings.step);
+}
+
 void model_note_event(struct model *model, const struct thread *thread)
 {
 	const struct ibudget_event *event = &thread->event;
@@ -237,6 +250,7 @@ void model_note_event(struct model *model, const struct thread *thread)
 	bool is_blocked = thread->state == THREAD_BLOCKED;
 	g_autofree char *unmarked = pins_note_event(&model->pins, thread);
 
+	note_readings(model, event);
 	if (unmarked)
 		risks_add(&model->risks, RISK_CPU, thread,
 			  "maps '%s', whose code may ask the CPU what cannot be pinned,", unmarked);

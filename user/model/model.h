@@ -40,6 +40,8 @@ struct model {
 	bool has_woken_inside; /* the latest advance has woken or made a thread, as it will in any run */
 	bool has_closed_many; /* descriptors, since all was last quiet */
 	struct ibudget_registers registers; /* of the latest request */
+	struct ibudget_readings readings; /* likewise */
+	uint64_t readings_seen; /* how many the module has answered */
 	int signal; /* the latest from outside */
 	bool has_had_visitor; /* that, or a wake-up from outside where there might have been none */
 	const struct thread *woken; /* from outside, since all was last quiet; or NULL */

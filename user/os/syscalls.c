@@ -283,6 +283,7 @@ const struct syscall syscall_halt = { WAITS(HALT), FOR("SIGCONT") };
 /* clang-format on */
 
 const long syscall_endless_wait = SYS_ppoll;
+const long syscall_clock_gettime = SYS_clock_gettime, syscall_gettimeofday = SYS_gettimeofday;
 
 const struct syscall *syscall_of(long nr)
 {

@@ -235,5 +235,7 @@ const struct syscall *syscall_of(long nr);
 extern const struct syscall syscall_halt;
 /* A call that waits for a signal and nothing else when all its arguments are 0. */
 extern const long syscall_endless_wait;
+/* The numbers of the two calls that programs ask for the time most. */
+extern const long syscall_clock_gettime, syscall_gettimeofday;
 
 #endif

@@ -69,7 +69,8 @@ static char *describe_turn(const struct turn *turn)
 	case TURN_TIMEOUT:
 		return g_strdup_printf("T%u to be in a sleep or a timed wait", turn->thread);
 	case TURN_TIMER:
-		return g_strdup_printf("T%u to have set a timerfd, or a timeout in an io_uring", turn->thread);
+		return g_strdup_printf("T%u to have set a timerfd, or a timeout in an io_uring",
+				       turn->thread);
 	case TURN_SIGNAL:
 	case TURN_TIME:
 		return g_strdup_printf("T%u to be there", turn->thread);
@@ -78,6 +79,10 @@ static char *describe_turn(const struct turn *turn)
 			return g_strdup_printf("T%u to reach %s %s times", turn->thread,
 					       turn->location, GROUPED(turn->count));
 		return g_strdup_printf("T%u to reach %s", turn->thread, turn->location);
+	case TURN_BRANCHES:
+		return g_strdup_printf("T%u to run %s branches%s%s", turn->thread,
+				       GROUPED(turn->count), landmark->place ? " and be at " : "",
+				       landmark->place ?: "");
 	case TURN_UNTIL_EXIT:
 		return g_strdup_printf("T%u to run to its exit", turn->thread);
 	case TURN_COUNT:
@@ -159,7 +164,9 @@ void diverge_on_the_way(const struct divergence *d, const struct position *posit
 		words = resolve_problem(run_to->location, &run_to->resolution);
 		complain(d, turn->line, "%s", words);
 	} else {
-		words = g_strdup_printf("after %s ", GROUPED(ran));
+		words = g_strdup_printf(
+			"after %s ",
+			GROUPED(turn->kind == TURN_BRANCHES ? position->branches : ran));
 		contrast_with_state(d, turn, position->thread, words);
 	}
 }

@@ -196,8 +196,7 @@ int player_close(struct player *player, bool kills)
 		scheduler_let_go(&player->scheduler);
 	}
 	status = target_finish(target);
-	player->runner.history = NULL;
-	runner_drop(&player->runner);
+	runner_close(&player->runner);
 	g_free(player->runner.divergence.changes);
 	if (player->scheduler.has_started)
 		model_close(&player->scheduler.model);

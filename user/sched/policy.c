@@ -84,7 +84,7 @@ static void choose_at_random(struct policy *policy, const struct model *model, s
 					SHARE_OF_A_QUANTUM,
 				quantum, LARGEST_QUANTUM);
 	turn->count = 1 + random_below(&policy->random, quantum);
-	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD;
+	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD | END_AFTER_POLLS;
 	/* gdb could not replay anything else: it keeps the parent's threads stopped meanwhile. */
 	if (waits_vforker(&model->waits) && bitset_has(runnable, model->waits.vfork_child))
 		turn->thread = model->waits.vfork_child;

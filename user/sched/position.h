@@ -9,6 +9,8 @@
 #include "format/schedule.h"
 #include "sched/arrivals.h"
 
+#define POSITION_LOG_CAPACITY (1U << 15)
+
 /* What a seeker makes of where its thread is. From PROGRESS_LATE on, the turn cannot be met. */
 enum progress {
 	PROGRESS_ON_THE_WAY,
@@ -33,6 +35,8 @@ struct position {
 	/* For seekers: */
 	struct arrivals *arrivals; /* or NULL. The runner keeps it up to date, and ends it. */
 	bool in_window;
+	struct ibudget_log *log; /* for a TURN_BRANCHES, of POSITION_LOG_CAPACITY records */
+	uint64_t branches;
 };
 
 struct seeker {
@@ -42,7 +46,10 @@ struct seeker {
 	void (*prepare)(struct position *position, struct ibudget_request *request);
 };
 
-extern const struct seeker seek_count, seek_location, seek_exit, seek_window;
+extern const struct seeker seek_count, seek_branches, seek_location, seek_exit, seek_window;
+
+/* What a seeker makes of a thread that has come to the end of its turn. */
+enum progress position_check_landmark(const struct position *position);
 
 /* For a turn with a count: is seek_window its seeker, just now? */
 bool seek_window_applies(const struct position *position);

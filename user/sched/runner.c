@@ -6,6 +6,7 @@
 
 /* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000
+#define POLLS_OF_A_TURN 8
 
 static struct landmark landmark_here(const struct runner *r)
 {
@@ -43,6 +44,13 @@ void runner_drop(struct runner *r)
 		remember(r);
 	g_clear_pointer(&r->position.arrivals, arrivals_end);
 	r->position.thread = NULL;
+}
+
+void runner_close(struct runner *r)
+{
+	r->history = NULL;
+	runner_drop(r);
+	g_clear_pointer(&r->log, ibudget_log_close);
 }
 
 bool runner_save(struct runner *r, const char *path, bool signalled, GError **error)
@@ -88,6 +96,8 @@ static const struct seeker *seeker_of(const struct position *position)
 	switch (position->turn.kind) {
 	case TURN_COUNT:
 		return seek_window_applies(position) ? &seek_window : &seek_count;
+	case TURN_BRANCHES:
+		return &seek_branches;
 	case TURN_UNTIL_LOCATION:
 		return &seek_location;
 	case TURN_UNTIL_EXIT:
@@ -201,6 +211,30 @@ static void set_limit(struct runner *r, struct ibudget_request *request)
 	request->count = MIN(request->count, pause);
 }
 
+static struct leeway leeway_of(const struct runner *r, const struct ibudget_request *request)
+{
+	const struct position *position = &r->position;
+	struct leeway leeway = { request->count, position->turn.kind == TURN_AT_MOST };
+
+	if (position->turn.kind == TURN_COUNT)
+		leeway.until = MIN(leeway.until, plus(position->first_count, position->turn.count));
+	return r->observer || position->arrivals ? (struct leeway){ 0 } : leeway;
+}
+
+/* With others able to run, a thread that polls on and on may well be waiting for one of them. */
+static bool gives_way(struct runner *r)
+{
+	const struct thread *thread = r->position.thread;
+	unsigned int ends = r->position.turn.early_ends;
+
+	if (thread->event.type != IBUDGET_EVENT_SYSCALL ||
+	    model_may_have_signal(&r->scheduler->model, thread))
+		return false;
+	return ((ends & END_AFTER_YIELD) && thread_is_offered(thread, EFFECT_YIELD)) ||
+	       ((ends & END_AFTER_POLLS) && thread_syscall(thread)->wait >= WAIT_POLL &&
+		++r->polls >= POLLS_OF_A_TURN);
+}
+
 static void advance(struct runner *r)
 {
 	struct ibudget_request request = r->scheduler->request;
@@ -208,9 +242,7 @@ static void advance(struct runner *r)
 	const struct thread *thread = position->thread;
 	bool has_new_points;
 
-	if ((position->turn.early_ends & END_AFTER_YIELD) &&
-	    thread_is_offered(thread, EFFECT_YIELD) &&
-	    !model_may_have_signal(&r->scheduler->model, thread)) {
+	if (gives_way(r)) {
 		position->turn.count = position_ran(position) + 1;
 		r->has_yielded = true;
 	}
@@ -219,7 +251,7 @@ static void advance(struct runner *r)
 		r->observer->prepare(r->observer->context, thread, &request);
 	has_new_points = position->arrivals && arrivals_prepare(position->arrivals, &request);
 	/* A call that is answered along with new points would jump past an arrival at one. */
-	scheduler_advance(r->scheduler, thread, &request, !has_new_points);
+	scheduler_advance(r->scheduler, thread, &request, !has_new_points, leeway_of(r, &request));
 	position->has_moved = true;
 	if (*r->divergence.error)
 		diverge_add_line(&r->divergence, position->turn.line);
@@ -315,7 +347,13 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 	runner_drop(r);
 	if (!runner_can_run(r, turn))
 		return TURN_FAILED;
+	if (turn->kind == TURN_BRANCHES) {
+		r->log = r->log ?: target_open_log(target, POSITION_LOG_CAPACITY, 0);
+		if (!r->log)
+			return TURN_FAILED;
+	}
 	r->position = (struct position){
+		.log = r->log,
 		.turn = *turn,
 		.thread = thread,
 		.symbols = &target->symbols,
@@ -329,5 +367,6 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 		g_array_set_size(model->mail.news, 0);
 	r->first_wake_ups = target->tree.wake_ups;
 	r->has_yielded = false;
+	r->polls = 0;
 	return runner_resume(r);
 }

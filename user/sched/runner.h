@@ -37,15 +37,17 @@ struct runner {
 	struct schedule *history; /* may be set: gets each turn as it ran, with a landmark */
 	const struct observer *observer; /* may be set between turns that have no location */
 
+	struct ibudget_log *log; /* once a turn has needed one */
 	uint64_t turns; /* run lines, or what would be if they were saved */
 	uint64_t landmarks; /* that were checked and found */
 	uint64_t other_registers; /* how many of those had another hash */
 	uint64_t last_run; /* the thread whose line the next turn may add to, or 0 */
 
-	/* The turn in progress, if this has a thread. The other two last until the next turn. */
+	/* The turn in progress, if this has a thread. The others last until the next turn. */
 	struct position position;
 	uint64_t first_wake_ups;
 	bool has_yielded;
+	unsigned int polls;
 };
 
 /* If not, this sets the error and changes nothing else. */
@@ -56,6 +58,8 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn);
 enum turn_result runner_resume(struct runner *r);
 /* Ends a paused turn where it is. */
 void runner_drop(struct runner *r);
+/* Does that, with no entry in the history, and frees what it has. */
+void runner_close(struct runner *r);
 bool runner_is_at_pause(const struct runner *r);
 /* Saves the history with the turn in progress, and if @signalled a line that lets that thread take its signal. */
 bool runner_save(struct runner *r, const char *path, bool signalled, GError **error);

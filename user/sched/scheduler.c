@@ -6,6 +6,7 @@
 #include "base/monotonic.h"
 #include "model/deadlock.h"
 #include "proc/refusal.h"
+#include "sched/release.h"
 #include "sched/scheduler.h"
 
 #define FLAGS                                                                                      \
@@ -300,7 +301,7 @@ static void fail_call(const struct scheduler *s, const struct thread *thread)
 }
 
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
-		       struct ibudget_request *request, bool may_decide)
+		       struct ibudget_request *request, bool may_decide, struct leeway leeway)
 {
 	if (!model_finish_call(&s->model, thread))
 		fail_call(s, thread);
@@ -314,6 +315,7 @@ void scheduler_advance(struct scheduler *s, const struct thread *thread,
 		return;
 	pins_prepare(&s->model.pins, thread, may_decide, request);
 	model_note_advance(&s->model, thread, request);
+	agenda_allow_readings(&s->model, thread, leeway, request);
 	s->running = true;
 	target_resume(s->target, thread->event.thread, request);
 	await_quiet(s);
@@ -406,13 +408,6 @@ void scheduler_kill(struct scheduler *s)
 
 void scheduler_let_go(struct scheduler *s)
 {
-	struct ibudget_event status;
-
-	if (!s->has_started || !s->target->device)
-		return;
-	world_hand_back(&s->model.world);
-	tree_for_each(thread, &s->target->tree) {
-		if (thread->state != THREAD_EXITED)
-			target_cancel(s->target, thread->event.thread, &status);
-	}
+	if (s->has_started && s->target->device)
+		release_all(s->target, &s->model);
 }

@@ -6,7 +6,7 @@
 #ifndef IBUDGET_SCHED_SCHEDULER_H
 #define IBUDGET_SCHED_SCHEDULER_H
 
-#include "model/model.h"
+#include "model/agenda.h"
 #include "target/target.h"
 
 /* Whoever has opened the run. */
@@ -52,7 +52,7 @@ uint64_t scheduler_total(const struct scheduler *s);
 void scheduler_restore_wait_order(struct scheduler *s);
 /* Lets the thread go on as @request says, and returns when all is quiet again. */
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
-		       struct ibudget_request *request, bool may_decide);
+		       struct ibudget_request *request, bool may_decide, struct leeway leeway);
 /* Carries out a line on which no thread runs. */
 void scheduler_take(struct scheduler *s, const struct turn *turn);
 /* In a replay: wakes each thread that the outside world woke in the recording. */

@@ -7,7 +7,7 @@
 /* A turn that says how it finishes needs no stepped tail: its limit is only a backstop. */
 #define BACKSTOP 1000
 
-static enum progress check_landmark(const struct position *position)
+enum progress position_check_landmark(const struct position *position)
 {
 	const char *place = position->turn.landmark.place;
 
@@ -33,7 +33,7 @@ static enum progress check_wake_up(const struct position *position, uint64_t err
 	return ran && plus(ran, error) >= position->turn.count &&
 			       thread->event.type == IBUDGET_EVENT_WOKE &&
 			       landmark_has_registers_of(&position->turn.landmark, thread) &&
-			       check_landmark(position) == PROGRESS_AT_LANDMARK ?
+			       position_check_landmark(position) == PROGRESS_AT_LANDMARK ?
 		       PROGRESS_AT_LANDMARK :
 		       PROGRESS_ON_THE_WAY;
 }
@@ -53,14 +53,14 @@ static enum progress check(struct position *position)
 	if (state == THREAD_RUNNABLE)
 		return (landmark->finish && !ends_at_a_call(position)) || ran < count ?
 			       PROGRESS_ON_THE_WAY :
-			       check_landmark(position);
+			       position_check_landmark(position);
 	/* A turn of no instructions takes a signal, or a page fault. */
 	if (state == THREAD_BLOCKED && !position->has_moved && (count || landmark->finish))
 		return PROGRESS_SHORT;
 	if (plus(ran + error, landmark->error) < count ||
 	    (landmark->finish && (landmark->finish == FINISH_EXITED) != (state == THREAD_EXITED)))
 		return PROGRESS_SHORT;
-	return check_landmark(position);
+	return position_check_landmark(position);
 }
 
 static void prepare(struct position *position, struct ibudget_request *request)

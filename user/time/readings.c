@@ -82,6 +82,30 @@ void readings_answer(struct vtime *vtime, const struct call *call)
 		vtime_charge(vtime, call->thread, cost);
 }
 
+struct ibudget_readings readings_for_module(const struct vtime *vtime)
+{
+	static const clockid_t kinds[] = { CLOCK_REALTIME, CLOCK_MONOTONIC };
+	const struct thread *first = tree_thread(vtime->tree, 1);
+	struct ibudget_readings readings = { .step = COST_OF_A_READING };
+	struct ibudget_dial *dial = readings.dials;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++, dial++) {
+		*dial = (struct ibudget_dial){ .nr = syscall_clock_gettime,
+					       .unit = 1,
+					       .address_arg = 1,
+					       .origin = vclock_of(vtime, first, kinds[i]).origin };
+		for (clockid_t id = 0; id <= CLOCK_TAI; id++)
+			dial->keys |= (vclock_of(vtime, first, id).origin == dial->origin) << id;
+	}
+	/* One that asks for the time zone too is left to the tool. */
+	*dial = (struct ibudget_dial){ .nr = syscall_gettimeofday,
+				       .keys = 1,
+				       .unit = NS_PER_US,
+				       .key_arg = 1,
+				       .origin = readings.dials[0].origin };
+	return readings;
+}
+
 uint64_t readings_of_counter(struct vtime *vtime, const struct thread *thread)
 {
 	struct vclock clock = vclock_of(vtime, thread, CLOCK_MONOTONIC);

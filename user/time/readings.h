@@ -7,6 +7,8 @@
 
 /* Answers one that does nothing else. */
 void readings_answer(struct vtime *vtime, const struct call *call);
+/* For threads to answer those of the wall clocks themselves, with no limits or time yet. */
+struct ibudget_readings readings_for_module(const struct vtime *vtime);
 /* Behind one that the kernel has carried out, with @result: puts virtual times over the real ones. */
 void readings_correct(struct vtime *vtime, const struct call *call, long result);
 /* What the CPU's counter shows to @thread, in nanoseconds. */

@@ -32,6 +32,8 @@ TIMER_INTERRUPT = "arch_timer"
 TROUBLES_WITH_NO_COUNTER = {}
 
 SYSTEM_CALL = "svc"
+# What objdump calls the instructions that a schedule's `branches` counts.
+COUNTED_BRANCH = r"(b(\.\w+)?|bl|br|blr|ret|[ct]bn?z)(\s|$)"
 WORKERS_LOOP = ["sub", "cbnz"]
 GENERATED = ["add x0, x1, x2", "ret", "eor x0, x1, x2", "ret", "udiv x0, x1, x2", "ret"]
 PROGRAM_OF_32_BITS = "compat"

@@ -34,6 +34,8 @@ TIMER_INTERRUPT = "LOC:"
 TROUBLES_WITH_NO_COUNTER = {"hypervisor": "warning", "speclockmap": "skipped"}
 
 SYSTEM_CALL = "syscall"
+# What objdump calls the instructions that a schedule's `branches` counts.
+COUNTED_BRANCH = r"(j(?!mp)|loop)\w*\s"
 # The mnemonics of the loop in workers.S, and the code that count/generated.S makes.
 WORKERS_LOOP = ["loop"]
 GENERATED = ["inc eax", "ret", "dec eax", "ret", "push rax", "pop rax", "ret"]

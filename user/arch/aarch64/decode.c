@@ -72,11 +72,13 @@ struct instruction arch_decode(const uint8_t *code, size_t size)
 	struct a64_instruction decoded;
 
 	if (!a64_decode(code, size, 0, &decoded))
-		return (struct instruction){ MIN(size, A64_LENGTH), UNDECODED, CATEGORY_UNDECODED };
+		return (struct instruction){ MIN(size, A64_LENGTH), UNDECODED,
+					     .category = CATEGORY_UNDECODED };
 	return (struct instruction){
 		.length = A64_LENGTH,
 		.mnemonic = g_intern_string(decoded.mnemonic),
 		.category = a64_category(&decoded),
+		.ticks = a64_category(&decoded) == CATEGORY_BRANCH,
 	};
 }
 
