@@ -383,7 +383,7 @@ struct ibudget_intercept {
 #define IBUDGET_C_SETTLE 7
 /*
  * Have a thread that is in a system call see a signal pending, with none to deliver. A wait that
- * runs task work, as io_uring's does, goes on after IBUDGET_C_TIME_OUT or _REQUEUE, and ends at this.
+ * runs task work, as io_uring's does, goes on after IBUDGET_C_REQUEUE, and ends at this.
  */
 #define IBUDGET_C_INTERRUPT 8
 /* Send the thread's process a signal as the kernel would. It needs what IBUDGET_COPY needs. */

@@ -207,12 +207,10 @@ bool ibudget_signal_postpone(struct ibudget_masks *masks)
 		masks->set_aside = true;
 		cleared = masks->restore_saved;
 	}
-	/* A saved mask raises TIF_SIGPENDING with no signal behind it. */
-	if (cleared) {
-		spin_lock_irq(&handlers()->siglock);
-		recalc_sigpending();
-		spin_unlock_irq(&handlers()->siglock);
-	}
+	/* A saved mask raises TIF_SIGPENDING with no signal behind it, as does a fake signal. */
+	spin_lock_irq(&handlers()->siglock);
+	recalc_sigpending();
+	spin_unlock_irq(&handlers()->siglock);
 	take_snapshot(&snapshot);
 	sigorsets(&mask, &snapshot.handled, &masks->fatal);
 	/* A debugger waits for its traps. */
@@ -220,7 +218,7 @@ bool ibudget_signal_postpone(struct ibudget_masks *masks)
 		sigdelset(&mask, SIGTRAP);
 	sigorsets(&mask, &mask, &current->blocked);
 	if (sigequalsets(&mask, &current->blocked))
-		return cleared;
+		return cleared || !signal_pending(current);
 	set_mask(&mask);
 	return true;
 }

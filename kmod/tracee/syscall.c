@@ -160,7 +160,7 @@ static bool enter_substitute(struct ibudget_syscall *call, struct pt_regs *regs,
 	look_behind(call, regs, call->own.nr);
 	/* The timeout came while the thread was not in the call. */
 	if (READ_ONCE(call->timed_out))
-		ibudget_notify_signal(current);
+		ibudget_fake_signal(current);
 	return true;
 }
 
@@ -285,13 +285,13 @@ bool ibudget_syscall_decide(struct ibudget_syscall *call,
 	return false;
 }
 
-/* End a substitute's wait. Does not sleep. */
+/* End a substitute's wait. One that runs task work needs a pending signal. Does not sleep. */
 void ibudget_syscall_interrupt(struct ibudget_syscall *call, struct task_struct *task)
 {
 	/* A thread that is not patched yet sees the caller's news at sys_enter. */
 	smp_mb();
 	if (READ_ONCE(call->patched))
-		ibudget_notify_signal(task);
+		ibudget_fake_signal(task);
 }
 
 int ibudget_syscall_time_out(struct ibudget_syscall *call, struct task_struct *task)

@@ -334,8 +334,6 @@ static void end_wait(struct scheduler *s, const struct thread *thread)
 	/* A thread that has just woken, died or been hidden has an event on the way. */
 	if (refusal && refusal != -EALREADY && refusal != -ESRCH && refusal != -EPERM)
 		fail_refused(s->target->error, refusal);
-	if (!refusal && thread_syscall(thread)->effect == EFFECT_RING_ENTER)
-		target_control(s->target, thread, IBUDGET_C_INTERRUPT);
 	while (thread->state == THREAD_BLOCKED && !thread_is_halted(thread) && !s->is_abandoned)
 		await_quiet(s);
 }

@@ -214,6 +214,14 @@ static void by_repeats(void)
 	require(!take(TIMEOUT, expected ? -ETIME : -EINVAL));
 }
 
+/* The run ends while the child waits. */
+static void by_wait_of_an_orphan(void)
+{
+	if (fork())
+		_exit(0);
+	by_wait();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct workload kinds[] = {
@@ -229,6 +237,7 @@ int main(int argc, char **argv)
 		{ "cancellation", by_cancellation },
 		{ "count", by_count },
 		{ "repeats", by_repeats },
+		{ "orphan", by_wait_of_an_orphan },
 		{ 0 },
 	};
 
