@@ -44,12 +44,21 @@ void world_close(struct world *world)
 	channels_close(&world->channels);
 }
 
+/* These wait for nothing and leave their arguments alone, so one hold is enough to record one. */
+static bool is_kept_from_behind(const struct world *world, const struct syscall *syscall)
+{
+	return inputs_are_kept(&world->inputs) &&
+	       (syscall->use == USE_FACT || syscall->effect == EFFECT_EPOLL_CONTROL);
+}
+
 uint8_t world_rule(const struct world *world, const struct syscall *syscall, bool behind)
 {
 	enum effect effect = syscall->effect;
 
+	if (is_kept_from_behind(world, syscall))
+		return behind;
 	if (syscall->use == USE_FACT)
-		return behind ? inputs_are_kept(&world->inputs) : inputs_are_given(&world->inputs);
+		return !behind && inputs_are_given(&world->inputs);
 	if (behind)
 		return IBUDGET_RULE_NEVER;
 	if (effect == EFFECT_CLOSE || effect == EFFECT_DUP || effect == EFFECT_SET_OPTION ||
@@ -58,7 +67,8 @@ uint8_t world_rule(const struct world *world, const struct syscall *syscall, boo
 	if (effect == EFFECT_MAP)
 		return IBUDGET_RULE_IF_IN(syscall->other, SET_OF_WATCHED);
 	if (syscall->opening == OPENING_MESSAGE || effect == EFFECT_FCNTL ||
-	    effect == EFFECT_SENDFILE || syscall->wait >= WAIT_POLL)
+	    effect == EFFECT_SENDFILE || effect == EFFECT_EPOLL_CONTROL ||
+	    syscall->wait >= WAIT_POLL)
 		return IBUDGET_RULE_ALWAYS;
 	if (syscall->use)
 		return IBUDGET_RULE_IF_IN(0, SET_OF_WATCHED);
@@ -305,15 +315,17 @@ void world_decide(struct world *world, const struct call *call)
 		ask(world, call, question);
 }
 
-/* A USE_FACT is not seen in front while it is recorded. */
+/* For a call that has not been seen in front. */
 static struct exchange *catch_up(struct world *world, const struct call *call)
 {
 	struct exchange *exchange = exchange_of(&world->inputs, call->thread);
 	struct question question;
 	struct path path;
 
-	if (exchange->state || call->syscall->use != USE_FACT || !inputs_are_kept(&world->inputs))
+	if (exchange->state || !is_kept_from_behind(world, call->syscall))
 		return exchange;
+	if (call->syscall->effect == EFFECT_EPOLL_CONTROL)
+		tracking_decide(&world->channels, call);
 	question = question_about(world, call, path_of(call, 0, &path) ? &path : NULL, NULL);
 	if (question.is_asked)
 		inputs_begin(&world->inputs, call, question);
