@@ -69,6 +69,12 @@ def test_an_hour_passes_at_once_by_each_timeout_of_a_ring(guest, scratch):
     assert_same_run(replay(guest, scratch / "s", timeout=20), recorded, scratch / "s")
 
 
+@pytest.mark.guests(ONE_GUEST, "6.1x1")
+def test_a_wait_on_a_ring_that_outlives_the_run_times_out(guest, scratch):
+    assert guest.check(f"ibudget record -q --schedule {scratch}/s -- {RINGS} 100 orphan | "
+                       "timeout 20 cat").startswith("orphan ")
+
+
 @pytest.mark.guests(ONE_GUEST)
 def test_a_sleep_by_a_cpu_clock_ends_once_that_much_has_run(guest, scratch):
     recorded = record(guest, scratch / "s", [program("schedules/cpu_sleep")])

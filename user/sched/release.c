@@ -22,7 +22,8 @@ static bool has_timers(const struct timers *timers, const struct thread *thread)
 }
 
 /* Only a process itself can set these. */
-static bool set_for_real(const struct timers *timers, const struct timer *timer, pid_t tid)
+static bool set_for_real(const struct timers *timers, const struct timer *timer,
+			 struct detour *detour)
 {
 	bool is_posix = timer->id >= 0;
 	long unit = is_posix ? 1 : NS_PER_US;
@@ -32,7 +33,7 @@ static bool set_for_real(const struct timers *timers, const struct timer *timer,
 				       left.tv_nsec / unit };
 
 	return detour_call(
-		tid,
+		detour,
 		(struct ibudget_substitute){ is_posix ? SYS_timer_settime : SYS_setitimer,
 					     { is_posix ? timer->id : ~timer->id } },
 		is_posix ? 2 : 1, setting);
@@ -44,17 +45,20 @@ static bool hand_back_through(const struct target *target, const struct timers *
 {
 	pid_t tid = thread->event.tid;
 	struct ibudget_event status;
-	bool are_set = process_state(tid) == 'S' && detour_begin(tid);
+	struct detour detour;
+	bool are_set;
 
-	if (!are_set)
+	if (thread->event.detail == IBUDGET_NO_CALL || process_state(tid) != 'S' ||
+	    !detour_begin(&detour, &thread->event))
 		return false;
 	target_cancel(target, thread->event.thread, &status);
+	are_set = detour_enter(&detour);
 	for (size_t i = 0; i < timers->all->len && are_set; i++) {
 		const struct timer *timer = g_ptr_array_index(timers->all, i);
 
-		are_set = !is_set_in(timers, timer, thread) || set_for_real(timers, timer, tid);
+		are_set = !is_set_in(timers, timer, thread) || set_for_real(timers, timer, &detour);
 	}
-	detour_end(tid);
+	detour_end(&detour);
 	return are_set;
 }
 

@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 {
 	struct sigaction action = { .sa_sigaction = note, .sa_flags = SA_SIGINFO };
 	struct sigevent event = { .sigev_signo = SIGUSR1, .sigev_value.sival_int = 7 };
-	struct itimerval setting = { { 0, 100000 }, { 0, 200000 } };
+	struct itimerval setting = { { 0, 100000 }, { 1, 0 } };
 	timer_t timer;
 
 	CHECK(argc == 3);
@@ -56,9 +56,12 @@ int main(int argc, char **argv)
 	SYS(sigaction(SIGALRM, &action, NULL));
 	SYS(sigaction(SIGUSR1, &action, NULL));
 	SYS(timer_create(CLOCK_MONOTONIC, &event, &timer));
-	SYS(timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = 300000000 }, NULL));
+	/* It is due before the thread can be back in its call. */
+	SYS(timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = 100000 }, NULL));
 	SYS(setitimer(ITIMER_REAL, &setting, NULL));
-	while (alarms < 2 || !value)
+	wait_in(argv[1]);
+	CHECK(value && !alarms);
+	while (alarms < 2)
 		wait_in(argv[1]);
 	SYS(setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, &setting));
 	return fprintf(fopen(argv[2], "w"), "%d %ld\n", value, setting.it_interval.tv_usec) < 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -19,4 +20,12 @@ bool arch_redirect_call(pid_t tid, struct user_regs_struct *regs,
 void arch_rewind_call(struct user_regs_struct *regs)
 {
 	regs->pc -= A64_LENGTH;
+}
+
+void arch_rewind_if_cut(struct user_regs_struct *regs, uint64_t first_arg)
+{
+	if ((long)regs->regs[0] != -EINTR)
+		return;
+	regs->regs[0] = first_arg;
+	arch_rewind_call(regs);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+
 #include "arch/detour.h"
 #include "base/util.h"
 
@@ -22,4 +24,10 @@ void arch_rewind_call(struct user_regs_struct *regs)
 	regs->rip -= SYSCALL_LENGTH;
 	regs->rax = regs->orig_rax;
 	regs->orig_rax = -1;
+}
+
+void arch_rewind_if_cut(struct user_regs_struct *regs, uint64_t first_arg __always_unused)
+{
+	if ((long)regs->rax == -EINTR && (long)regs->orig_rax >= 0)
+		arch_rewind_call(regs);
 }
