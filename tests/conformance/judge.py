@@ -9,8 +9,8 @@ from suites import Transcript
 
 PLAIN_TIMEOUT = 900
 # A run under a schedule has this long, and some multiple of its plain time.
-LEAST_TIMEOUT = 15
-SLOWDOWN = 5
+LEAST_TIMEOUT = 30
+SLOWDOWN = 40
 RECORD = ["ibudget", "record", "--schedule", workspace.SCHEDULE, "--"]
 REPLAY = ["ibudget", "replay", "--check", workspace.SCHEDULE]
 

@@ -21,6 +21,49 @@ def test_a_replay_reads_what_the_recording_read(guest, scratch):
     assert_same_run(replayed, recorded, scratch / "s")
 
 
+USES_DIRECTORIES = """
+import os, signal
+signal.signal(signal.SIGUSR1, lambda *_: print("signalled"))
+for name in "self", os.getpid():
+    own = os.open(f"/proc/{name}", os.O_DIRECTORY)
+    signal.pidfd_send_signal(own, signal.SIGUSR1)
+os.write(os.open("comm", os.O_WRONLY, dir_fd=own), b"renamed")
+os.fchdir(os.open("/sys/kernel", os.O_RDONLY))
+print(os.getcwd())
+"""
+
+
+@one_guest
+def test_a_directory_of_the_kernel_can_be_used_in_a_replay(guest, scratch):
+    recorded = record(guest, scratch / "s", ["python3", "-ISc", USES_DIRECTORIES])
+    assert recorded.stdout == "signalled\nsignalled\n/sys/kernel\n", recorded
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
+USES_TERMINALS = """
+import os, pty, signal, tty
+master, slave = os.openpty()
+tty.setraw(slave)
+os.write(master, b"down")
+print(os.read(slave, 4), os.isatty(slave), os.open("/", os.O_RDONLY) - slave)
+child, master = pty.fork()
+if not child:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.write(1, b"up")
+    signal.pause()
+print(os.read(master, 2))
+os.write(master, b"\\3")
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@one_guest
+def test_terminals_that_the_program_makes_are_replayed(guest, scratch):
+    recorded = record(guest, scratch / "s", ["python3", "-ISc", USES_TERMINALS])
+    assert recorded.stdout == "b'down' True 1\nb'up'\n-2\n", recorded
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
 @one_guest
 def test_a_replay_neither_connects_nor_sends(guest, scratch):
     log = scratch / "log"

@@ -68,8 +68,7 @@ struct turn {
 	unsigned int line; /* in its file, or 0 */
 	unsigned int early_ends; /* TURN_AT_MOST: END_* */
 	bool is_outside; /* TURN_SIGNAL: it is no timer's and no thread's */
-	uint64_t
-		count; /* instructions, branches, which hit of @location, nanoseconds, or a signal */
+	uint64_t count; /* instructions, branches, a hit of @location, nanoseconds, or a signal */
 	const char *location;
 	struct landmark landmark;
 };

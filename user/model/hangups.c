@@ -98,7 +98,8 @@ static long epoll_again(const struct call *call, size_t found)
 	int set __cleanup(descriptor_close) =
 		memory_borrow(&call->thread->memory, call_fd(call, 0));
 	size_t room = MIN((size_t)call_fd(call, 2), found + FD_SETSIZE), total = found;
-	g_autofree struct epoll_event *events = g_new(struct epoll_event, 2 * room);
+	g_autoptr(GArray) both = array_new(struct epoll_event);
+	struct epoll_event *events = (void *)g_array_set_size(both, 2 * room)->data;
 	struct epoll_event *again = events + room;
 	int count;
 

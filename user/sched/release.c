@@ -64,21 +64,23 @@ static bool hand_back_through(const struct target *target, const struct timers *
 
 static void hand_back_timers(const struct target *target, const struct timers *timers)
 {
-	g_autofree bool *are_back = g_new0(bool, target->tree.nr_threads + 1);
+	struct bitset back = { 0 };
 
 	tree_for_each_in(thread, &target->tree, &target->tree.blocked) {
-		if (!are_back[thread->leader] && has_timers(timers, thread))
-			are_back[thread->leader] = hand_back_through(target, timers, thread);
+		if (!bitset_has(&back, thread->leader) && has_timers(timers, thread))
+			bitset_put(&back, thread->leader,
+				   hand_back_through(target, timers, thread));
 	}
 	tree_for_each(thread, &target->tree) {
-		if (thread->state == THREAD_EXITED || are_back[thread->leader] ||
+		if (thread->state == THREAD_EXITED || bitset_has(&back, thread->leader) ||
 		    !has_timers(timers, thread))
 			continue;
 		log_warn(
 			"warning: T%u goes on without its alarm and timers, since ptrace cannot reach it; end it, and start it afresh",
 			thread->leader);
-		are_back[thread->leader] = true;
+		bitset_put(&back, thread->leader, true);
 	}
+	bitset_free(&back);
 }
 
 void release_all(const struct target *target, const struct model *model)

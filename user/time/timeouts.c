@@ -153,7 +153,8 @@ static bool read_timeout(const struct vtime *vtime, const struct call *call, uin
 {
 	const struct syscall *syscall = call->syscall;
 	const __u64 *arg = &call->args[syscall->timeout.arg];
-	uint64_t address = syscall->timeout.kind == TIMEOUT_RING ? ring_wait_of(call).timeout : *arg;
+	uint64_t address =
+		syscall->timeout.kind == TIMEOUT_RING ? ring_wait_of(call).timeout : *arg;
 	bool is_timeval = syscall->timeout.kind == TIMEOUT_TIMEVAL;
 	clockid_t clock;
 	bool is_absolute = is_deadline(call, &clock);

@@ -161,7 +161,8 @@ static bool set_from(struct timers *timers, struct timer *timer, const struct ca
 		return false;
 	timer->interval = interval;
 	/* A timerfd's flag is the same. */
-	timer_set(timers, timer, call->thread, time, !is_interval_timer && (call->args[1] & TIMER_ABSTIME));
+	timer_set(timers, timer, call->thread, time,
+		  !is_interval_timer && (call->args[1] & TIMER_ABSTIME));
 	return true;
 }
 

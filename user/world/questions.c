@@ -47,6 +47,11 @@ bool call_is_autobind(const struct call *call)
 	       (socklen_t)call->args[2] == sizeof(sa_family_t);
 }
 
+bool call_opens_a_terminal(const struct call *call)
+{
+	return call->syscall->effect == EFFECT_IOCTL && (unsigned int)call->args[1] == TIOCGPTPEER;
+}
+
 /* The table of descriptors is real in a replay too. */
 static bool is_about_the_number(const struct call *call)
 {

@@ -29,5 +29,7 @@ bool path_is_special(const char *full);
 int path_as_descriptor(const char *full);
 /* Is it a Unix socket's bind to a name that the kernel picks? */
 bool call_is_autobind(const struct call *call);
+/* Is it the ioctl that gives a descriptor of a pseudo-terminal's other end? */
+bool call_opens_a_terminal(const struct call *call);
 
 #endif

@@ -50,11 +50,10 @@ static void *map(int fd, size_t size, off_t offset)
 
 struct ring_view ring_view_open(struct ring *ring, int fd)
 {
-	struct ring_view view = { ring, fd,
-				  .queues = map(fd, size_of_queues(&ring->params),
-						IORING_OFF_SQ_RING),
-				  .entries = map(fd, size_of_entries(&ring->params),
-						 IORING_OFF_SQES) };
+	struct ring_view view = {
+		ring, fd, .queues = map(fd, size_of_queues(&ring->params), IORING_OFF_SQ_RING),
+		.entries = map(fd, size_of_entries(&ring->params), IORING_OFF_SQES)
+	};
 
 	if (!view.queues || !view.entries)
 		ring_view_close(&view);

@@ -16,7 +16,7 @@ struct ring_timeout {
 	uint64_t name; /* its user_data */
 	bool is_linked;
 	uint64_t guarded; /* the name of the request that a linked one cancels */
-	uint32_t count; /* of completions that end it, or of the expiries of one that repeats; or 0 */
+	uint32_t count; /* of completions that end it, or of expiries if it repeats; or 0 */
 };
 
 struct ring {

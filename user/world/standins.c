@@ -6,6 +6,8 @@
 #include <sys/un.h>
 
 #include "base/error.h"
+#include "base/number.h"
+#include "call/paths.h"
 #include "world/standins.h"
 
 char *standin_name_of_socket(const struct call *call)
@@ -66,6 +68,31 @@ static void make_up_for(const struct call *call, const struct channel *channel,
 			call->thread->event.thread, exchange->name);
 }
 
+/* Where the tool can look at @full. NULL for a stranger's part of /proc, which may go at any time. */
+static char *way_to(const struct tree *tree, const struct thread *thread, const char *full)
+{
+	g_auto(GStrv) parts = g_strsplit(full, "/", 4);
+	const char *name = g_str_has_prefix(full, "/proc/") ? parts[2] : "";
+	int id;
+
+	if (number_parse_id(name, &id))
+		thread = tree_find_as(tree, thread, id);
+	else if (strcmp(name, "self") != 0 && strcmp(name, "thread-self") != 0)
+		return g_strconcat(PROC_PATH(thread->event.tid, "root"), full, NULL);
+	return thread ? g_strconcat(PROC_PATH(thread->event.tid, "./"), parts[3], NULL) : NULL;
+}
+
+/* No placeholder will do as a working directory, as the start of a path or as a pidfd. */
+static bool opens_a_directory(const struct tree *tree, const struct call *call)
+{
+	g_autofree char *full = NULL, *way = NULL;
+	struct path path;
+
+	full = path_of(call, 0, &path) ? path_in_full(call->thread, &path) : NULL;
+	way = full ? way_to(tree, call->thread, full) : NULL;
+	return way && g_file_test(way, G_FILE_TEST_IS_DIR) && !access(way, R_OK);
+}
+
 void standin_decide(struct inputs *inputs, const struct channels *channels, const struct call *call)
 {
 	struct exchange *exchange = exchange_of(inputs, call->thread);
@@ -81,6 +108,8 @@ void standin_decide(struct inputs *inputs, const struct channels *channels, cons
 		entry->flags |= ENTRY_REAL;
 		echo(call, entry);
 	}
+	if (entry->channel == CHANNEL_KERNEL && opens_a_directory(channels->tree, call))
+		entry->flags |= ENTRY_REAL;
 	call->request->flags |= IBUDGET_F_BEHIND;
 	if (entry->flags & ENTRY_REAL) {
 		exchange->state = EXCHANGE_GIVEN;

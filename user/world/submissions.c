@@ -11,7 +11,8 @@
 	 IORING_SETUP_R_DISABLED | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_COOP_TASKRUN |           \
 	 IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SQE128 | IORING_SETUP_CQE32 | EXCLUSIVE |        \
 	 RING_HAS_NO_ARRAY)
-#define KNOWN_TIMEOUT (IORING_TIMEOUT_ABS | IORING_TIMEOUT_CLOCK_MASK | IORING_TIMEOUT_ETIME_SUCCESS)
+#define KNOWN_TIMEOUT                                                                              \
+	(IORING_TIMEOUT_ABS | IORING_TIMEOUT_CLOCK_MASK | IORING_TIMEOUT_ETIME_SUCCESS)
 #define CHAINS (IOSQE_IO_LINK | IOSQE_IO_HARDLINK)
 /* It came just ahead of timeouts that repeat. */
 #define FEATURE_OF_6_3 (1U << 13)
@@ -133,8 +134,8 @@ static void note_indices(const struct submissions *all, const struct call *call,
 {
 	struct io_uring_rsrc_update update;
 
-	for (long i = 0; i < count &&
-			 call_take(call, call->args[2] + i * sizeof(update), &update, sizeof(update));
+	for (long i = 0; i < count && call_take(call, call->args[2] + i * sizeof(update), &update,
+						sizeof(update));
 	     i++) {
 		const struct channel *named =
 			channel_of(all->channels, call->thread, (int)update.data);
@@ -163,8 +164,8 @@ static bool take_time(const struct review *r, uint64_t address, uint64_t *time)
 /* The caller changes the request itself. */
 static void keep(struct review *r, uint64_t time)
 {
-	struct edit edit = { r->number,	      r->request - r->view.entries, *r->request,
-			     r->call->thread, time,			    r->previous.user_data };
+	struct edit edit = { r->number, r->request - r->view.entries, *r->request, r->call->thread,
+			     time,	r->previous.user_data };
 
 	g_array_append_val(r->all->edits, edit);
 }
@@ -211,8 +212,9 @@ static void review_timeout(struct review *r)
 		return;
 	forever = timed_wait_forever(&r->call->thread->memory, &r->all->endless);
 	if (!forever || !can_be_kept(r)) {
-		let_loose(r->all, r->call, RISK_TIME,
-			  "gives its io_uring a timeout in a chain, or with a drain, which runs on the real clock,");
+		let_loose(
+			r->all, r->call, RISK_TIME,
+			"gives its io_uring a timeout in a chain, or with a drain, which runs on the real clock,");
 		return;
 	}
 	keep(r, time);
@@ -292,8 +294,9 @@ static void review_request(struct review *r)
 
 	ring->has_drained |= r->request->flags & IOSQE_IO_DRAIN;
 	if (ring->has_drained && ring->has_skipped)
-		let_loose(r->all, r->call, RISK_TIME,
-			  "drains an io_uring that has had a timeout, which the kernel now refuses,");
+		let_loose(
+			r->all, r->call, RISK_TIME,
+			"drains an io_uring that has had a timeout, which the kernel now refuses,");
 	switch (r->request->opcode) {
 	case IORING_OP_TIMEOUT:
 	case IORING_OP_LINK_TIMEOUT:
@@ -379,11 +382,11 @@ static void start_timeout(struct ring *ring, const struct edit *edit)
 	const struct io_uring_sqe *request = &edit->request;
 	struct timers *timers = ring->timers;
 	struct ring_timeout timeout = {
-		.timer = timers_add_file(timers,
-					 vclock_of(timers->vtime, edit->thread,
-						   request->timeout_flags & IORING_TIMEOUT_REALTIME ?
-							   CLOCK_REALTIME :
-							   CLOCK_MONOTONIC)),
+		.timer = timers_add_file(
+			timers, vclock_of(timers->vtime, edit->thread,
+					  request->timeout_flags & IORING_TIMEOUT_REALTIME ?
+						  CLOCK_REALTIME :
+						  CLOCK_MONOTONIC)),
 		.name = request->user_data,
 		.is_linked = request->opcode == IORING_OP_LINK_TIMEOUT,
 		.guarded = edit->guarded,
@@ -458,7 +461,8 @@ const struct ring *submissions_expire(struct submissions *all, const struct time
 	table_for_each(key, same, all->channels->all) {
 		struct ring *ring = ((struct channel *)key)->ring;
 		struct ring_timeout *timeout = ring ? ring_find_timer(ring, timer) : NULL;
-		struct ring_view view __cleanup(ring_view_close) = view_of(all, timeout ? key : NULL);
+		struct ring_view view __cleanup(ring_view_close) =
+			view_of(all, timeout ? key : NULL);
 
 		if (view.ring)
 			ring_expire(&view, timeout);

@@ -155,7 +155,7 @@ struct making tracking_look(const struct channels *channels, const struct call *
 	*name = descriptor_name(&file);
 	if (call->syscall->wait == WAIT_OPEN)
 		return look_at_opened(channels, call, &file);
-	if (effect == EFFECT_WATCH)
+	if (effect == EFFECT_WATCH || call_opens_a_terminal(call))
 		return (struct making){ .kind = CHANNEL_DEVICE };
 	if (effect != EFFECT_SOCKET && socket && socket->kind == CHANNEL_LOCAL &&
 	    sockets_is_pair(call->thread, channels->tree, fd))

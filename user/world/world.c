@@ -226,7 +226,7 @@ static bool makes_a_channel(const struct world *world, const struct call *call)
 {
 	const struct channel *first = channel_of(&world->channels, call->thread, call_fd(call, 0));
 
-	return call->syscall->effect >= EFFECT_OPEN ||
+	return call->syscall->effect >= EFFECT_OPEN || call_opens_a_terminal(call) ||
 	       (call->syscall->effect == EFFECT_CONNECT && first && first->kind == CHANNEL_LOCAL);
 }
 
