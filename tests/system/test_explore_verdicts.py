@@ -46,6 +46,12 @@ def test_one_long_timeout_is_no_hang(guest, scratch):
     assert (report["outcome"], report["exit_code"], report["timeouts"]) == ("exited", 3, 2)
 
 
+def test_a_thread_that_polls_a_clock_soon_gives_way(guest, scratch):
+    result, report = explore(guest, scratch / "s", "--runs", 1, VERDICTS, "poll_a_clock")
+    assert (result.status, report["runs"]) == (0, 1), result
+    assert 50_000 < report["instructions"] < 200_000
+
+
 def test_only_run_1_is_cut_off_by_the_time_limit(guest, scratch):
     result, report = explore(guest, scratch / "s", "--time", "0.5s", VERDICTS, "wait")
     assert (result.status, report["found"], report["runs"]) == (FAILED, False, 0)

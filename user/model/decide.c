@@ -108,12 +108,15 @@ static void decide_on_timer(struct model *model, const struct call *call)
 	const struct channel *file =
 		channel_of(&model->world.channels, call->thread, call_fd(call, 0));
 	struct timer *timer = file ? file->timer : NULL;
+	bool is_set;
 
 	if (call->syscall->effect == EFFECT_TIMER_CREATE) {
 		call->request->flags |= IBUDGET_F_BEHIND;
 		return;
 	}
-	if (!timers_decide(&model->timers, call, timer))
+	is_set = timers_decide(&model->timers, call, timer);
+	readings_charge(&model->vtime, call);
+	if (!is_set)
 		return;
 	/* The turn may now have to end sooner. */
 	call_hold_behind(call);

@@ -12,8 +12,6 @@
 /* A thread that runs this long is let go of like a spin, since a spin may count its laps. */
 #define LONGEST_STRETCH 20000000
 #define SHORTEST_STRETCH 200000
-/* A thread that takes this many nanoseconds for each instruction is polling the clock. */
-#define PACE_OF_POLLING 10
 #define FIRST_SKIP 10000
 #define HITS_AFTER_A_SKIP 4
 
@@ -181,6 +179,13 @@ static struct switch_point at_site(struct switches *switches, const struct threa
 	return (struct switch_point){ SWITCH_SITE, thread->event.pc, hits };
 }
 
+/* Its @length instructions take a nanosecond each, and its readings have taken longer. */
+static bool polls_a_clock(const struct switches *switches, const struct stretch *stretch,
+			  uint64_t length)
+{
+	return model_of(switches)->vtime.skipped - stretch->time_skipped > 2 * length;
+}
+
 static struct switch_point check_for_spin(struct switches *switches, const struct thread *thread)
 {
 	struct thread_switches *own = own_of(switches, thread);
@@ -191,7 +196,7 @@ static struct switch_point check_for_spin(struct switches *switches, const struc
 		return (struct switch_point){ SWITCH_NONE, thread->event.pc, count };
 	switches->came_round = has_come_round(stretch, thread);
 	if (switches->came_round || length >= longest_stretch(switches->plain) ||
-	    model_of(switches)->vtime.skipped - stretch->time_skipped > PACE_OF_POLLING * length)
+	    polls_a_clock(switches, stretch, length))
 		return counted(own, thread, SWITCH_SPIN);
 	stretch->next_check += roundup(length, FIRST_CHECK);
 	return (struct switch_point){ SWITCH_NONE, thread->event.pc, count };

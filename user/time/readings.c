@@ -82,6 +82,12 @@ void readings_answer(struct vtime *vtime, const struct call *call)
 		vtime_charge(vtime, call->thread, cost);
 }
 
+void readings_charge(struct vtime *vtime, const struct call *call)
+{
+	if (call->request->call == IBUDGET_CALL_RETURN)
+		vtime_charge(vtime, call->thread, COST_OF_A_READING);
+}
+
 struct ibudget_readings readings_for_module(const struct vtime *vtime)
 {
 	static const clockid_t kinds[] = { CLOCK_REALTIME, CLOCK_MONOTONIC };

@@ -7,6 +7,8 @@
 
 /* Answers one that does nothing else. */
 void readings_answer(struct vtime *vtime, const struct call *call);
+/* Once a call on a timer has been answered. It takes as long as a reading. */
+void readings_charge(struct vtime *vtime, const struct call *call);
 /* For threads to answer those of the wall clocks themselves, with no limits or time yet. */
 struct ibudget_readings readings_for_module(const struct vtime *vtime);
 /* Behind one that the kernel has carried out, with @result: puts virtual times over the real ones. */

@@ -110,11 +110,19 @@ static void by_epoll_pwait2(void)
 	require(!epoll_pwait2(watch(quiet[0]), &(struct epoll_event){ 0 }, 1, &span, NULL));
 }
 
+static void require_that_time_has_passed(struct timespec left)
+{
+	require(left.tv_sec * BILLION + left.tv_nsec < milliseconds * 1000000);
+}
+
 static int timer_file(clockid_t clock, int flags, const struct timespec *value)
 {
 	int fd = timerfd_create(clock, 0);
+	struct itimerspec left;
 
 	require(!timerfd_settime(fd, flags, &(struct itimerspec){ .it_value = *value }, NULL));
+	require(!timerfd_gettime(fd, &left));
+	require_that_time_has_passed(left.it_value);
 	return fd;
 }
 
@@ -135,10 +143,13 @@ static void by_timerfd_until(void)
 
 static void wait_for_posix_timer(int flags, const struct timespec *value)
 {
+	struct itimerspec left;
 	timer_t timer;
 
 	require(!timer_create(CLOCK_MONOTONIC, NULL, &timer));
 	require(!timer_settime(timer, flags, &(struct itimerspec){ .it_value = *value }, NULL));
+	require(!timer_gettime(timer, &left));
+	require_that_time_has_passed(left.it_value);
 	require(sigwaitinfo(&alarms, NULL) == SIGALRM);
 }
 
@@ -154,7 +165,12 @@ static void by_posix_timer_until(void)
 
 static void by_interval_timer(void)
 {
+	struct itimerval left;
+
 	require(!setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = coarse_span }, NULL));
+	require(!getitimer(ITIMER_REAL, &left));
+	require_that_time_has_passed(
+		(struct timespec){ left.it_value.tv_sec, left.it_value.tv_usec * 1000 });
 	sigsuspend(&none);
 }
 

@@ -50,6 +50,25 @@ static long milliseconds(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+static void *raise_the_flag(void *unused)
+{
+	flag = 1;
+	return unused;
+}
+
+/* As Go's scheduler does: no two laps are alike, and each has a reading. */
+static void poll_a_clock(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, raise_the_flag, NULL);
+	for (volatile long laps = 0; !flag; laps++) {
+		if (laps % 300 == 0)
+			milliseconds();
+	}
+	pthread_join(thread, NULL);
+}
+
 /* Anyone could open the other side of a terminal. */
 static void wait_for_a_stranger(void)
 {
@@ -302,6 +321,7 @@ int main(int argc, char **argv)
 		{ "hasty_watchdog", hasty_watchdog },
 		{ "watchdog_of_long_work", watchdog_of_long_work },
 		{ "spin_then_race", spin_then_race },
+		{ "poll_a_clock", poll_a_clock },
 		{ "yield_to_a_sleeper", yield_to_a_sleeper },
 		{ "yield_to_a_poll", yield_to_a_poll },
 		{ "count_yields_in_memory", count_yields_in_memory },
