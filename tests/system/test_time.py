@@ -70,6 +70,13 @@ def test_an_hour_passes_at_once_by_each_timeout_of_a_ring(guest, scratch):
 
 
 @pytest.mark.guests(ONE_GUEST, "6.1x1")
+def test_a_linked_timeout_and_its_request_complete_in_one_order(guest, scratch):
+    recorded = record(guest, scratch / "s", [RINGS, HOUR, *["link"] * 40], timeout=30)
+    assert recorded.stdout == "link 1 1\n" * 40, recorded
+    assert_same_run(replay(guest, scratch / "s", timeout=30), recorded, scratch / "s")
+
+
+@pytest.mark.guests(ONE_GUEST, "6.1x1")
 def test_a_wait_on_a_ring_that_outlives_the_run_times_out(guest, scratch):
     assert guest.check(f"ibudget record -q --schedule {scratch}/s -- {RINGS} 100 orphan | "
                        "timeout 20 cat").startswith("orphan ")

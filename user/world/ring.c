@@ -181,7 +181,9 @@ void ring_expire(struct ring_view *view, struct ring_timeout *timeout)
 
 	if (timeout->is_linked) {
 		result = io_uring_register(view->fd, IORING_REGISTER_SYNC_CANCEL, &cancel, 1);
-		complete(view, timeout, result < 0 ? result : -ETIME);
+		/* The request's thread posts its completion, and ours must not race with that. */
+		if (result < 0)
+			complete(view, timeout, result);
 	} else if (timeout->timer->interval && timeout->count != 1) {
 		timeout->count -= !!timeout->count;
 		timer_catch_up(view->ring->timers, timeout->timer);
@@ -254,7 +256,9 @@ void ring_catch_up(struct ring_view *view)
 			i++;
 		else if (end + 1 != tail && is_cancelled_at(view, timeout, end + 1))
 			drop(ring, timeout);
+		else if (timeout->is_linked)
+			complete(view, timeout, timeout->timer->has_expired ? -ETIME : -ECANCELED);
 		else
-			complete(view, timeout, timeout->is_linked ? -ECANCELED : 0);
+			complete(view, timeout, 0);
 	}
 }
