@@ -92,7 +92,37 @@ static long select_again(const struct call *call, const GArray *selected)
 	return added;
 }
 
-/* What is level-triggered comes a second time, and is known by its data. */
+static size_t index_of(const struct epoll_event *events, size_t count, uint64_t data)
+{
+	size_t index = 0;
+
+	while (index < count && events[index].data.u64 != data)
+		index++;
+	return index;
+}
+
+/* How many of @events the set will not give a second time. Its lines are "tfd: FD events: ...". */
+static size_t count_edges(const struct call *call, const struct epoll_event *events, size_t count)
+{
+	struct proc_file info __cleanup(procfs_close) =
+		procfs_open(PROC_PATH(call->thread->event.tid, "fdinfo/%d", call_fd(call, 0)));
+	size_t edges = 0;
+
+	for (const char *line; (line = procfs_find(&info, "tfd:"));) {
+		const char *mask = strstr(line, "events:"), *data = strstr(line, "data:");
+
+		edges +=
+			mask && data &&
+			(strtoul(mask + strlen("events:"), NULL, 16) & (EPOLLET | EPOLLONESHOT)) &&
+			index_of(events, count, strtoull(data + strlen("data:"), NULL, 16)) < count;
+	}
+	return MIN(edges, count);
+}
+
+/*
+ * What is level-triggered comes a second time, and is known by its data. To take just what one call
+ * would have taken loses no edge, and leaves the set's queue in the same order in every run.
+ */
 static long epoll_again(const struct call *call, size_t found)
 {
 	int set __cleanup(descriptor_close) =
@@ -105,15 +135,13 @@ static long epoll_again(const struct call *call, size_t found)
 
 	if (found >= room || !call_take(call, call->args[1], events, found * sizeof(*events)))
 		return 0;
-	count = epoll_wait(set, again, (int)(room - found), 0);
+	count = epoll_wait(set, again, (int)(room - count_edges(call, events, found)), 0);
 	for (int i = 0; i < count; i++) {
-		size_t same = 0;
+		size_t same = index_of(events, found, again[i].data.u64);
 
-		while (same < found && events[same].data.u64 != again[i].data.u64)
-			same++;
 		if (same < found)
 			events[same].events |= again[i].events;
-		else
+		else if (total < room)
 			events[total++] = again[i];
 	}
 	call_store(call, call->args[1], events, total * sizeof(*events));

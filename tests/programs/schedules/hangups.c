@@ -43,13 +43,13 @@ static int by_select(void)
 
 static int wait_on_set(uint32_t flags)
 {
-	struct epoll_event events[2 * PIPES];
+	struct epoll_event events[PIPES];
 	int set = epoll_create1(0), result, sum = PIPES * (PIPES - 1) / 2;
 
 	for (int i = 0; i < PIPES; i++)
 		epoll_ctl(set, EPOLL_CTL_ADD, readers[i],
 			  &(struct epoll_event){ EPOLLIN | flags, { .u64 = i } });
-	result = epoll_wait(set, events, 2 * PIPES, -1);
+	result = epoll_wait(set, events, PIPES, -1);
 	for (int i = 0; i < result; i++)
 		sum -= (int)events[i].data.u64;
 	close(set);
