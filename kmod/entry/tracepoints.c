@@ -134,6 +134,13 @@ static void raise_own_signal(struct ibudget_thread *t, int sig, const struct ker
 	ibudget_kick(&t->kick);
 }
 
+/* Ctrl-Z on a terminal whose session the program has made. Under RCU and the task's siglock. */
+static bool is_own_job_control(struct ibudget_thread *t, int sig, const struct kernel_siginfo *info)
+{
+	return sig == SIGTSTP && info == SEND_SIG_PRIV &&
+	       peer_of(t, pid_task(task_session(t->task), PIDTYPE_PID));
+}
+
 static void report_signal(struct ibudget_thread *t, int sig, const struct kernel_siginfo *info,
 			  bool to_thread)
 {
@@ -152,7 +159,8 @@ static void report_signal(struct ibudget_thread *t, int sig, const struct kernel
 	};
 
 	/* A debugger's stops and traps, and a shell's, change nothing for a scheduler. */
-	if (!sender && (sig_kernel_stop(sig) || sig == SIGCONT || sig == SIGTRAP))
+	if (!sender && (sig_kernel_stop(sig) || sig == SIGCONT || sig == SIGTRAP) &&
+	    !is_own_job_control(t, sig, info))
 		return;
 	if (!sender)
 		WRITE_ONCE(queue->outside_signal, sig);

@@ -64,6 +64,15 @@ def test_terminals_that_the_program_makes_are_replayed(guest, scratch):
     assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
 
 
+@pytest.mark.guests(ONE_GUEST, "6.1x1", "debugx1")
+def test_a_wait_for_input_that_a_signal_disturbs_is_replayed(guest, scratch):
+    recorded = record(guest, scratch / "s", [program("schedules/interrupted")])
+    # As signal(7) has it for read and poll. Under a schedule no stop fails epoll_wait.
+    assert (recorded.status, recorded.stdout) == (0, "1000" "1100" "1100"), recorded
+    assert (scratch / "s").read_text().count(" SIGTSTP outside\n") == 3
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
 @one_guest
 def test_a_replay_neither_connects_nor_sends(guest, scratch):
     log = scratch / "log"

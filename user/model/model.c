@@ -6,6 +6,10 @@
 #include "model/model.h"
 #include "time/readings.h"
 
+/* ERESTARTSYS and ERESTART_RESTARTBLOCK, which no header of the C library has. */
+#define FIRST_RESTART_CODE 512
+#define LAST_RESTART_CODE 516
+
 void model_open(struct model *model, const struct tree *tree, const struct schedule *setup,
 		enum model_mode mode)
 {
@@ -166,11 +170,19 @@ static void note_wake(struct model *model, const struct thread *thread, const st
 		model->woken = thread;
 }
 
+/* If a handler is to fail the call, x86's event still has the kernel's own code for a restart. */
+static long result_of(const struct thread *thread)
+{
+	long result = (long)arch_return_value(thread);
+
+	return result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE ? -EINTR : result;
+}
+
 /* The thread is held right behind the call. */
 static void note_result(struct model *model, const struct thread *thread, struct wait *wait)
 {
 	struct call call = wait_call(wait, thread);
-	long result = (long)arch_return_value(thread);
+	long result = result_of(thread);
 	bool restarts = thread->event.flags & IBUDGET_E_RESTARTS;
 	enum effect effect = call.syscall->effect;
 
