@@ -45,7 +45,7 @@ import os, pty, signal, tty
 master, slave = os.openpty()
 tty.setraw(slave)
 os.write(master, b"down")
-print(os.read(slave, 4), os.isatty(slave), os.open("/", os.O_RDONLY) - slave)
+print(os.read(slave, 4), os.ttyname(slave)[:9], os.open("/", os.O_RDONLY) - slave)
 child, master = pty.fork()
 if not child:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -60,7 +60,7 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 @one_guest
 def test_terminals_that_the_program_makes_are_replayed(guest, scratch):
     recorded = record(guest, scratch / "s", ["python3", "-ISc", USES_TERMINALS])
-    assert recorded.stdout == "b'down' True 1\nb'up'\n-2\n", recorded
+    assert recorded.stdout == "b'down' /dev/pts/ 1\nb'up'\n-2\n", recorded
     assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
 
 

@@ -247,7 +247,7 @@ static const struct syscall table[] = {
 	ROW(renameat2, WAITS(FILE_SYSTEM), MOVES(1, 3), IS(AT)),
 	ROW(chdir, WAITS(FILE_SYSTEM)),
 	ROW(fchmodat, WAITS(FILE_SYSTEM)),
-	ROW(readlinkat, WAITS(FILE_SYSTEM)),
+	ROW(readlinkat, LOOKS_UP(LOOK, 1), USES(FACT), STORES(BYTES(2)), IS(AT | SYSCALL_READS_LINK)),
 	ROW(utimensat, WAITS(FILE_SYSTEM)),
 
 #ifdef SYS_pause /* Linux's generic table, which arm64 has, leaves all of these out. */
@@ -274,7 +274,7 @@ static const struct syscall table[] = {
 	ROW(rename, WAITS(FILE_SYSTEM), MOVES(0, 1)),
 	ROW(rmdir, LOOKS_UP(REPLACE, 0)),
 	ROW(unlink, LOOKS_UP(REPLACE, 0)),
-	ROW(readlink, WAITS(FILE_SYSTEM)),
+	ROW(readlink, LOOKS_UP(LOOK, 0), USES(FACT), STORES(BYTES(1)), IS(READS_LINK)),
 #endif
 };
 

@@ -204,6 +204,7 @@ struct path_arg {
 #define SYSCALL_MASKS_INDIRECTLY (1 << 9)
 /* A USE_FACT whose first argument is a descriptor. */
 #define SYSCALL_ON_DESCRIPTOR (1 << 10)
+#define SYSCALL_READS_LINK (1 << 11)
 
 struct syscall {
 	const char *name; /* NULL if it has no row */

@@ -109,13 +109,24 @@ static struct question of_many(const struct channels *channels, const struct cal
 	return question;
 }
 
+/* A program goes on to open what these lead to, so it has to learn where that is now. */
+static bool asks_where_it_is(const struct call *call)
+{
+	static const char *const names[] = { "self", "thread-self", "exe", "cwd", NULL };
+	struct path path;
+
+	return (call->syscall->flags & SYSCALL_READS_LINK) && path_of(call, 0, &path) &&
+	       is_under(path.text, "/proc") && g_strv_contains(names, strrchr(path.text, '/') + 1);
+}
+
 static struct question of_fact(const struct channels *channels, const struct call *call)
 {
 	const struct syscall *syscall = call->syscall;
 	int fd = syscall->flags & (SYSCALL_ON_DESCRIPTOR | SYSCALL_AT) ? call_fd(call, 0) : -1;
 	const struct channel *channel = channel_of(channels, call->thread, fd);
 
-	if (!syscall->effect && syscall->other && call->args[syscall->other])
+	if ((!syscall->effect && syscall->other && call->args[syscall->other]) ||
+	    asks_where_it_is(call))
 		return (struct question){ 0 };
 	return (struct question){
 		.is_asked = true,
