@@ -345,8 +345,8 @@ static bool is_blocked(const struct ibudget_budget *b, enum ibudget_sleep sleep)
 		       b->turn_end == IBUDGET_EVENT_WOKEN && !READ_ONCE(b->suspended);
 	if (sleep == IBUDGET_SLEEP_HALTED || sleep == IBUDGET_SLEEP_ANY)
 		return b->state != IBUDGET_HELD && b->state != IBUDGET_AWAITING_EXEC &&
-		       !b->pending_event && b->turn_end != IBUDGET_EVENT_SYSCALL &&
-		       !READ_ONCE(b->suspended);
+		       (!b->pending_event || b->pending_event == IBUDGET_EVENT_EXEC) &&
+		       b->turn_end != IBUDGET_EVENT_SYSCALL && !READ_ONCE(b->suspended);
 	if (!b->in_syscall || b->state == IBUDGET_AWAITING_EXEC)
 		return false;
 	return sleep == IBUDGET_SLEEP_INTERRUPTIBLE ||

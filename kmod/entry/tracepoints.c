@@ -225,7 +225,11 @@ static enum ibudget_sleep sleep_of(struct ibudget_thread *t, unsigned int state)
 		return IBUDGET_SLEEP_ANY;
 	if (state & TASK_INTERRUPTIBLE)
 		return IBUDGET_SLEEP_INTERRUPTIBLE;
-	return ibudget_is_vfork_wait(state) ? IBUDGET_SLEEP_VFORK : IBUDGET_SLEEP_BRIEF;
+	if (!ibudget_is_vfork_wait(state))
+		return IBUDGET_SLEEP_BRIEF;
+	/* Its tracer may have halted it since the fork, and that has ended its turn already. */
+	return peer_of(t, ptrace_parent(current)) ? IBUDGET_SLEEP_INTERRUPTIBLE :
+						    IBUDGET_SLEEP_VFORK;
 }
 
 static u32 flags_of(enum ibudget_sleep sleep)

@@ -3,6 +3,7 @@
 
 import pytest
 
+from cli import ONE_GUEST
 from guest import program
 from schedules import DEADLOCK, assert_same_run, record, replay
 
@@ -31,3 +32,11 @@ def test_a_file_lock_that_the_program_holds_is_a_deadlock(guest, scratch):
                         "file_lock"], timeout=20)
     assert result.status == DEADLOCK, result
     assert "held by T1" in result.stderr
+
+
+@pytest.mark.guests(ONE_GUEST, "6.1x1", "debugx1")
+def test_a_tracer_of_system_calls_comes_to_its_end(guest, scratch):
+    run = record(guest, scratch / "s", ["strace", "-f", "-o", "/dev/null", "sh", "-c",
+                                        "sleep 1; echo done"])
+    assert (run.status, run.stdout) == (0, "done\n"), run
+    assert "traces another's system calls" in run.stderr
