@@ -64,6 +64,70 @@ def test_terminals_that_the_program_makes_are_replayed(guest, scratch):
     assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
 
 
+GETS_A_MEMBER = """
+import ctypes, select, socket, threading, time
+listener = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(listener.getsockname())
+wait, room = ctypes.CDLL(None).epoll_wait, ctypes.create_string_buffer(16)
+for timeout, events in (-1, select.EPOLLOUT), (9000, select.EPOLLOUT), (2000, select.EPOLLIN):
+    watcher, start = select.epoll(), time.monotonic()
+    threading.Timer(1, watcher.register, [client, events | select.EPOLLET]).start()
+    print(wait(watcher.fileno(), room, 1, timeout), round(time.monotonic() - start))
+"""
+
+
+@one_guest
+def test_a_set_that_gets_its_first_socket_during_a_wait_is_replayed(guest, scratch):
+    recorded = record(guest, scratch / "s", ["python3", "-ISc", GETS_A_MEMBER])
+    assert recorded.stdout == "1 1\n1 1\n0 2\n", recorded
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
+ORDERS_A_SIGNAL = """
+import fcntl, os, signal, socket
+listener = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(listener.getsockname())
+served = listener.accept()[0]
+signal.signal(signal.SIGIO, lambda *_: print("signalled"))
+fcntl.fcntl(served, fcntl.F_SETOWN, os.getpid())
+fcntl.fcntl(served, fcntl.F_SETFL, os.O_ASYNC)
+client.close()
+# The reset that answers this is handled within the call.
+served.send(b"hello")
+fcntl.fcntl(served, fcntl.F_SETFL, 0)
+"""
+
+
+@one_guest
+def test_a_signal_that_a_recorded_call_raises_for_its_thread_is_replayed(guest, scratch):
+    recorded = record(guest, scratch / "s", ["python3", "-ISc", ORDERS_A_SIGNAL])
+    assert recorded.stdout == "signalled\n" * 2, recorded
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
+PASSES_A_SOCKET = """
+import os, socket, time
+sender, receiver = socket.socketpair()
+if not os.fork():
+    print(os.read(socket.recv_fds(receiver, 1, 1)[1][0], 5), flush=True)
+    os._exit(0)
+time.sleep(0.5)
+listener = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(listener.getsockname())
+served = listener.accept()[0]
+socket.send_fds(sender, [b"x"], [served.fileno()])
+client.send(b"hello")
+os.wait()
+"""
+
+
+@one_guest
+def test_a_socket_that_is_passed_to_a_waiting_process_is_replayed(guest, scratch):
+    recorded = record(guest, scratch / "s", ["python3", "-ISc", PASSES_A_SOCKET])
+    assert recorded.stdout == "b'hello'\n", recorded
+    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+
+
 @pytest.mark.guests(ONE_GUEST, "6.1x1", "debugx1")
 def test_a_wait_for_input_that_a_signal_disturbs_is_replayed(guest, scratch):
     recorded = record(guest, scratch / "s", [program("schedules/interrupted")])

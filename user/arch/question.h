@@ -37,6 +37,8 @@ bool arch_answer(const uint8_t code[MAX_QUESTION_SIZE], const struct ibudget_eve
 void arch_set_pc(struct ibudget_registers *set, uint64_t pc);
 /* Makes @set change the result of the call that a thread is behind. */
 void arch_set_result(struct ibudget_registers *set, uint64_t result);
+/* Makes @set send a thread that is behind a call, at @pc, back to make it again. */
+void arch_set_repeat(struct ibudget_registers *set, uint64_t pc, long nr, uint64_t first_arg);
 
 static inline void registers_set(struct ibudget_registers *set, unsigned int index, uint64_t value)
 {

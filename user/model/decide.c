@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which calls the model sees, and what becomes of each. */
 #include <sched.h>
+#include <sys/ptrace.h>
 #include <sys/random.h>
 
 #include "model/hangups.h"
@@ -17,7 +18,8 @@ static uint8_t rule_for(const struct model *model, const struct syscall *syscall
 	enum effect effect = syscall->effect;
 
 	if (openings_need(&model->border, syscall) || ids_need(&model->ids, syscall) ||
-	    syscall->wait == WAIT_LOCK)
+	    syscall->wait == WAIT_LOCK ||
+	    (syscall->opening == OPENING_TRACE && model->world.inputs.journal))
 		return IBUDGET_RULE_ALWAYS;
 	if (effect == EFFECT_CHILD_USAGE)
 		return model_is_whole(model) ? IBUDGET_RULE_IF_ARG(syscall->other) :
@@ -170,6 +172,9 @@ static void take_effect(struct model *model, const struct call *call)
 		system_v_decide(call);
 	else if (call->syscall->wait == WAIT_LOCK)
 		locks_note_call(&model->locks, call);
+	else if (call->syscall->opening == OPENING_TRACE && call->args[0] == PTRACE_SYSCALL)
+		risks_add(&model->risks, RISK_INPUT, call->thread,
+			  "traces another's system calls, some of which a replay does not make,");
 	else if (call->syscall->use == USE_READ)
 		read_random_device(model, call);
 	model->affinity_was_set |= effect == EFFECT_SET_CPUS;
@@ -181,6 +186,8 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 	struct wait *wait = wait_of(&model->waits, thread);
 	struct call call = call_of(thread, request);
 	bool has_new_rules = openings_note(&model->border, &call);
+	bool had_inside_waits = model->world.channels.has_inside_waits;
+	struct deadline earlier = wait->timed.deadline;
 
 	if (has_new_rules)
 		wakers_judge_again(&model->wakers);
@@ -196,6 +203,9 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),
 					       &wait->endless);
+	if (wait->repeats_at == thread->event.instructions)
+		wait->timed.deadline = earlier;
+	wait->repeats_at = 0;
 	if (timed_wait_is_real(&model->vtime, &call))
 		risks_add(&model->risks, RISK_TIME, thread,
 			  "sleeps by a clock that is not virtual");
@@ -216,5 +226,5 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 	wait->count = request->call == IBUDGET_CALL_ASK ? 0 : thread->event.instructions + 1;
 	wait->is_watched = (request->flags & IBUDGET_F_BEHIND) ||
 			   (request->call == IBUDGET_CALL_RETURN && request->count == wait->count);
-	return has_new_rules;
+	return has_new_rules || had_inside_waits != model->world.channels.has_inside_waits;
 }

@@ -106,6 +106,20 @@ static bool is_pending(const struct thread *thread, int number)
 	       SIGNAL_BIT(number);
 }
 
+void mail_note_raised(struct mail *mail, const struct thread *thread, int number)
+{
+	struct news news = { thread->event.thread, true, { number, .code = SI_KERNEL } };
+
+	array_for_each(const struct news, known, mail->news) {
+		if (known->details.number == number)
+			return;
+	}
+	if (!is_pending(thread, number))
+		return;
+	mail->count++;
+	g_array_append_val(mail->news, news);
+}
+
 /* A POSIX timer has one signal at most on its way. */
 static void expire(struct mail *mail, struct timer *timer, const struct thread *thread)
 {

@@ -19,6 +19,8 @@ void mail_open(struct mail *mail, struct timers *timers, struct journal *journal
 void mail_close(struct mail *mail);
 /* For IBUDGET_EVENT_SIGNAL. Returns whether it has come from outside. */
 bool mail_note(struct mail *mail, const struct ibudget_event *event);
+/* Once all is quiet behind a recorded call: no event tells of a signal that it has sent its own thread. */
+void mail_note_raised(struct mail *mail, const struct thread *thread, int number);
 void mail_send(struct mail *mail, struct signal_order order);
 
 /* The line for the first of the news, if there is any. */

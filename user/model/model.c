@@ -86,7 +86,11 @@ void model_note_advance(struct model *model, const struct thread *thread,
 
 	if (wait->has_new_result) {
 		model->registers.mask = 0;
-		arch_set_result(&model->registers, wait->result);
+		if (wait->repeats_at)
+			arch_set_repeat(&model->registers, thread->event.pc, wait->nr,
+					wait->args[0]);
+		else
+			arch_set_result(&model->registers, wait->result);
 		request->flags |= IBUDGET_F_SET_REGS;
 		request->registers = (uintptr_t)&model->registers;
 	}
@@ -186,6 +190,8 @@ static void note_result(struct model *model, const struct thread *thread, struct
 	bool restarts = thread->event.flags & IBUDGET_E_RESTARTS;
 	enum effect effect = call.syscall->effect;
 
+	wait->has_new_result = wait->repeats_at == wait->count && (!result || result == -EINTR);
+	wait->repeats_at = wait->has_new_result ? wait->repeats_at : 0;
 	/* Its time may have been up just as it ended. */
 	wait->timed.timed_out &= !restarts && result == -call.syscall->timeout.error;
 	wait->result = result;
@@ -206,6 +212,9 @@ static void note_result(struct model *model, const struct thread *thread, struct
 		timers_note_creation(&model->timers, &call);
 	else if (result >= 0 && effect == EFFECT_SYSTEM_V)
 		system_v_note(&model->border, &call, result);
+	if (model->border.ordered_signals && wait->is_input &&
+	    thread->event.thread == model->current && inputs_are_kept(&model->world.inputs))
+		model->may_have_raised = thread;
 	if (world_finish(&model->world, &call, result,
 			 restarts || result == -EINTR || wait->timed.timed_out))
 		mail_send(&model->mail,
@@ -338,6 +347,8 @@ void model_note_news(struct model *model, const struct ibudget_event *event)
 		risks_add(&model->risks, RISK_INPUT, model->woken,
 			  "was woken from outside the program");
 	model->woken = NULL;
+	if (model->may_have_raised)
+		mail_note_raised(&model->mail, g_steal_pointer(&model->may_have_raised), SIGIO);
 	add_hangups(model);
 	world_note_quiet(&model->world);
 }

@@ -45,6 +45,7 @@ struct model {
 	int signal; /* the latest from outside */
 	bool has_had_visitor; /* that, or a wake-up from outside where there might have been none */
 	const struct thread *woken; /* from outside, since all was last quiet; or NULL */
+	const struct thread *may_have_raised; /* SIGIO for itself, in a recorded call; or NULL */
 	bool is_out_of_order; /* a debugger has made blocked threads queue again */
 	uint64_t idle; /* real nanoseconds with no thread able to run, in all */
 	uint64_t silence; /* of waiting in vain for the outside world, in a row */

@@ -27,6 +27,7 @@ struct wait {
 	GArray *selected; /* the words of the sets that its latest select() was given; or NULL */
 	bool is_watched; /* the thread is held right behind it */
 	bool has_slept;
+	uint64_t repeats_at; /* its count, if the tool has ended it so that it is made again */
 	bool is_unfinished; /* it has more to store, once the thread goes on */
 	bool is_input; /* it was recorded, or given back */
 	uint64_t signals_seen; /* of the run's, when the thread was last let go */

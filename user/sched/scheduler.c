@@ -300,6 +300,23 @@ static void fail_call(const struct scheduler *s, const struct thread *thread)
 		thread->event.thread);
 }
 
+/* Waits on this set are recorded from now on, so those that are under way have to begin again. */
+static void call_off_waits(struct scheduler *s, const struct channel *set)
+{
+	struct model *model = &s->model;
+
+	tree_for_each_in(thread, model->tree, &model->tree->blocked) {
+		struct call call = call_of(thread, NULL);
+
+		if (call.syscall->wait != WAIT_EPOLL ||
+		    channel_of(&model->world.channels, thread, call_fd(&call, 0)) != set)
+			continue;
+		wait_of(&model->waits, thread)->repeats_at = thread->event.instructions;
+		model->world.stirs += !target_control(s->target, thread, IBUDGET_C_TIME_OUT) ||
+				      !target_control(s->target, thread, IBUDGET_C_INTERRUPT);
+	}
+}
+
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
 		       struct ibudget_request *request, bool may_decide, struct leeway leeway)
 {
@@ -310,6 +327,8 @@ void scheduler_advance(struct scheduler *s, const struct thread *thread,
 	if (may_decide && thread->event.type == IBUDGET_EVENT_SYSCALL &&
 	    model_decide(&s->model, thread, request))
 		send_rules(s);
+	if (s->model.world.channels.newly_mixed && model_is_whole(&s->model))
+		call_off_waits(s, g_steal_pointer(&s->model.world.channels.newly_mixed));
 	settle(s);
 	if (thread->state != THREAD_RUNNABLE)
 		return;

@@ -66,6 +66,8 @@ struct channels {
 	struct timers *timers;
 	bool watches_output; /* on stdout and stderr too */
 	bool has_served_files; /* by a thread of the tree, which a look at one would wait for */
+	bool has_inside_waits; /* a thread has waited on a CHANNEL_EPOLL */
+	const struct channel *newly_mixed; /* by the call that has just been decided; or NULL */
 	GHashTable *tables; /* by the first thread of each process */
 	GHashTable *all; /* a set of channels */
 	GArray *in_flight; /* in messages */

@@ -58,8 +58,10 @@ static void control_set(struct channels *channels, const struct call *call, stru
 
 	if (!set || (set->kind != CHANNEL_EPOLL && set->kind != CHANNEL_MIXED))
 		return;
-	if (member && member->kind >= CHANNEL_EPOLL && !member->is_live)
+	if (member && member->kind >= CHANNEL_EPOLL && !member->is_live) {
+		channels->newly_mixed = set->kind == CHANNEL_EPOLL && call->request ? set : NULL;
 		set->kind = CHANNEL_MIXED;
+	}
 	set->members = set->members ?: g_hash_table_new(NULL, NULL);
 	if ((int)call->args[1] == EPOLL_CTL_DEL)
 		g_hash_table_remove(set->members, key);
@@ -81,6 +83,14 @@ static bool passes_within(const struct call *call, const struct channel *channel
 	return call->syscall->opening == OPENING_MESSAGE && !channel_brings_input(channel);
 }
 
+/* A channel may be sent only once the call has begun to wait. */
+static bool has_room_for_descriptors(const struct call *call)
+{
+	struct msghdr message;
+
+	return call_take(call, call->args[1], &message, sizeof(message)) && message.msg_controllen;
+}
+
 void tracking_decide(struct channels *channels, const struct call *call)
 {
 	struct channel *channel = channel_of(channels, call->thread, call_fd(call, 0));
@@ -89,7 +99,9 @@ void tracking_decide(struct channels *channels, const struct call *call)
 			    effect == EFFECT_SOCKET_PAIR || effect == EFFECT_EPOLL_CREATE ||
 			    effect == EFFECT_TIMERFD_CREATE;
 
-	if (effect == EFFECT_CLOSE)
+	if (call->syscall->wait == WAIT_EPOLL)
+		channels->has_inside_waits |= channel && channel->kind == CHANNEL_EPOLL;
+	else if (effect == EFFECT_CLOSE)
 		channels_put(channels, call->thread, call_fd(call, 0), NULL);
 	else if (effect == EFFECT_EPOLL_CONTROL)
 		control_set(channels, call, channel);
@@ -97,7 +109,7 @@ void tracking_decide(struct channels *channels, const struct call *call)
 		looks_behind = channel || (effect == EFFECT_DUP_TO &&
 					   channel_of(channels, call->thread, call_fd(call, 1)));
 	else if (passes_within(call, channel) && call->syscall->use == USE_READ)
-		looks_behind = channels->in_flight->len;
+		looks_behind = has_room_for_descriptors(call);
 	else if (passes_within(call, channel))
 		pass_on(channels, call, channels_send);
 	if (looks_behind)

@@ -44,11 +44,15 @@ void world_close(struct world *world)
 	channels_close(&world->channels);
 }
 
-/* These wait for nothing and leave their arguments alone, so one hold is enough to record one. */
+/*
+ * These wait for nothing and leave their arguments alone, so one hold is enough to record one. But a
+ * wait that is not recorded has to end before its set gets a member that brings input.
+ */
 static bool is_kept_from_behind(const struct world *world, const struct syscall *syscall)
 {
 	return inputs_are_kept(&world->inputs) &&
-	       (syscall->use == USE_FACT || syscall->effect == EFFECT_EPOLL_CONTROL);
+	       (syscall->use == USE_FACT ||
+		(syscall->effect == EFFECT_EPOLL_CONTROL && !world->channels.has_inside_waits));
 }
 
 uint8_t world_rule(const struct world *world, const struct syscall *syscall, bool behind)

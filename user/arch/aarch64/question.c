@@ -58,6 +58,13 @@ void arch_set_result(struct ibudget_registers *set, uint64_t result)
 	registers_set(set, A64_RESULT, result);
 }
 
+void arch_set_repeat(struct ibudget_registers *set, uint64_t pc, long nr __always_unused,
+		     uint64_t first_arg)
+{
+	arch_set_pc(set, pc - sizeof(uint32_t));
+	arch_set_result(set, first_arg);
+}
+
 bool arch_answer(const uint8_t code[MAX_QUESTION_SIZE], const struct ibudget_event *event,
 		 const struct answers *answers, struct ibudget_registers *set)
 {

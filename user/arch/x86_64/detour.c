@@ -2,9 +2,8 @@
 #include <errno.h>
 
 #include "arch/detour.h"
+#include "arch/x86_64/instruction.h"
 #include "base/util.h"
-
-#define SYSCALL_LENGTH 2
 
 bool arch_redirect_call(pid_t tid __always_unused, struct user_regs_struct *regs,
 			const struct ibudget_substitute *call)

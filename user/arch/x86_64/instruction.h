@@ -7,6 +7,8 @@
 
 #include "arch/decode.h"
 
+#define SYSCALL_LENGTH 2
+
 struct x86_instruction {
 	ZydisDecodedInstruction info;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];

@@ -70,6 +70,13 @@ void arch_set_result(struct ibudget_registers *set, uint64_t result)
 	registers_set(set, RAX, result);
 }
 
+void arch_set_repeat(struct ibudget_registers *set, uint64_t pc, long nr,
+		     uint64_t first_arg __always_unused)
+{
+	arch_set_pc(set, pc - SYSCALL_LENGTH);
+	arch_set_result(set, nr);
+}
+
 static void set_pair(struct ibudget_registers *set, uint64_t value)
 {
 	registers_set(set, RAX, (uint32_t)value);
