@@ -343,9 +343,11 @@ static bool is_blocked(const struct ibudget_budget *b, enum ibudget_sleep sleep)
 	if (sleep == IBUDGET_SLEEP_TRACED)
 		return (b->flags & IBUDGET_F_REST_STOPPED) && b->restart_code &&
 		       b->turn_end == IBUDGET_EVENT_WOKEN && !READ_ONCE(b->suspended);
+	/* A tracer stops an exec before the thread can come to its hold. */
 	if (sleep == IBUDGET_SLEEP_HALTED || sleep == IBUDGET_SLEEP_ANY)
 		return b->state != IBUDGET_HELD && b->state != IBUDGET_AWAITING_EXEC &&
-		       (!b->pending_event || b->pending_event == IBUDGET_EVENT_EXEC) &&
+		       (!b->pending_event || (b->pending_event == IBUDGET_EVENT_EXEC &&
+					      sleep == IBUDGET_SLEEP_HALTED)) &&
 		       b->turn_end != IBUDGET_EVENT_SYSCALL && !READ_ONCE(b->suspended);
 	if (!b->in_syscall || b->state == IBUDGET_AWAITING_EXEC)
 		return false;
