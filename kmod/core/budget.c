@@ -286,6 +286,7 @@ bool ibudget_budget_syscall_exit(struct ibudget_budget *b, const struct ibudget_
 	/* A call that seccomp denies is seen only as it returns. */
 	ibudget_budget_syscall_enter(b);
 	WRITE_ONCE(b->in_syscall, false);
+	b->has_forked = false;
 	b->restart_code = exit->restart_code;
 	b->restart_pc = exit->restart_pc;
 	if (exit->hold_behind && !READ_ONCE(b->suspended))
@@ -337,6 +338,12 @@ void ibudget_budget_woke(struct ibudget_budget *b)
 		b->turn_end = IBUDGET_EVENT_WOKE;
 }
 
+void ibudget_budget_forked(struct ibudget_budget *b)
+{
+	b->has_forked = b->in_syscall;
+	ibudget_budget_woke(b);
+}
+
 static bool is_blocked(const struct ibudget_budget *b, enum ibudget_sleep sleep)
 {
 	/* A tracer has stopped it between a call that it was blocked in and the restart. */
@@ -352,7 +359,7 @@ static bool is_blocked(const struct ibudget_budget *b, enum ibudget_sleep sleep)
 	if (!b->in_syscall || b->state == IBUDGET_AWAITING_EXEC)
 		return false;
 	return sleep == IBUDGET_SLEEP_INTERRUPTIBLE ||
-	       (sleep == IBUDGET_SLEEP_VFORK && b->turn_end == IBUDGET_EVENT_WOKE);
+	       (sleep == IBUDGET_SLEEP_VFORK && b->has_forked);
 }
 
 /* A thread that takes turns goes to sleep. Returns whether that ends its turn. */

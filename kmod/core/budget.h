@@ -91,6 +91,7 @@ struct ibudget_budget {
 	bool inexact; /* instructions have run uncounted, at any time */
 	bool denied; /* the owner has lost its right to the thread */
 	bool in_syscall;
+	bool has_forked; /* in this call: other waits look just like that of a vfork */
 	bool mid_step; /* a step is in the registers, which only the thread can take out */
 	bool takes_turns;
 
@@ -216,6 +217,7 @@ void ibudget_budget_not_in_syscall(struct ibudget_budget *b, bool is_certain);
 void ibudget_budget_no_restart(struct ibudget_budget *b);
 void ibudget_budget_exec(struct ibudget_budget *b);
 void ibudget_budget_woke(struct ibudget_budget *b);
+void ibudget_budget_forked(struct ibudget_budget *b);
 bool ibudget_budget_blocks(struct ibudget_budget *b, enum ibudget_sleep sleep);
 bool ibudget_budget_rests_in_hold(const struct ibudget_budget *b, enum ibudget_sleep sleep);
 

@@ -134,7 +134,7 @@ static void raise_own_signal(struct ibudget_thread *t, int sig, const struct ker
 	ibudget_kick(&t->kick);
 }
 
-/* Ctrl-Z on a terminal whose session the program has made. Under RCU and the task's siglock. */
+/* Ctrl-Z on a terminal whose session the program has made. Under RCU. */
 static bool is_own_job_control(struct ibudget_thread *t, int sig, const struct kernel_siginfo *info)
 {
 	return sig == SIGTSTP && info == SEND_SIG_PRIV &&
@@ -225,11 +225,7 @@ static enum ibudget_sleep sleep_of(struct ibudget_thread *t, unsigned int state)
 		return IBUDGET_SLEEP_ANY;
 	if (state & TASK_INTERRUPTIBLE)
 		return IBUDGET_SLEEP_INTERRUPTIBLE;
-	if (!ibudget_is_vfork_wait(state))
-		return IBUDGET_SLEEP_BRIEF;
-	/* Its tracer may have halted it since the fork, and that has ended its turn already. */
-	return peer_of(t, ptrace_parent(current)) ? IBUDGET_SLEEP_INTERRUPTIBLE :
-						    IBUDGET_SLEEP_VFORK;
+	return ibudget_is_vfork_wait(state) ? IBUDGET_SLEEP_VFORK : IBUDGET_SLEEP_BRIEF;
 }
 
 static u32 flags_of(enum ibudget_sleep sleep)
@@ -347,7 +343,7 @@ static int adopt(struct ibudget_thread *creator, struct task_struct *task)
 		queue_rcu_work(ibudget_workqueue, &t->free_rcu);
 		return error;
 	}
-	ibudget_budget_woke(&creator->budget);
+	ibudget_budget_forked(&creator->budget);
 	ibudget_kick(&t->kick);
 	return 0;
 }
@@ -418,8 +414,11 @@ static void on_sched_process_exec(void *data, struct task_struct *task, pid_t ol
 	rcu_read_lock();
 	t = ibudget_thread_find(task);
 	if (t) {
-		if (!ibudget_may_follow_exec(&t->session->owner, bprm))
+		if (!ibudget_may_follow_exec(&t->session->owner, bprm)) {
 			ibudget_budget_deny(&t->budget);
+			/* A tracer may stop it before sys_exit, and be waiting for its turn. */
+			ibudget_kick(&t->kick);
+		}
 		ibudget_memory_exec(&t->memory, bprm);
 		/* The new program may be privileged, and must get none of the old registers. */
 		ibudget_syscall_abandon(&t->syscall);

@@ -408,6 +408,8 @@ static void only_some_sleeps_are_blocks_and_a_blocked_thread_stays_still(struct 
 	KUNIT_EXPECT_FALSE(test, ibudget_budget_blocks(&b, IBUDGET_SLEEP_BRIEF));
 	KUNIT_EXPECT_FALSE(test, ibudget_budget_blocks(&b, IBUDGET_SLEEP_VFORK));
 	ibudget_budget_woke(&b);
+	KUNIT_EXPECT_FALSE(test, ibudget_budget_blocks(&b, IBUDGET_SLEEP_VFORK));
+	ibudget_budget_forked(&b);
 	KUNIT_EXPECT_TRUE(test, ibudget_budget_blocks(&b, IBUDGET_SLEEP_VFORK));
 	SYSEXIT(&b, .restart_code = -ERESTARTSYS);
 	KUNIT_EXPECT_EQ(test, plan(&b).action, IBUDGET_COUNT);
