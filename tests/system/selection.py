@@ -55,6 +55,7 @@ ALWAYS_ON_DEBUG = [
     "long_runs::a_storm_of_signals[step]",
     "mix::known_counts",
     "outsiders::a_pipe_that_only_the_tree_has_opened_again_deadlocks_at_once",
+    "positions::a_wrong_place_and_a_missing_branch_are_divergences",
     "real_programs::an_unspent_budget_changes_no_output",
     "record::clocks_are_virtual",
     "replay::a_deadlock_names_who_waits_for_what",

@@ -203,7 +203,7 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),
 					       &wait->endless);
-	if (wait->repeats_at == thread->event.instructions)
+	if (wait->repeats_at && wait->repeats_at == thread->event.instructions)
 		wait->timed.deadline = earlier;
 	wait->repeats_at = 0;
 	if (timed_wait_is_real(&model->vtime, &call))
