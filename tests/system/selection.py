@@ -64,7 +64,7 @@ ALWAYS_ON_DEBUG = [
     "shadows::each_arrival_is_a_stop[step]",
     "stat::every_repeat_reads_the_same_input",
     "throttle",
-    "time::an_hour_passes_*",
+    "time::an_hour_passes_at_once_by_each_timeout_of_a_ring",
     "trace::one_thread_alone_and_then_the_program_goes_on",
     "waits::each_kind_of_mutex_has_a_holder",
 ]
@@ -72,8 +72,9 @@ ALWAYS_ON_DEBUG = [
 STRIDES = {
     # These are slow tests of the whole tool, most of whose logic other tests cover too.
     "x86_64": {
-        3: ["cli::*gdb*", "cli_symbols", "conformance", "doctor", "explore", "explore_losses",
-            "explore_verdicts", "gdb", "hangs", "record::a_real_program_replays"],
+        3: ["cli::*gdb*", "cli_attach", "cli_outputs", "cli_symbols", "conformance", "cpu_pins",
+            "doctor", "explore", "explore_losses", "explore_verdicts", "gdb", "hangs", "ids",
+            "inputs", "outsiders", "record::a_real_program_replays", "time", "waits"],
     },
     "arm64": {
         1: ["exclusives", "monitor", "shadows", "verdict", "cases::every_n_by_rearming"],
