@@ -199,6 +199,22 @@ void buffers_cut(const struct call *call, GArray *spans, long result)
 	}
 }
 
+bool message_has_control_data(const struct call *call)
+{
+	unsigned int count = call->syscall->opening == OPENING_MESSAGES ?
+				     MIN((unsigned int)call->args[2], UIO_MAXIOV) :
+				     1;
+	struct msghdr message;
+
+	for (unsigned int i = 0; i < count; i++) {
+		if (!memory_read(&call->thread->memory, call->args[1] + i * sizeof(struct mmsghdr),
+				 &message, sizeof(message)) ||
+		    message.msg_controllen)
+			return true;
+	}
+	return false;
+}
+
 GArray *message_descriptors(const struct call *call, uint64_t address)
 {
 	GArray *fds = array_new(int);

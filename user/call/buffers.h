@@ -23,6 +23,8 @@ void buffers_sent(const struct call *call, GArray *spans);
 void buffers_cut(const struct call *call, GArray *spans, long result);
 /* For an EFFECT_IOCTL: is it known what the command stores? */
 bool buffers_are_known(const struct call *call);
+/* Has any message of the call control data, or room for some? One that cannot be read may have. */
+bool message_has_control_data(const struct call *call);
 /* The descriptors in the control data of the struct msghdr at @address, as ints. */
 GArray *message_descriptors(const struct call *call, uint64_t address);
 

@@ -4,8 +4,8 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/uio.h>
 
+#include "call/buffers.h"
 #include "model/openings.h"
 
 /* The type of the ioctls for terminals, and of those that any descriptor takes. */
@@ -34,22 +34,6 @@ bool openings_need(const struct border *border, const struct syscall *syscall)
 	return syscall->opening &&
 	       (!*flag_of(border, syscall->opening) ||
 		(syscall->opening == OPENING_IOCTL && !border->ordered_signals));
-}
-
-static bool has_control_data(const struct call *call)
-{
-	unsigned int count = call->syscall->opening == OPENING_MESSAGES ?
-				     MIN((unsigned int)call->args[2], UIO_MAXIOV) :
-				     1;
-	struct msghdr message;
-
-	for (unsigned int i = 0; i < count; i++) {
-		if (!memory_read(&call->thread->memory, call->args[1] + i * sizeof(struct mmsghdr),
-				 &message, sizeof(message)) ||
-		    message.msg_controllen)
-			return true;
-	}
-	return false;
 }
 
 static bool may_be_local(const struct thread *thread, int fd)
@@ -99,7 +83,8 @@ static enum opening opening_of(const struct border *border, const struct call *c
 	case OPENING_MESSAGE:
 	case OPENING_MESSAGES:
 		/* What it receives cannot be seen beforehand, nor told from the tree's own afterwards. */
-		return (!channel || channel->kind != CHANNEL_PAIR) && has_control_data(call) &&
+		return (!channel || channel->kind != CHANNEL_PAIR) &&
+				       message_has_control_data(call) &&
 				       may_be_local(call->thread, call_fd(call, 0)) ?
 			       OPENING_LOAN :
 			       OPENING_NONE;

@@ -83,14 +83,6 @@ static bool passes_within(const struct call *call, const struct channel *channel
 	return call->syscall->opening == OPENING_MESSAGE && !channel_brings_input(channel);
 }
 
-/* A channel may be sent only once the call has begun to wait. */
-static bool has_room_for_descriptors(const struct call *call)
-{
-	struct msghdr message;
-
-	return call_take(call, call->args[1], &message, sizeof(message)) && message.msg_controllen;
-}
-
 void tracking_decide(struct channels *channels, const struct call *call)
 {
 	struct channel *channel = channel_of(channels, call->thread, call_fd(call, 0));
@@ -109,7 +101,8 @@ void tracking_decide(struct channels *channels, const struct call *call)
 		looks_behind = channel || (effect == EFFECT_DUP_TO &&
 					   channel_of(channels, call->thread, call_fd(call, 1)));
 	else if (passes_within(call, channel) && call->syscall->use == USE_READ)
-		looks_behind = has_room_for_descriptors(call);
+		/* A channel may be sent only once the call has begun to wait. */
+		looks_behind = message_has_control_data(call);
 	else if (passes_within(call, channel))
 		pass_on(channels, call, channels_send);
 	if (looks_behind)
