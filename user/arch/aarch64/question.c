@@ -61,7 +61,7 @@ void arch_set_result(struct ibudget_registers *set, uint64_t result)
 void arch_set_repeat(struct ibudget_registers *set, uint64_t pc, long nr __always_unused,
 		     uint64_t first_arg)
 {
-	arch_set_pc(set, pc - sizeof(uint32_t));
+	arch_set_pc(set, pc - A64_LENGTH);
 	arch_set_result(set, first_arg);
 }
 
