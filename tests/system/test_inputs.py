@@ -21,6 +21,12 @@ def test_a_replay_reads_what_the_recording_read(guest, scratch):
     assert_same_run(replayed, recorded, scratch / "s")
 
 
+def assert_python_replays(guest, path, source, output):
+    recorded = record(guest, path, ["python3", "-ISc", source])
+    assert recorded.stdout == output, recorded
+    assert_same_run(replay(guest, path, "--strict"), recorded, path)
+
+
 USES_DIRECTORIES = """
 import os, signal
 signal.signal(signal.SIGUSR1, lambda *_: print("signalled"))
@@ -35,9 +41,8 @@ print(os.getcwd())
 
 @one_guest
 def test_a_directory_of_the_kernel_can_be_used_in_a_replay(guest, scratch):
-    recorded = record(guest, scratch / "s", ["python3", "-ISc", USES_DIRECTORIES])
-    assert recorded.stdout == "signalled\nsignalled\n/sys/kernel\n", recorded
-    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+    assert_python_replays(guest, scratch / "s", USES_DIRECTORIES,
+                          "signalled\nsignalled\n/sys/kernel\n")
 
 
 USES_TERMINALS = """
@@ -59,9 +64,7 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 
 @one_guest
 def test_terminals_that_the_program_makes_are_replayed(guest, scratch):
-    recorded = record(guest, scratch / "s", ["python3", "-ISc", USES_TERMINALS])
-    assert recorded.stdout == "b'down' /dev/pts/ 1\nb'up'\n-2\n", recorded
-    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+    assert_python_replays(guest, scratch / "s", USES_TERMINALS, "b'down' /dev/pts/ 1\nb'up'\n-2\n")
 
 
 GETS_A_MEMBER = """
@@ -78,9 +81,7 @@ for timeout, events in (-1, select.EPOLLOUT), (9000, select.EPOLLOUT), (2000, se
 
 @one_guest
 def test_a_set_that_gets_its_first_socket_during_a_wait_is_replayed(guest, scratch):
-    recorded = record(guest, scratch / "s", ["python3", "-ISc", GETS_A_MEMBER])
-    assert recorded.stdout == "1 1\n1 1\n0 2\n", recorded
-    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+    assert_python_replays(guest, scratch / "s", GETS_A_MEMBER, "1 1\n1 1\n0 2\n")
 
 
 ORDERS_A_SIGNAL = """
@@ -100,9 +101,7 @@ fcntl.fcntl(served, fcntl.F_SETFL, 0)
 
 @one_guest
 def test_a_signal_that_a_recorded_call_raises_for_its_thread_is_replayed(guest, scratch):
-    recorded = record(guest, scratch / "s", ["python3", "-ISc", ORDERS_A_SIGNAL])
-    assert recorded.stdout == "signalled\n" * 2, recorded
-    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+    assert_python_replays(guest, scratch / "s", ORDERS_A_SIGNAL, "signalled\n" * 2)
 
 
 PASSES_A_SOCKET = """
@@ -123,9 +122,7 @@ os.wait()
 
 @one_guest
 def test_a_socket_that_is_passed_to_a_waiting_process_is_replayed(guest, scratch):
-    recorded = record(guest, scratch / "s", ["python3", "-ISc", PASSES_A_SOCKET])
-    assert recorded.stdout == "b'hello'\n", recorded
-    assert_same_run(replay(guest, scratch / "s", "--strict"), recorded, scratch / "s")
+    assert_python_replays(guest, scratch / "s", PASSES_A_SOCKET, "b'hello'\n")
 
 
 @pytest.mark.guests(ONE_GUEST, "6.1x1", "debugx1")
