@@ -14,7 +14,7 @@ from commands import sharing_a_cpu
 from figure import Figure
 
 ROUNDS = 3
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 300
 TARGET = 1.5
 
 
