@@ -71,6 +71,8 @@ int ibudget_attach(struct ibudget *handle, const struct ibudget_request *request
 int ibudget_grant(struct ibudget *handle, unsigned int thread);
 /* Give request->thread a new budget, and let it go on if it is held. */
 int ibudget_rearm(struct ibudget *handle, const struct ibudget_request *request);
+/* Hand the module many turns at once. Its requests go as they are, with no calibration added. */
+int ibudget_relay(struct ibudget *handle, const struct ibudget_relay *relay);
 int ibudget_query(struct ibudget *handle, unsigned int thread, struct ibudget_event *status);
 /* Release @thread unharmed. @status, unless NULL, gets its last count. */
 int ibudget_cancel(struct ibudget *handle, unsigned int thread, struct ibudget_event *status);

@@ -107,6 +107,20 @@ enum ibudget_engine {
 #define IBUDGET_F_RETIRE (1U << 21)
 /* IBUDGET_REARM only: answer the calls that read a clock. See struct ibudget_readings. */
 #define IBUDGET_F_READINGS (1U << 22)
+/* Count the thread's branches, and stop at their limit too. See struct ibudget_branches. */
+#define IBUDGET_F_BRANCHES (1U << 23)
+/* With that: the limit is the least. The thread stops right behind some branch, with no margin. */
+#define IBUDGET_F_LOOSE (1U << 24)
+/* Stop right behind the call that brings the thread to the request's @calls, too. */
+#define IBUDGET_F_CALLS (1U << 25)
+/*
+ * IBUDGET_REARM of a thread that takes turns only. Signals stay pending, as in a hold, until it is
+ * next held, and none ends its turn. It is held in front of its next system call, whatever the rules
+ * say. A signal that an instruction raises is delivered as ever.
+ */
+#define IBUDGET_F_POSTPONE (1U << 26)
+/* An arrival at a stop point counts only if it meets the request's @condition. */
+#define IBUDGET_F_IF (1U << 27)
 
 /* What becomes of the system call in front of which IBUDGET_EVENT_SYSCALL has held a thread. */
 enum ibudget_call {
@@ -197,6 +211,45 @@ struct ibudget_point {
 	__u64 hits;
 };
 
+#define IBUDGET_IN_MEMORY (~0U)
+
+/* Holds if a register, or a word of memory, has @value in the bits of @mask. It needs what IBUDGET_COPY needs. */
+struct ibudget_condition {
+	__u32 index; /* as in an event's @regs, or IBUDGET_IN_MEMORY */
+	__u32 reserved;
+	__u64 address; /* of that word: a multiple of 8. One that is not there just then has no value. */
+	__u64 mask;
+	__u64 value;
+};
+
+/* The CPU's event for branches. */
+enum ibudget_branch_event {
+	IBUDGET_BRANCHES_STEPPED, /* none: each instruction is stepped, and told by its code */
+	IBUDGET_BRANCHES_INTEL, /* up to Comet Lake */
+	IBUDGET_BRANCHES_ICE_LAKE,
+	IBUDGET_BRANCHES_LUNAR_LAKE,
+	IBUDGET_BRANCHES_ATOM,
+	IBUDGET_BRANCHES_AMD,
+	IBUDGET_BRANCHES_ARM,
+	IBUDGET_BRANCHES_APPLE,
+};
+
+/*
+ * A thread's second count. On x86-64 a *branch* is a conditional jump, with loop and jrcxz among them.
+ * On arm64 it is any branch. No way into the kernel is one.
+ *
+ * The thread stops with IBUDGET_EVENT_EXPIRED right behind the last branch. It is stepped through the
+ * margin, unless there is an @anchor. Then it stops at its first arrival there that has the full count,
+ * and takes a trap only at each arrival within the margin. One more branch is IBUDGET_EVENT_OVERSHOT.
+ */
+struct ibudget_branches {
+	__u64 count; /* or IBUDGET_UNLIMITED */
+	__u64 margin; /* in branches */
+	__u64 anchor; /* a pc, or 0 */
+	__u32 event; /* enum ibudget_branch_event; the first that is not stepped decides for good */
+	__u32 reserved;
+};
+
 /* What is taken off the counter's reading, @weight times over, to make it the count. */
 enum ibudget_model {
 	IBUDGET_MODEL_PLAIN, /* nothing */
@@ -247,6 +300,34 @@ struct ibudget_request {
 	__u64 sets[IBUDGET_NR_SETS][IBUDGET_SET_BITS / 64]; /* for IBUDGET_RULE_IF_IN */
 	__u64 registers; /* IBUDGET_F_SET_REGS: address of a struct ibudget_registers */
 	__u64 readings; /* IBUDGET_F_READINGS: address of a struct ibudget_readings */
+	/* IBUDGET_F_TOTAL holds for all three counts. The first limit that is reached stops the thread. */
+	struct ibudget_branches branches; /* IBUDGET_F_BRANCHES */
+	__u64 calls; /* IBUDGET_F_CALLS */
+	struct ibudget_condition condition; /* IBUDGET_F_IF */
+};
+
+#define IBUDGET_MAX_LEGS 1024
+
+/* One turn of a relay. It has no stop points, call, registers or readings, and needs IBUDGET_F_TURNS. */
+struct ibudget_leg {
+	__u64 pc; /* at which it is to end, or 0 for any */
+	struct ibudget_request request; /* as for IBUDGET_REARM */
+};
+
+/*
+ * Turns that follow each other with no word from the owner. Every thread must be at rest. The first
+ * leg begins at once. Each later one begins when the one before has ended with IBUDGET_EVENT_EXPIRED
+ * at its pc, if its thread is held and nothing else has been reported since the relay began. Otherwise
+ * the rest are dropped, as they are by any request. IBUDGET_EVENT_QUIET comes only at the end.
+ *
+ * Each leg that hands over leaves its event in the queue, with IBUDGET_E_PASSED.
+ */
+struct ibudget_relay {
+	__u32 size;
+	__u32 flags; /* none yet */
+	__u32 count; /* 1 to IBUDGET_MAX_LEGS */
+	__u32 leg_size; /* sizeof(struct ibudget_leg) */
+	__u64 legs; /* address of @count of those */
 };
 
 enum ibudget_event_type {
@@ -271,7 +352,7 @@ enum ibudget_event_type {
 	/* 18 is retired. */
 	IBUDGET_EVENT_RETURNED = 19, /* held behind a call, by a rule; @detail is its number */
 	IBUDGET_EVENT_SIGNAL, /* @detail has been sent to the thread; see IBUDGET_SIGNAL_* */
-	IBUDGET_EVENT_INTERRUPTED, /* held, since a signal has come from outside */
+	IBUDGET_EVENT_INTERRUPTED, /* held, for a signal from outside or by IBUDGET_C_HOLD */
 	IBUDGET_EVENT_MARK = 24, /* in front of a marked instruction, which has not counted */
 };
 
@@ -284,6 +365,8 @@ enum ibudget_event_type {
 #define IBUDGET_E_STOPPED (1U << 8) /* see IBUDGET_F_REST_STOPPED */
 #define IBUDGET_E_HALTED (1U << 9) /* see IBUDGET_F_HALTS */
 #define IBUDGET_E_RESTARTS (1U << 10) /* the call behind it has no result, and will be made again */
+#define IBUDGET_E_PASSED (1U << 11) /* the next leg of a relay has begun */
+#define IBUDGET_E_BRANCHES_INEXACT (1U << 12) /* @branches may not be the true count */
 
 /* The @detail of IBUDGET_EVENT_BLOCKED for a thread that is in no system call. */
 #define IBUDGET_NO_CALL (-1)
@@ -329,6 +412,13 @@ struct ibudget_event {
 	__s32 own_pid;
 	__u64 pid_namespace; /* the inode of its own */
 	__u64 readings; /* answered by IBUDGET_F_READINGS so far, in all of the file's threads */
+	__u64 branches; /* completed under IBUDGET_F_BRANCHES */
+	/* System calls, which count just as they do in @instructions, and IBUDGET_F_RETIRE; with any engine. */
+	__u64 calls;
+	__u64 hits; /* traps at the module's breakpoints, but for those that are among the @steps */
+	/* If each instruction since the latest branch has been stepped; else both are 0. */
+	__u64 branch_pc; /* where that branch has led */
+	__u64 since_branch; /* instructions completed behind it */
 };
 
 #define IBUDGET_I_COUNTER (1U << 0) /* the machine has an instruction counter */
@@ -386,6 +476,8 @@ struct ibudget_intercept {
  * runs task work, as io_uring's does, goes on after IBUDGET_C_REQUEUE, and ends at this.
  */
 #define IBUDGET_C_INTERRUPT 8
+/* End the turn of a thread wherever it has got to. Nothing comes of this if the turn ends anyway. */
+#define IBUDGET_C_HOLD 9
 /* Send the thread's process a signal as the kernel would. It needs what IBUDGET_COPY needs. */
 #define IBUDGET_C_SIGNAL(number) (256 + (number))
 
@@ -537,6 +629,7 @@ struct ibudget_log_position {
 #define IBUDGET_BORROW _IO(IBUDGET_IOC, 11) /* struct ibudget_object; returns a descriptor */
 #define IBUDGET_MARK _IO(IBUDGET_IOC, 12) /* struct ibudget_marks; returns how many are marked */
 #define IBUDGET_PARTING _IO(IBUDGET_IOC, 13) /* struct ibudget_parting */
+#define IBUDGET_RELAY _IO(IBUDGET_IOC, 14) /* struct ibudget_relay */
 
 /*
  * The generic netlink family, in the initial network namespace. IBUDGET_NL_LIST is a dump, with a

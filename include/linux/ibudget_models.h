@@ -45,6 +45,35 @@ static inline const struct ibudget_model_spec *ibudget_model_spec(enum ibudget_m
 	return &specs[model];
 }
 
+struct ibudget_branch_spec {
+	const char *name;
+	__u64 event; /* for PERF_TYPE_RAW, counted in user mode */
+};
+
+#define IBUDGET_NR_BRANCH_EVENTS (IBUDGET_BRANCHES_APPLE + 1)
+
+static inline const struct ibudget_branch_spec *ibudget_branch_spec(enum ibudget_branch_event event)
+{
+	/* In the enum's order. */
+	static const struct ibudget_branch_spec specs[IBUDGET_NR_BRANCH_EVENTS] = {
+		{ "stepped", 0 },
+		/* BR_INST_RETIRED.CONDITIONAL, and its later name COND */
+		{ "intel", 0x01c4 },
+		{ "ice-lake", 0x11c4 },
+		{ "lunar-lake", 0x100000011c4 },
+		/* BR_INST_RETIRED.JCC */
+		{ "atom", 0x7ec4 },
+		/* ex_ret_cond */
+		{ "amd", 0xd1 },
+		/* BR_RETIRED */
+		{ "arm", 0x21 },
+		/* INST_BRANCH */
+		{ "apple", 0x8d },
+	};
+
+	return &specs[event];
+}
+
 /*
  * An overflow that the driver forgets as it stops the counter is followed by another after this many
  * instructions.

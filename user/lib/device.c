@@ -268,6 +268,11 @@ int ibudget_set_parting(struct ibudget *handle, const struct ibudget_parting *pa
 	return call(handle, IBUDGET_PARTING, parting);
 }
 
+int ibudget_relay(struct ibudget *handle, const struct ibudget_relay *relay)
+{
+	return call(handle, IBUDGET_RELAY, relay);
+}
+
 static int read_event(struct ibudget *handle, struct ibudget_event *event)
 {
 	__u32 size = event->size;

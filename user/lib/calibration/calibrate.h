@@ -10,11 +10,19 @@
 
 #include "lib/calibration/model_errors.h"
 
+/* What is known of the counter of branches. All zero if there is none that is exact. */
+struct branch_calibration {
+	enum ibudget_branch_event event;
+	uint64_t margin; /* which all but a rare overflow keep within */
+	uint64_t safe_margin; /* which all are taken to */
+};
+
 struct calibration {
 	struct ibudget_calibration counter;
 	uint64_t skid; /* the most that was seen, or METER_MAX_SKID if overflows never came */
 	uint64_t margin;
 	unsigned int miscounted; /* with no exact model, a bit for each workload that always errs */
+	struct branch_calibration branches;
 };
 
 struct experiment {
