@@ -14,12 +14,12 @@
  */
 enum ibudget_correction {
 	IBUDGET_CORRECT_NOTHING,
-	IBUDGET_CORRECT_INTERRUPTS, /* minus the event, minus page faults */
+	IBUDGET_CORRECT_INTERRUPTS, /* no model has it */
 	IBUDGET_CORRECT_FAR_BRANCHES, /* minus the event, plus system calls and int3 */
 };
 
 struct ibudget_model_spec {
-	const char *name;
+	const char *name; /* NULL for a number that is retired */
 	enum ibudget_correction correction;
 	__u64 event; /* for PERF_TYPE_RAW, counted in user mode */
 };
@@ -31,10 +31,8 @@ static inline const struct ibudget_model_spec *ibudget_model_spec(enum ibudget_m
 	/* In the enum's order. The event names are those of Linux's tools/perf/pmu-events. */
 	static const struct ibudget_model_spec specs[IBUDGET_NR_MODELS] = {
 		{ "plain", IBUDGET_CORRECT_NOTHING, 0 },
-		/* HW_INTERRUPTS.RECEIVED, which rust-lang/measureme subtracts */
-		{ "intel-interrupts", IBUDGET_CORRECT_INTERRUPTS, 0x01cb },
-		/* ls_int_taken, likewise */
-		{ "amd-interrupts", IBUDGET_CORRECT_INTERRUPTS, 0x2c },
+		{ 0 },
+		{ 0 },
 		/* BR_INST_RETIRED.FAR_BRANCH on big cores, and on Atoms */
 		{ "intel-far-branches", IBUDGET_CORRECT_FAR_BRANCHES, 0x40c4 },
 		{ "atom-far-branches", IBUDGET_CORRECT_FAR_BRANCHES, 0xbfc4 },

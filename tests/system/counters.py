@@ -13,12 +13,13 @@ FIELDS = "model", "weight", "min_period", "error_per_entry", "error_per_million"
 # A command with no home leaves a calibration in /tmp, which any later one would fall back on.
 OWN_CACHE = "XDG_CACHE_HOME=$(rm -rf /tmp/ibudget-0 2>/dev/null; mktemp -d)"
 
-CORRECTABLE = {"overcount": 1}
-# Here the interrupt models fail on exceptions, and the far branches are right.
-EVERY_EXCEPTION = {"overcount": 3, "exceptions": 1}
+# As hardware does: one too many for each visit to the kernel, which is one far branch too.
+CORRECTABLE = {"overcount": 1, "exceptions": 1}
+# The same with a weight that has to be measured.
+EVERY_EXCEPTION = {**CORRECTABLE, "overcount": 3}
 UNCORRECTABLE = {"overcount": 1, "dead_events": 3}
 # For tests that would rather have something to correct, and mean something without.
-IMPERFECT, IMPERFECT_MODEL = ((CORRECTABLE, "amd-interrupts") if arch.HAS_FAULTY_COUNTERS
+IMPERFECT, IMPERFECT_MODEL = ((CORRECTABLE, "amd-far-branches") if arch.HAS_FAULTY_COUNTERS
                               else ({}, "plain"))
 
 

@@ -105,8 +105,8 @@ def test_speclockmap(guest):
 def test_a_miscount_of_one_instruction_is_named_and_the_model_kept(guest, knob, workloads):
     with faulty(guest, **CORRECTABLE, **{knob: 1}):
         report = doctor(guest)
-    assert summary(report) == (0, True, False, "amd-interrupts")
-    errors = report["errors"]["amd-interrupts"]
+    assert summary(report) == (0, True, False, "amd-far-branches")
+    errors = report["errors"]["amd-far-branches"]
     # The kernel's own tick may cut into the short reps, which this counter then truly undercounts.
     if knob == "rep_undercount":
         assert errors.pop("rep") <= 0
@@ -169,12 +169,12 @@ def test_with_no_counter_a_stepped_stop_is_exact(guest):
 
 @one_guest
 @pytest.mark.parametrize("fields, family, margin, models", [
-    (SKYLAKE, "Intel Sandy Bridge", 1000, ["plain", "intel-interrupts", "intel-far-branches"]),
+    (SKYLAKE, "Intel Haswell", 1000, ["plain", "intel-far-branches"]),
     (x86("GenuineIntel", 6, 151), "Intel hybrid", 1250, ["plain", "intel-far-branches"]),
-    (x86("AuthenticAMD", 25, 17), "AMD Zen", 50000, ["plain", "amd-interrupts"]),
-    (x86("HygonGenuine", 24, 0), "Hygon", 50000, ["plain", "amd-interrupts"]),
+    (x86("AuthenticAMD", 25, 17), "AMD Zen", 50000, ["plain", "amd-far-branches"]),
+    (x86("HygonGenuine", 24, 0), "Hygon", 50000, ["plain", "amd-far-branches"]),
     (x86("CentaurHauls", 7, 59), "unlisted", 50000,
-     ["plain", "intel-interrupts", "amd-interrupts"]),
+     ["plain", "intel-far-branches", "atom-far-branches", "amd-far-branches"]),
     (arm(0x41, 0xd0c), "Arm Neoverse", 5000, ["plain"]),
 ], ids=["skylake", "alder_lake", "zen4", "hygon", "unknown", "neoverse_n1"])
 def test_each_family_has_its_own_models_and_margin(guest, scratch, fields, family, margin, models):
@@ -183,7 +183,7 @@ def test_each_family_has_its_own_models_and_margin(guest, scratch, fields, famil
     assert report["cpu"]["family"].startswith(family) and report["margin"] >= margin
     assert list(report["errors"]) == models
     # The guest has AMD's events only.
-    assert report["exact"] == ("amd-interrupts" in models)
+    assert report["exact"] == ("amd-far-branches" in models)
 
 
 @one_guest

@@ -51,18 +51,14 @@ ROWS = {
     "throttle_outrun": Row({**THROTTLE, "late": 100}, ("lost",)),
     "small_cores": Row({"small_cores": 1, **CORRECTABLE}, noise="migration"),
     "rival": Row({"lose": 1, "skid": 100}, ("lost",), noise="rival"),
-    "overcount": Row(CORRECTABLE),
-    "overcount_and_signals": Row({"overcount": 7}, program="spin", noise="signals"),
-    "overcount_and_migration": Row(CORRECTABLE, noise="migration"),
-    "overcount_and_rival": Row(CORRECTABLE, ("lost",), noise="rival", on_debug=True),
-    "overcount_and_all": Row({**CORRECTABLE, **ALL_AT_ONCE}, on_debug=True),
+    "far_branches": Row(CORRECTABLE),
     "far_branches_and_signals": Row(EVERY_EXCEPTION, program="spin", noise="signals"),
     "far_branches_and_migration": Row(EVERY_EXCEPTION, noise="migration"),
     "far_branches_of_its_own": Row(EVERY_EXCEPTION, ("bounded",), program="far_lap"),
-    "far_branches_and_rival": Row(EVERY_EXCEPTION, ("lost",), noise="rival"),
-    "far_branches_and_all": Row({**EVERY_EXCEPTION, **ALL_AT_ONCE}, noise="stops"),
+    "far_branches_and_rival": Row(EVERY_EXCEPTION, ("lost",), noise="rival", on_debug=True),
+    "far_branches_and_all": Row({**EVERY_EXCEPTION, **ALL_AT_ONCE}, noise="stops", on_debug=True),
     "uncorrectable": Row(UNCORRECTABLE, ("bounded",)),
-    "uncorrectable_with_far_branches": Row({"overcount": 5, "dead_events": 1},
+    "uncorrectable_with_far_branches": Row({"overcount": 5},
                                            ("bounded, and right", "bounded"),
                                            program="spin", noise="signals"),
     "uncorrectable_rep": Row({"rep_undercount": 1}, ("bounded",)),
@@ -140,7 +136,6 @@ FEW_CASES = ["handled_fault", "own_int3", "seccomp", "syscall"]
 TRACED_CASES = ["seccomp", "restart_silent", "signal"]
 MODELS = {
     "plain": ({}, []),
-    "amd-interrupts": (CORRECTABLE, []),
     # These are bounded, as test_exactness.py shows.
     "amd-far-branches": (EVERY_EXCEPTION, ["iret", "umip"]),
 }

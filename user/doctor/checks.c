@@ -158,23 +158,31 @@ static void check_smi(struct examination *exam)
 	}
 }
 
-/* Why no model is exact. The caller frees it. */
-static char *cause_of_bound(const struct experiment *experiment)
+/* The caller frees it. */
+static char *name_failures(const struct model_errors *errors)
 {
-	const struct model_errors *errors = &experiment->models[experiment->result.counter.model];
-	GString *names;
+	GString *names = g_string_new("miscounts ");
 
-	if (experiment->speclockmap)
-		return g_strdup("SpecLockMap is on");
-	if (this_cpu()->family->doubt == DOUBT_MISCOUNTS)
-		return g_strdup(this_cpu()->family->source);
-	names = g_string_new("it miscounts ");
 	for (unsigned int kind = 0, count = 0; kind < nr_workloads; kind++) {
 		if (errors->of[kind].failures)
 			g_string_append_printf(names, "%s%s", count++ ? ", " : "",
 					       workloads[kind].name);
 	}
 	return g_string_free(names, false);
+}
+
+/* Why no model is exact. The caller frees it. */
+static char *cause_of_bound(const struct experiment *experiment)
+{
+	const struct family *family = this_cpu()->family;
+	g_autofree char *failures =
+		name_failures(&experiment->models[experiment->result.counter.model]);
+
+	if (experiment->speclockmap)
+		return g_strdup("SpecLockMap is on");
+	if (family->doubt == DOUBT_MISCOUNTS || family->error_per_entry)
+		return g_strdup(family->source);
+	return g_strconcat("it ", failures, NULL);
 }
 
 static void report_bound(struct examination *exam)
@@ -219,6 +227,57 @@ static void check_skid(struct examination *exam)
 	else
 		add_check(exam, "skid", CHECK_WARNING, "stops will overshoot; " USE_STEP,
 			  "overflows do not come, or far too late");
+}
+
+/* Why schedules cannot go by branches. The caller frees it. */
+static char *obstacle_to_branches(const struct examination *exam)
+{
+	const struct experiment *experiment = &exam->experiment;
+	const struct branch_trial *trial = &experiment->branches;
+	g_autofree char *failures = name_failures(&trial->errors);
+
+	if (!experiment->succeeded)
+		return g_strdup("there is no counter that can be used");
+	if (experiment->speclockmap)
+		return g_strdup("SpecLockMap spoils every count");
+	if (experiment->result.branches.untrusted_event)
+		return g_strdup("a virtual machine's host can stop a counter unannounced");
+	if (!this_cpu()->family->branches.events)
+		return g_strdup("this CPU has no event for branches that can be believed");
+	if (!trial->event)
+		return g_strdup("no event counts branches");
+	if (trial->is_interrupted)
+		return g_strdup("perf has no counter to spare for branches");
+	if (trial->skid)
+		return g_strdup("the overflows of the event for branches do not come");
+	return g_strconcat("the event for branches ", failures, NULL);
+}
+
+static void check_clock(struct examination *exam)
+{
+	const struct calibration *result = &exam->experiment.result;
+	const struct branch_calibration *branches = &result->branches;
+	g_autofree char *obstacle = NULL;
+
+	if (branches->event) {
+		exam->clock = "branches";
+		add_check(
+			exam, "clock", CHECK_OK, NULL,
+			"schedules go by branches, since event %s makes no error; the margin is %s, or %s to be safe",
+			ibudget_branch_spec(branches->event)->name, GROUPED(branches->margin),
+			GROUPED(branches->safe_margin));
+		return;
+	}
+	obstacle = obstacle_to_branches(exam);
+	if (exam->experiment.succeeded && calibration_is_exact(result) && !this_cpu()->is_virtual) {
+		exam->clock = "instructions";
+		add_check(exam, "clock", CHECK_OK, NULL, "schedules go by instructions, since %s",
+			  obstacle);
+		return;
+	}
+	exam->clock = "none";
+	add_check(exam, "clock", CHECK_OK, NULL,
+		  "none: schedules go by system calls and breakpoints, since %s", obstacle);
 }
 
 static void check_cache(struct examination *exam)
@@ -342,6 +401,7 @@ void examine(struct examination *exam)
 		check_skid(exam);
 		check_cache(exam);
 	}
+	check_clock(exam);
 	if (exam->handle) {
 		check_stop(exam);
 		return;

@@ -29,6 +29,7 @@ struct examination {
 	unsigned int info_flags; /* IBUDGET_I_*, if it can */
 	bool has_counter;
 	struct experiment experiment;
+	const char *clock; /* the one that schedules get */
 	bool exact;
 };
 

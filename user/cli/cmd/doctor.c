@@ -78,22 +78,43 @@ static json_t *json_checks(const struct examination *exam)
 	return checks;
 }
 
+static json_t *json_worst(const struct model_errors *errors)
+{
+	struct json_field fields[MAX_WORKLOADS + 1] = { 0 };
+
+	for (unsigned int kind = 0; kind < nr_workloads; kind++)
+		fields[kind] = (struct json_field){ workloads[kind].name,
+						    json_integer(errors->of[kind].worst) };
+	return json_fields(fields);
+}
+
 static json_t *json_errors(const struct experiment *experiment)
 {
 	json_t *models = json_object();
 
 	for (int model = 0; model < IBUDGET_NR_MODELS; model++) {
-		const struct model_errors *errors = &experiment->models[model];
-		struct json_field fields[MAX_WORKLOADS + 1] = { 0 };
-
-		if (!errors->finished)
-			continue;
-		for (unsigned int kind = 0; kind < nr_workloads; kind++)
-			fields[kind] = (struct json_field){ workloads[kind].name,
-							    json_integer(errors->of[kind].worst) };
-		json_object_set_new(models, ibudget_model_spec(model)->name, json_fields(fields));
+		if (experiment->models[model].finished)
+			json_object_set_new(models, ibudget_model_spec(model)->name,
+					    json_worst(&experiment->models[model]));
 	}
 	return models;
+}
+
+static json_t *json_branches(const struct experiment *experiment)
+{
+	const struct branch_calibration *branches = &experiment->result.branches;
+	const struct branch_trial *trial = &experiment->branches;
+	bool is_exact = branches->event || branches->untrusted_event;
+
+	if (!trial->errors.finished)
+		return json_null();
+	return JSON_FIELDS({ "name", json_text(ibudget_branch_spec(trial->event)->name) },
+			   { "event", json_count(trial->event) },
+			   { "exact", json_boolean(is_exact) },
+			   { "margin", json_count_if(is_exact, branches->margin) },
+			   { "safe_margin", json_count_if(is_exact, branches->safe_margin) },
+			   { "skid", json_count_if(is_exact, trial->skid) },
+			   { "errors", json_worst(&trial->errors) });
 }
 
 static json_t *json_calibration(const struct ibudget_calibration *counter)
@@ -128,9 +149,10 @@ static void report_as_json(const struct examination *exam, const char *kernel)
 		{ "margin", json_count_if(known, result->margin) },
 		{ "skid", json_count_if(known, result->skid) },
 		{ "calibration", known ? json_calibration(&result->counter) : json_null() },
-		{ "checks", json_checks(exam) }, { "errors", json_errors(&exam->experiment) },
-		{ "cpu", json_cpu(this_cpu()) }, { "kernel", json_text(kernel) },
-		{ "version", json_text(IBUDGET_VERSION) }));
+		{ "clock", json_text(exam->clock) },
+		{ "branches", json_branches(&exam->experiment) }, { "checks", json_checks(exam) },
+		{ "errors", json_errors(&exam->experiment) }, { "cpu", json_cpu(this_cpu()) },
+		{ "kernel", json_text(kernel) }, { "version", json_text(IBUDGET_VERSION) }));
 }
 
 static int run(struct options *options)

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* All of this runs on ARMv8.0. There are no exclusives, to which an interrupt would add a retry. */
+/* All of this runs on ARMv8.0. No exclusive is retried, so an interrupt adds nothing to it. */
 #include <sys/auxv.h>
 
 #include "lib/arch/workloads.h"
 
 /* udf and brk never complete, and each has a handler of 9. */
 #define EXCEPTIONS_LENGTH 18
+/* Each of 14 conditions, the four tests of a register twice, and 6 that have no condition. */
+#define BRANCHES_COUNTED (14 + 2 * 4 + 6)
+/* Those, and what prepares them. */
+#define BRANCHES_LENGTH (BRANCHES_COUNTED + 5)
+/* The instructions in front of the loop of workload_spin(). The last is a branch. */
+#define SPIN_LEAD 2
 
 /* clang-format off */
 #define FRAME_IOCTL(edge)                                                                          \
@@ -14,11 +20,13 @@
 	"ldp x1, x2, [%[frame], %[" edge "]]\n"                                                    \
 	"svc #0\n"
 #define NEXT_LAP "subs %[laps], %[laps], #1; b.ne 1b\n"
-#define CLOBBERS "x0", "x1", "x2", "x8", "v0", "v1", "v2", "v3"
+#define CLOBBERS "x0", "x1", "x2", "x8", "x16", "x30", "v0", "v1", "v2", "v3"
 
 const unsigned int frame_instructions = 4;
 /* The module can take nothing off for an exception, so a core that counts one is not exact. */
 const unsigned int possible_models = 1U << IBUDGET_MODEL_PLAIN;
+const unsigned int possible_branch_events =
+	1U << IBUDGET_BRANCHES_ARM | 1U << IBUDGET_BRANCHES_APPLE;
 
 WORKLOAD(plain, ".rept " NUMBER(PLAIN_LENGTH) "; nop; .endr")
 WORKLOAD(faults,
@@ -34,6 +42,16 @@ WORKLOAD(blocks,
 	 "ldp q0, q1, [%[page]]; stp q0, q1, [%[page]]")
 WORKLOAD(lse_atomics, ".arch_extension lse\n.rept 8; ldaddal w0, w1, [%[page]]; .endr")
 WORKLOAD(barriers, ".rept 2; ldar w0, [%[page]]; dmb ish; stlr w0, [%[page]]; dmb ish; .endr")
+WORKLOAD(exclusives, "ldxr w0, [%[page]]; stxr w1, w0, [%[page]]; stxr w1, w0, [%[page]]; clrex")
+/* hint #34 is bti c, at which both of the indirect ones may land. */
+WORKLOAD(jumps,
+	 "cmp %[laps], #2\n"
+	 ".irp cc, eq, ne, hs, lo, mi, pl, vs, vc, hi, ls, ge, lt, gt, le; b.\\cc 2f; 2: .endr\n"
+	 ".irp from, xzr, %[laps]\n"
+	 "cbz \\from, 2f; 2: cbnz \\from, 2f; 2: tbz \\from, #0, 2f; 2: tbnz \\from, #0, 2f; 2:\n"
+	 ".endr\n"
+	 "adr x16, 3f; blr x16; b 2f; 3: hint #34; ret\n"
+	 "2: bl 2f; 2: adr x16, 2f; br x16; 2: hint #34; b 2f; 2:")
 WORKLOAD(floats,
 	 "fmov d0, #1.0; fmov d1, #3.0; fdiv d2, d0, d1; fsqrt d2, d2; fcvtzs x0, d2; mrs x0, fpsr")
 
@@ -60,9 +78,13 @@ static void atomics(const struct frame *frame, uint64_t laps)
 
 const struct workload workloads[] = {
 	[WORKLOAD_LOCKS] = { "atomics", atomics, 500, 8 + LOOP_LENGTH, .suspects = 2,
-			     .is_glanced = true },
+			     .is_contended = true, .is_glanced = true },
+	[WORKLOAD_BRANCHES] = { "branches", jumps, 50, BRANCHES_LENGTH + LOOP_LENGTH,
+				.branches = BRANCHES_COUNTED, .suspects = 1 },
 	COMMON_WORKLOADS,
-	{ "exceptions", exceptions, 16, EXCEPTIONS_LENGTH + LOOP_LENGTH, 2, .entries = 2 },
+	{ "exceptions", exceptions, 16, EXCEPTIONS_LENGTH + LOOP_LENGTH, 2, .branches = 4,
+	  .entries = 2 },
+	{ "exclusives", exclusives, 100, 4 + LOOP_LENGTH, .suspects = 1, .is_contended = true },
 	{ "emulated instructions", emulated, 16, LOOP_LENGTH, .suspects = 1 },
 	{ "block moves", blocks, 100, 4 + LOOP_LENGTH, .suspects = 1 },
 	{ "floating point", floats, 200, 6 + LOOP_LENGTH, .suspects = 1 },
@@ -78,7 +100,7 @@ void workloads_prepare(void)
 }
 
 /* clang-format off */
-/* Two instructions lead to the loop. In it x9 counts the laps as they begin, and x10 is its start. */
+/* x9 counts the laps as they begin, and x10 is their start. */
 int workload_spin(int fd, const struct ibudget_request *request, const volatile bool *ended)
 {
 	register long result asm("x0") = fd;
@@ -103,5 +125,10 @@ uint64_t workload_spin_count(const struct ibudget_event *stop)
 {
 	uint64_t into_lap = (stop->pc - stop->regs[10]) / 4;
 
-	return 2 + (stop->regs[9] - (into_lap > 0)) * SPIN_LAP + into_lap;
+	return SPIN_LEAD + (stop->regs[9] - (into_lap > 0)) * SPIN_LAP + into_lap;
+}
+
+uint64_t workload_spin_branches(const struct ibudget_event *stop)
+{
+	return 1 + (workload_spin_count(stop) - SPIN_LEAD) / SPIN_LAP;
 }

@@ -7,6 +7,12 @@
 
 /* ud2 never completes. Its handler has 4, int3 is 1, and that one's handler has 3. */
 #define EXCEPTIONS_LENGTH 8
+/* Each of the 16 conditions four times, then 4 of jrcxz and jecxz, and 6 of the loops. */
+#define BRANCHES_COUNTED (4 * 16 + 4 + 6)
+/* Those, what prepares them, and the jumps that are no branches. */
+#define BRANCHES_LENGTH (BRANCHES_COUNTED + 32 + 6 + 8)
+/* The instructions in front of the loop of workload_spin(). The last is a branch. */
+#define SPIN_LEAD 3
 
 /* clang-format off */
 #define FRAME_IOCTL(edge)                                                                          \
@@ -19,7 +25,9 @@
 #define CLOBBERS "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r11", "st", "st(1)", "mm0"
 
 const unsigned int frame_instructions = 5;
-const unsigned int possible_models = (1U << IBUDGET_NR_MODELS) - 1;
+const unsigned int possible_models = ~0U;
+const unsigned int possible_branch_events =
+	~(1U << IBUDGET_BRANCHES_ARM | 1U << IBUDGET_BRANCHES_APPLE);
 
 WORKLOAD(plain, ".rept " NUMBER(PLAIN_LENGTH) "; nop; .endr")
 WORKLOAD(faults,
@@ -30,6 +38,17 @@ WORKLOAD(calls, "mov $" NUMBER(SYS_getppid) ", %%eax; syscall")
 WORKLOAD(exceptions, "ud2; int3")
 WORKLOAD(strings, "mov %[page], %%rdi; mov $100, %%ecx; rep stosb; rep stosb")
 WORKLOAD(locks, ".rept 8; lock incl (%[page]); .endr")
+/* A comparison may fuse with the jump behind it. The call keeps clear of the red zone. */
+WORKLOAD(jumps,
+	 ".irp cc, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g\n"
+	 "cmp %%eax, %%eax; j\\cc 2f; 2: %{disp32%} j\\cc 2f\n"
+	 "2: cmp %[laps], %%rsp; j\\cc 2f; 2: %{disp32%} j\\cc 2f; 2:\n"
+	 ".endr\n"
+	 "xor %%ecx, %%ecx; jrcxz 2f; 2: jecxz 2f; 2: inc %%ecx; jrcxz 2f; 2: jecxz 2f\n"
+	 "2: mov $3, %%ecx; 2: loop 2b\n"
+	 "mov $3, %%ecx; test %%ecx, %%ecx; loope 2f; 2: loopne 2b; nop\n"
+	 "add $-128, %%rsp; call 3f; jmp 2f; 3: ret; 2: sub $-128, %%rsp\n"
+	 "lea 2f(%%rip), %%rax; jmp *%%rax; 2: nop")
 WORKLOAD(long_copy, "mov %[page], %%rsi; lea (%%rsi, %[copy]), %%rdi; mov %[copy], %%rcx; rep movsb")
 /* It copies 8 KB from the first two pages to the middle of the third, and so into two more. */
 WORKLOAD(absent_copy,
@@ -56,7 +75,9 @@ asm(".pushsection .text\n"
 
 const struct workload workloads[] = {
 	[WORKLOAD_LOCKS] = { "locked instructions", locks, 500, 8 + LOOP_LENGTH, .suspects = 8,
-			     .is_glanced = true },
+			     .is_contended = true, .is_glanced = true },
+	[WORKLOAD_BRANCHES] = { "branches", jumps, 50, BRANCHES_LENGTH + LOOP_LENGTH,
+				.branches = BRANCHES_COUNTED, .suspects = 1 },
 	COMMON_WORKLOADS,
 	{ "exceptions", exceptions, 16, EXCEPTIONS_LENGTH + LOOP_LENGTH, 3, .entries = 2 },
 	{ "rep", strings, 100, 4 + LOOP_LENGTH, .suspects = 1 },
@@ -77,8 +98,8 @@ void workloads_prepare(void)
 
 /* clang-format off */
 /*
- * Three instructions lead to the loop. In it %rbx counts the laps as they begin, and %r8 is its
- * start. Each instruction has three bytes, but for the last, so that the pc tells how many have run.
+ * %rbx counts the laps as they begin, and %r8 is their start. Each instruction has three bytes, but
+ * for the last, so that the pc tells how many have run.
  */
 int workload_spin(int fd, const struct ibudget_request *request, const volatile bool *ended)
 {
@@ -102,5 +123,10 @@ uint64_t workload_spin_count(const struct ibudget_event *stop)
 	const struct user_regs_struct *regs = (const struct user_regs_struct *)stop->regs;
 	uint64_t into_lap = (regs->rip - regs->r8) / 3;
 
-	return 3 + (regs->rbx - (into_lap > 0)) * SPIN_LAP + into_lap;
+	return SPIN_LEAD + (regs->rbx - (into_lap > 0)) * SPIN_LAP + into_lap;
+}
+
+uint64_t workload_spin_branches(const struct ibudget_event *stop)
+{
+	return 1 + (workload_spin_count(stop) - SPIN_LEAD) / SPIN_LAP;
 }

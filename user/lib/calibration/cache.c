@@ -16,7 +16,8 @@
 #define NR_PLACES 3
 #define KEY_SIZE 512
 #define MAX_FILE_SIZE 4096
-#define FORMAT "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}"
+#define FORMAT "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o}"
+#define BRANCHES_FORMAT "{s:I, s:I, s:I}"
 
 /* The boot stands for the firmware's and the hypervisor's settings, which cannot be read. */
 static void make_key(bool speclockmap, char key[KEY_SIZE])
@@ -110,15 +111,29 @@ static bool in_range(json_int_t value, json_int_t most)
 	return value >= 0 && value <= most;
 }
 
+static bool parse_branches(json_t *object, struct branch_calibration *branches)
+{
+	json_int_t event, margin, safe_margin;
+
+	if (json_unpack(object, BRANCHES_FORMAT, "event", &event, "margin", &margin, "safe_margin",
+			&safe_margin))
+		return false;
+	*branches =
+		(struct branch_calibration){ event, .margin = margin, .safe_margin = safe_margin };
+	return in_range(event, IBUDGET_NR_BRANCH_EVENTS - 1) && in_range(margin, safe_margin) &&
+	       in_range(safe_margin, 3LL * METER_MAX_SKID);
+}
+
 static bool parse(json_t *object, const char *wanted_key, struct calibration *calibration)
 {
 	json_int_t model, weight, min_period, per_entry, per_million, pmu, skid, margin, miscounted;
+	json_t *branches;
 	const char *key;
 
 	if (json_unpack(object, FORMAT, "key", &key, "model", &model, "weight", &weight,
 			"min_period", &min_period, "error_per_entry", &per_entry,
 			"error_per_million", &per_million, "pmu", &pmu, "skid", &skid, "margin",
-			&margin, "miscounted", &miscounted))
+			&margin, "miscounted", &miscounted, "branches", &branches))
 		return false;
 	*calibration = (struct calibration){
 		.counter = { model, weight, min_period, per_entry, per_million, pmu },
@@ -126,7 +141,8 @@ static bool parse(json_t *object, const char *wanted_key, struct calibration *ca
 		.margin = margin,
 		.miscounted = miscounted,
 	};
-	return !strcmp(key, wanted_key) && in_range(model, IBUDGET_NR_MODELS - 1) &&
+	return !strcmp(key, wanted_key) && parse_branches(branches, &calibration->branches) &&
+	       in_range(model, IBUDGET_NR_MODELS - 1) && ibudget_model_spec(model)->name &&
 	       in_range(weight, IBUDGET_MAX_WEIGHT) && !model == !weight && min_period &&
 	       in_range(min_period, METER_MAX_SKID) && (!pmu || pmu == cores_big()->pmu) &&
 	       in_range(per_entry, IBUDGET_MAX_ERROR) && in_range(per_million, IBUDGET_MAX_ERROR) &&
@@ -176,6 +192,14 @@ static bool store_in(const char *path, const json_t *object)
 	return stored;
 }
 
+static json_t *pack_branches(const struct branch_calibration *branches)
+{
+	return json_pack(BRANCHES_FORMAT, "event",
+			 (json_int_t)(branches->event ?: branches->untrusted_event), "margin",
+			 (json_int_t)branches->margin, "safe_margin",
+			 (json_int_t)branches->safe_margin);
+}
+
 static json_t *pack(const struct experiment *experiment)
 {
 	const struct calibration *calibration = &experiment->result;
@@ -189,7 +213,8 @@ static json_t *pack(const struct experiment *experiment)
 			 "error_per_million", (json_int_t)counter->error_per_million, "pmu",
 			 (json_int_t)counter->pmu, "skid", (json_int_t)calibration->skid, "margin",
 			 (json_int_t)calibration->margin, "miscounted",
-			 (json_int_t)calibration->miscounted);
+			 (json_int_t)calibration->miscounted, "branches",
+			 pack_branches(&calibration->branches));
 }
 
 bool cache_store(const struct experiment *experiment, char directory[PATH_MAX])
@@ -221,8 +246,10 @@ bool cache_get(bool speclockmap, struct calibration *calibration)
 	make_key(speclockmap, key);
 	for (int place = 0; place < NR_PLACES; place++) {
 		if (directory_of(place, directory) && load_from(directory, key, calibration) &&
-		    !calibration_is_refuted(calibration))
+		    !calibration_is_refuted(calibration)) {
+			calibration_allow_for_host(calibration);
 			return true;
+		}
 	}
 	experiment = calibrate(speclockmap);
 	cache_store(&experiment, directory);

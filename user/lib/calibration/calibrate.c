@@ -6,22 +6,12 @@
 #include "lib/calibration/apart.h"
 #include "lib/calibration/calibrate.h"
 #include "lib/calibration/cores.h"
+#include "lib/calibration/skids.h"
 #include "lib/calibration/stops.h"
 
-#define ROUNDS 3
-/* A single error is a stray only if its workload then passes this many runs, and all ROUNDS more. */
-#define RUNS_TO_CLEAR 48
 /* Enough for a short workload to have a run that no interrupt falls into. */
 #define RUNS_TO_SETTLE 6
-#define SKID_SAMPLES 24
-/* Short, since a lost overflow looks like a period's worth of skid. */
-#define FIRST_PERIOD 300
-#define PERIOD_STEP 43
-/* An overflow that is later than this was lost, which no margin makes up for. */
-#define LOST_OVERFLOW 100000
 #define GLANCE_LAPS 4
-#define GLANCE_TIMERS 4
-#define GLANCE_ROUNDS 4
 
 struct bench {
 	struct experiment *experiment;
@@ -41,37 +31,23 @@ static struct meter meter_of(const struct bench *bench, enum ibudget_model model
 	return meter_for(&counter, bench->memory);
 }
 
-/* Returns whether the model's one error has not come again. */
-static bool is_stray(struct model_errors *errors, const struct meter *meter)
-{
-	unsigned int kind = 0;
-
-	while (!errors->of[kind].failures)
-		kind++;
-	for (int run = 0; run < RUNS_TO_CLEAR && errors->failures == 1; run++)
-		model_errors_repeat(errors, meter, kind, 1);
-	return errors->finished && errors->failures == 1 &&
-	       model_errors_run_rounds(errors, meter, ROUNDS) && errors->failures == 1;
-}
-
-/* Returns whether the model is exact. One that plainly is not gets a single round. */
+/* Returns whether the model is exact. */
 static bool try_model(const struct bench *bench, enum ibudget_model model)
 {
 	struct experiment *experiment = bench->experiment;
 	struct model_errors *errors = &experiment->models[model];
 	struct meter meter = meter_of(bench, model);
+	bool is_exact;
 
 	if (model != IBUDGET_MODEL_PLAIN &&
 	    !(this_cpu()->family->corrections & possible_models & 1U << model))
 		return false;
-	while (errors->rounds < ROUNDS && errors->failures <= 1 &&
-	       model_errors_run_rounds(errors, &meter, 1))
-		;
-	experiment->strayed = errors->finished && errors->failures == 1 && is_stray(errors, &meter);
+	is_exact = model_errors_prove(errors, &meter, ROUNDS);
+	experiment->strayed = is_exact && errors->failures;
 	/* perf may also refuse the event altogether. */
 	experiment->interrupted |= !errors->finished && meter_open(&meter);
 	meter_close(&meter);
-	return errors->finished && (!errors->failures || experiment->strayed);
+	return is_exact;
 }
 
 /* An event that does not follow the interrupts counts something else, of which nothing is known. */
@@ -162,42 +138,34 @@ static bool choose_model(struct bench *bench)
 
 static bool measure_skid(const struct bench *bench)
 {
-	static const enum workload_kind kinds[] = { WORKLOAD_PLAIN, WORKLOAD_PLAIN,
-						    WORKLOAD_INTERRUPTS, WORKLOAD_LOCKS };
 	struct calibration *result = &bench->experiment->result;
 	struct meter meter = meter_of(bench, IBUDGET_MODEL_PLAIN);
-	unsigned int lost = 0;
+	uint64_t samples[SKID_SAMPLES];
+	struct skids skids = { samples, .count = SKID_SAMPLES };
 
-	result->margin = this_cpu()->family->margin ?: LARGEST_MARGIN;
-	for (unsigned int i = 0; i < SKID_SAMPLES; i++) {
-		const struct workload *workload =
-			&workloads[kinds[i % (sizeof(kinds) / sizeof(*kinds))]];
-		uint64_t skid;
-
-		if (!meter_skid(&meter, workload, FIRST_PERIOD + i * PERIOD_STEP, &skid))
-			return false;
-		if (skid > LOST_OVERFLOW)
-			lost++;
-		else
-			result->skid = MAX(result->skid, skid);
-	}
-	/* Room for an overflow to be forgotten at the end of its skid, and for the next one's skid. */
-	result->margin = MAX(result->margin, 2 * result->skid + IBUDGET_RETRY_PERIOD);
-	if (lost == SKID_SAMPLES)
-		result->skid = METER_MAX_SKID;
+	if (!skids_measure(&skids, &meter))
+		return false;
+	result->skid = skids_at(&skids, 1);
+	result->margin = MAX(this_cpu()->family->margin ?: LARGEST_MARGIN, skids_cover(&skids));
 	return true;
 }
 
 static bool attempt_on(struct experiment *experiment, char *memory, unsigned int pmu)
 {
 	struct ibudget_calibration *counter = &experiment->result.counter;
+	const struct family *family = this_cpu()->family;
 	struct bench bench = { experiment, memory, .pmu = pmu };
 
 	*experiment = (struct experiment){ .speclockmap = experiment->speclockmap };
 	if (!choose_model(&bench) || !measure_skid(&bench))
 		return false;
-	if (experiment->speclockmap || this_cpu()->family->doubt == DOUBT_MISCOUNTS)
+	if (experiment->speclockmap || family->doubt == DOUBT_MISCOUNTS)
 		counter->error_per_million = MAX(counter->error_per_million, ANY_OVERCOUNT);
+	counter->error_per_entry = MAX(counter->error_per_entry, family->error_per_entry);
+	if (!experiment->speclockmap)
+		experiment->result.branches =
+			branches_calibrate(&experiment->branches, pmu, memory);
+	experiment->interrupted |= experiment->branches.is_interrupted;
 	experiment->succeeded = true;
 	return true;
 }
@@ -231,11 +199,22 @@ static void attempt_undisturbed(void *experiment, char *memory)
 	with_hooks_on(attempt_everywhere, experiment, memory);
 }
 
+void calibration_allow_for_host(struct calibration *calibration)
+{
+	struct branch_calibration *branches = &calibration->branches;
+
+	if (!this_cpu()->is_virtual)
+		return;
+	branches->untrusted_event = branches->event;
+	branches->event = IBUDGET_BRANCHES_STEPPED;
+}
+
 struct experiment calibrate(bool speclockmap)
 {
 	struct experiment experiment = { .speclockmap = speclockmap };
 
 	run_apart(attempt_undisturbed, &experiment);
+	calibration_allow_for_host(&experiment.result);
 	return experiment;
 }
 
@@ -260,23 +239,6 @@ static bool refutes(struct meter *meter, const struct calibration *calibration, 
 		       howmany((length + MAX(error, 0)) * counter->error_per_million, MILLION);
 }
 
-/* A timer may find the thread in the kernel, and show nothing. Only perf tells when one has not. */
-static bool interrupts_refute(struct meter *meter, const struct ibudget_calibration *counter)
-{
-	uint64_t seen = meter->totals[METER_CORRECTION];
-	int64_t error;
-
-	for (int round = 0; round < GLANCE_ROUNDS && meter->totals[METER_CORRECTION] == seen;
-	     round++) {
-		if (!count_under_timers(meter, &workloads[WORKLOAD_INTERRUPTS], GLANCE_TIMERS,
-					&error))
-			return false;
-		if (llabs(error) > (counter->error_per_entry != 0))
-			return true;
-	}
-	return false;
-}
-
 static void take_glance(void *context, char *memory)
 {
 	struct glance *glance = context;
@@ -290,10 +252,6 @@ static void take_glance(void *context, char *memory)
 		if (workloads[kind].is_glanced)
 			glance->refuted = refutes(&meter, calibration, kind);
 	}
-	/* Those say nothing of this model's event. */
-	if (!glance->refuted &&
-	    ibudget_model_spec(counter->model)->correction == IBUDGET_CORRECT_INTERRUPTS)
-		glance->refuted = interrupts_refute(&meter, counter);
 	meter_close(&meter);
 }
 

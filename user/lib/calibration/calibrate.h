@@ -8,14 +8,7 @@
 
 #include <linux/ibudget_models.h>
 
-#include "lib/calibration/model_errors.h"
-
-/* What is known of the counter of branches. All zero if there is none that is exact. */
-struct branch_calibration {
-	enum ibudget_branch_event event;
-	uint64_t margin; /* which all but a rare overflow keep within */
-	uint64_t safe_margin; /* which all are taken to */
-};
+#include "lib/calibration/branches.h"
 
 struct calibration {
 	struct ibudget_calibration counter;
@@ -32,6 +25,7 @@ struct experiment {
 	bool strayed; /* the model made one error, which no repeat has shown again */
 	struct calibration result;
 	struct model_errors models[IBUDGET_NR_MODELS];
+	struct branch_trial branches;
 };
 
 /*
@@ -39,6 +33,8 @@ struct experiment {
  * since its errors are too rare to be met.
  */
 struct experiment calibrate(bool speclockmap);
+/* Turns what the workloads have shown into what holds under a hypervisor, if there is one. */
+void calibration_allow_for_host(struct calibration *calibration);
 /* A glance, for a counter that has changed since: a VM may move, and an MSR be rewritten. */
 bool calibration_is_refuted(const struct calibration *calibration);
 

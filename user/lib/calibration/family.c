@@ -10,23 +10,41 @@
 
 #define MODEL(name) (1U << IBUDGET_MODEL_##name)
 #define MEMBERS(...) ((const uint16_t[]){ __VA_ARGS__, 0 })
-#define EVERY_MODEL ((1U << IBUDGET_NR_MODELS) - 1)
+#define EVERY_MODEL (MODEL(INTEL_FAR_BRANCHES) | MODEL(ATOM_FAR_BRANCHES) | MODEL(AMD_FAR_BRANCHES))
+#define EVENT(name) (1U << IBUDGET_BRANCHES_##name)
+/* Reverie finds 99% of Turin's skids within 384 branches. rr's issue 3614 has one of 28,400. */
+#define ZEN_BRANCHES                                                                               \
+	{                                                                                          \
+		EVENT(AMD), 420, 64000                                                             \
+	}
 
 /*
  * The first match counts. rr gives its allowance for skid in branches (src/PerfCounters.cc), and a
- * margin is five to ten times that. The least periods are those of Linux's drivers, and the
- * members are from its intel-family.h and cputype.h.
+ * margin in instructions is five to ten times that. The least periods are those of Linux's drivers,
+ * and the members are from its intel-family.h and cputype.h.
  */
 static const struct family families[] = {
 	{
-		.name = "Intel Sandy Bridge to Comet Lake",
+		.name = "Intel Sandy Bridge or Ivy Bridge",
 		.vendor = "GenuineIntel",
-		.members = MEMBERS(0x62a, 0x62d, 0x63a, 0x63c, 0x63d, 0x63e, 0x63f, 0x645, 0x646,
-				   0x647, 0x64e, 0x64f, 0x655, 0x656, 0x65e, 0x666, 0x68e, 0x69e,
-				   0x6a5, 0x6a6),
+		.members = MEMBERS(0x62a, 0x62d, 0x63a, 0x63e),
 		.margin = 1000,
 		.min_period = 128,
-		.corrections = MODEL(INTEL_INTERRUPTS) | MODEL(INTEL_FAR_BRANCHES),
+		.corrections = MODEL(INTEL_FAR_BRANCHES),
+		.error_per_entry = 2,
+		.branches = { EVENT(INTEL), 100, 1000 },
+		.source =
+			"its fixed and general counters treat interrupts differently, and perf may use either",
+	},
+	{
+		.name = "Intel Haswell to Comet Lake",
+		.vendor = "GenuineIntel",
+		.members = MEMBERS(0x63c, 0x63d, 0x63f, 0x645, 0x646, 0x647, 0x64e, 0x64f, 0x655,
+				   0x656, 0x65e, 0x666, 0x68e, 0x69e, 0x6a5, 0x6a6),
+		.margin = 1000,
+		.min_period = 128,
+		.corrections = MODEL(INTEL_FAR_BRANCHES),
+		.branches = { EVENT(INTEL), 100, 1000 },
 		.source = "rr allows 100 branches of skid; errata HSW11 and BDM11 limit the period",
 	},
 	{
@@ -36,16 +54,27 @@ static const struct family families[] = {
 				   0x6ae, 0x6cf),
 		.margin = 1250,
 		.corrections = MODEL(INTEL_FAR_BRANCHES),
-		.source = "rr allows 125 branches of skid; Linux lists no event for interrupts",
+		.branches = { EVENT(ICE_LAKE), 125, 1000 },
+		.source = "rr allows 125 branches of skid",
 	},
 	{
 		.name = "Intel hybrid, on its big cores",
 		.vendor = "GenuineIntel",
-		.members = MEMBERS(0x697, 0x69a, 0x6aa, 0x6ac, 0x6b5, 0x6b7, 0x6ba, 0x6bd, 0x6bf,
-				   0x6c5, 0x6c6, 0x6cc),
+		.members = MEMBERS(0x697, 0x69a, 0x6aa, 0x6ac, 0x6b5, 0x6b7, 0x6ba, 0x6bf),
 		.margin = 1250,
 		.corrections = MODEL(INTEL_FAR_BRANCHES),
-		.source = "rr allows 125 branches of skid; Linux lists no event for interrupts",
+		.branches = { EVENT(ICE_LAKE), 125, 1000 },
+		.source = "rr allows 125 branches of skid",
+	},
+	{
+		.name = "Intel hybrid from Lunar Lake, on its big cores",
+		.vendor = "GenuineIntel",
+		.members = MEMBERS(0x6bd, 0x6c5, 0x6c6, 0x6cc),
+		.margin = 1250,
+		.corrections = MODEL(INTEL_FAR_BRANCHES),
+		.branches = { EVENT(LUNAR_LAKE), 125, 1000 },
+		.source =
+			"rr allows 125 branches of skid; their event needs a kernel that has umask2",
 	},
 	{
 		.name = "Intel Atom",
@@ -53,20 +82,25 @@ static const struct family families[] = {
 		.members = MEMBERS(0x637, 0x64a, 0x64c, 0x64d, 0x65a, 0x65c, 0x65f, 0x675, 0x67a,
 				   0x686, 0x696, 0x69c, 0x6af, 0x6b6, 0x6be, 0x6dd),
 		.margin = 1000,
-		.corrections = MODEL(INTEL_INTERRUPTS) | MODEL(ATOM_FAR_BRANCHES),
-		.source = "rr allows 100 branches of skid; Goldmont and Tremont list interrupts",
+		.corrections = MODEL(ATOM_FAR_BRANCHES),
+		.branches = { EVENT(ATOM), 100, 1000 },
+		.source = "rr allows 100 branches of skid",
 	},
 	{
 		.name = "AMD Zen",
 		.vendor = "AuthenticAMD",
 		.first = 0x1700,
-		.corrections = MODEL(AMD_INTERRUPTS) | MODEL(AMD_FAR_BRANCHES),
+		.corrections = MODEL(AMD_FAR_BRANCHES),
+		.skids_far = true,
+		.branches = ZEN_BRANCHES,
 		.source = "rr allows 10,000 branches of skid, which has no known limit",
 	},
 	{
 		.name = "Hygon",
 		.vendor = "HygonGenuine",
-		.corrections = MODEL(AMD_INTERRUPTS) | MODEL(AMD_FAR_BRANCHES),
+		.corrections = MODEL(AMD_FAR_BRANCHES),
+		.skids_far = true,
+		.branches = ZEN_BRANCHES,
 		.source = "it derives from AMD Zen, and Linux gives it the same driver",
 	},
 	{
@@ -74,12 +108,14 @@ static const struct family families[] = {
 		.vendor = "0x41",
 		.members = MEMBERS(0xd0c, 0xd40, 0xd49, 0xd4f, 0xd83, 0xd84, 0xd8e),
 		.margin = 5000,
+		.branches = { EVENT(ARM), 1000, 10000 },
 		.source = "rr allows 1,000 branches of skid",
 	},
 	{
 		.name = "Arm Cortex",
 		.vendor = "0x41",
 		.members = MEMBERS(0xd0b, 0xd0d, 0xd41, 0xd44, 0xd4b, 0xd4c, 0xd81),
+		.branches = { EVENT(ARM), 1000, 20000 },
 		.source = "rr allows up to 10,000 branches of skid on A76 to A78, A720 and X1",
 	},
 	{
@@ -107,6 +143,7 @@ static const struct family families[] = {
 		.name = "Qualcomm Oryon, or Kryo from Cortex-A76",
 		.vendor = "0x51",
 		.members = MEMBERS(0x001, 0x804),
+		.branches = { EVENT(ARM), 1000, 20000 },
 		.source = "rr allows 10,000 branches of skid",
 	},
 	{
@@ -114,12 +151,14 @@ static const struct family families[] = {
 		.vendor = "0xc0",
 		.members = MEMBERS(0xac3),
 		.margin = 5000,
+		.branches = { EVENT(ARM), 1000, 10000 },
 		.source = "rr allows 1,000 branches of skid",
 	},
 	{
 		.name = "Apple M",
 		.vendor = "0x61",
 		.margin = 5000,
+		.branches = { EVENT(APPLE), 1000, 10000 },
 		.doubt = DOUBT_MISCOUNTS,
 		.source = "rr's pull request 3144 found that the M1's count of instructions varies",
 	},
@@ -135,8 +174,11 @@ static const struct family families[] = {
 		.name = "unlisted",
 		.min_period = 128,
 		.corrections = EVERY_MODEL,
+		.skids_far = true,
+		.branches = { ~0U, 1000, 64000 },
 		.doubt = DOUBT_UNKNOWN,
-		.source = "nothing is assumed: every model, the largest margin and least period",
+		.source =
+			"nothing is assumed: every model and event, the largest margin and least period",
 	},
 };
 

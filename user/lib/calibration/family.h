@@ -8,12 +8,21 @@
 #include <stdint.h>
 
 #define LARGEST_MARGIN 50000
+/* For a command that stops just once, on a CPU whose skid has no known limit. */
+#define SINGLE_STOP_MARGIN 250000
 
-/* What speaks against a counter, whatever a calibration finds. */
+/* What speaks against a count of instructions, whatever a calibration finds. */
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_UNKNOWN, /* nothing is published */
 	DOUBT_MISCOUNTS, /* in ways that a calibration can miss, so it is never called exact */
+};
+
+struct family_branches {
+	unsigned int events; /* a bit for each enum ibudget_branch_event to try */
+	/* The least of struct branch_calibration's, however little skid is measured. */
+	unsigned int margin;
+	unsigned int safe_margin;
 };
 
 struct family {
@@ -25,6 +34,9 @@ struct family {
 	unsigned int margin; /* the least, however little skid is measured; 0 for LARGEST_MARGIN */
 	unsigned int min_period; /* 0 if the driver takes any */
 	unsigned int corrections; /* a bit for each enum ibudget_model to try after the plain one */
+	unsigned int error_per_entry; /* the least, whatever a calibration finds */
+	bool skids_far; /* now and then, past any margin that each stop could afford */
+	struct family_branches branches;
 	enum doubt doubt;
 	const char *source;
 };

@@ -48,6 +48,16 @@ static int open_instructions(unsigned int pmu, uint64_t period)
 			  -1);
 }
 
+static int open_count(const struct meter *meter, uint64_t period)
+{
+	unsigned int pmu = meter->calibration.pmu;
+
+	if (!meter->branches)
+		return open_instructions(pmu, period);
+	return open_event(pmu ?: PERF_TYPE_RAW, ibudget_branch_spec(meter->branches)->event, period,
+			  -1);
+}
+
 static int open_device(void)
 {
 	return open(IBUDGET_DEVICE, O_RDWR | O_CLOEXEC | O_NONBLOCK);
@@ -95,25 +105,20 @@ int meter_speculative_locks(void)
 	return counted ? reading.count > 0 : -1;
 }
 
-static bool open_corrections(struct meter *meter)
+static bool open_correction(struct meter *meter)
 {
 	const struct ibudget_model_spec *model = ibudget_model_spec(meter->calibration.model);
 	int *events = meter->events;
 
 	if (model->correction == IBUDGET_CORRECT_NOTHING)
 		return true;
-	events[METER_CORRECTION] =
-		open_event(PERF_TYPE_RAW, model->event, 0, events[METER_INSTRUCTIONS]);
-	if (model->correction != IBUDGET_CORRECT_INTERRUPTS || events[METER_CORRECTION] < 0)
-		return events[METER_CORRECTION] >= 0;
-	events[METER_PAGE_FAULTS] = open_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 0,
-					       events[METER_INSTRUCTIONS]);
-	return events[METER_PAGE_FAULTS] >= 0;
+	events[METER_CORRECTION] = open_event(PERF_TYPE_RAW, model->event, 0, events[METER_COUNT]);
+	return events[METER_CORRECTION] >= 0;
 }
 
 struct meter meter_for(const struct ibudget_calibration *calibration, char *memory)
 {
-	struct meter meter = { *calibration, memory, .events = { -1, -1, -1 }, .device = -1 };
+	struct meter meter = { *calibration, .memory = memory, .events = { -1, -1 }, .device = -1 };
 
 	meter.calibration.min_period = METER_MIN_PERIOD;
 	meter.calibration.error_per_entry = 0;
@@ -121,13 +126,35 @@ struct meter meter_for(const struct ibudget_calibration *calibration, char *memo
 	return meter;
 }
 
-static bool open_module(struct meter *meter)
+struct meter meter_for_branches(enum ibudget_branch_event event, unsigned int pmu, char *memory)
+{
+	struct meter meter = meter_for(&(struct ibudget_calibration){ .pmu = pmu }, memory);
+
+	meter.branches = event;
+	return meter;
+}
+
+struct ibudget_request meter_request(const struct meter *meter, uint64_t limit)
 {
 	struct ibudget_request request =
-		IBUDGET_REQUEST(.flags = IBUDGET_F_QUIET, .count = IBUDGET_UNLIMITED,
+		IBUDGET_REQUEST(.flags = IBUDGET_F_MARGIN, .count = limit,
 				.engine = IBUDGET_ENGINE_PMU, .calibration = meter->calibration);
+
+	if (meter->branches) {
+		request.flags |= IBUDGET_F_BRANCHES;
+		request.count = IBUDGET_UNLIMITED;
+		request.branches =
+			(struct ibudget_branches){ .count = limit, .event = meter->branches };
+	}
+	return request;
+}
+
+static bool open_module(struct meter *meter)
+{
+	struct ibudget_request request = meter_request(meter, IBUDGET_UNLIMITED);
 	int thread;
 
+	request.flags |= IBUDGET_F_QUIET;
 	meter->device = open_device();
 	thread = ioctl(meter->device, IBUDGET_ARM, &request);
 	meter->thread = thread;
@@ -138,8 +165,8 @@ static bool open_module(struct meter *meter)
 
 static bool open_perf(struct meter *meter)
 {
-	meter->events[METER_INSTRUCTIONS] = open_instructions(meter->calibration.pmu, 0);
-	if (meter->events[METER_INSTRUCTIONS] >= 0 && open_corrections(meter))
+	meter->events[METER_COUNT] = open_count(meter, 0);
+	if (meter->events[METER_COUNT] >= 0 && open_correction(meter))
 		return true;
 	meter_close(meter);
 	return false;
@@ -147,7 +174,7 @@ static bool open_perf(struct meter *meter)
 
 bool meter_open(struct meter *meter)
 {
-	bool is_open = meter->device >= 0 || meter->events[METER_INSTRUCTIONS] >= 0;
+	bool is_open = meter->device >= 0 || meter->events[METER_COUNT] >= 0;
 
 	return is_open || open_module(meter) || open_perf(meter);
 }
@@ -159,6 +186,8 @@ bool meter_open_quickly(struct meter *meter)
 
 void meter_close(struct meter *meter)
 {
+	enum ibudget_branch_event branches = meter->branches;
+
 	for (int i = 0; i < METER_EVENTS; i++) {
 		if (meter->events[i] >= 0)
 			close(meter->events[i]);
@@ -166,12 +195,13 @@ void meter_close(struct meter *meter)
 	if (meter->device >= 0)
 		close(meter->device);
 	*meter = meter_for(&meter->calibration, meter->memory);
+	meter->branches = branches;
 }
 
 static bool count_by_perf(struct meter *meter, const struct workload *workload, uint64_t laps,
 			  uint64_t *count)
 {
-	struct frame frame = perf_frame(meter, meter->events[METER_INSTRUCTIONS]);
+	struct frame frame = perf_frame(meter, meter->events[METER_COUNT]);
 	uint64_t counts[METER_EVENTS] = { 0 }, excess;
 
 	workload->run(&frame, laps);
@@ -183,12 +213,9 @@ static bool count_by_perf(struct meter *meter, const struct workload *workload, 
 		counts[i] = reading.count - meter->totals[i];
 		meter->totals[i] = reading.count;
 	}
-	excess = counts[METER_CORRECTION] + counts[METER_PAGE_FAULTS];
-	/* The frame ends in a call of its own. */
-	if (ibudget_model_spec(meter->calibration.model)->correction ==
-	    IBUDGET_CORRECT_FAR_BRANCHES)
-		excess -= laps * workload->calls + 1;
-	*count = counts[METER_INSTRUCTIONS] - excess * meter->calibration.weight;
+	/* The frame ends in a call of its own. With no correction, the weight is 0. */
+	excess = counts[METER_CORRECTION] - (laps * workload->calls + 1);
+	*count = counts[METER_COUNT] - excess * meter->calibration.weight;
 	return true;
 }
 
@@ -207,7 +234,7 @@ static bool count_by_module(struct meter *meter, const struct workload *workload
 	if (ioctl(meter->device, IBUDGET_QUERY, &before) || before.steps)
 		return false;
 	workload->run(&frame, laps);
-	*count = after.instructions - before.instructions;
+	*count = meter_reading(meter, &after) - meter_reading(meter, &before);
 	return after.engine == IBUDGET_ENGINE_PMU && !after.steps && !meter_has_lost(&after);
 }
 
@@ -218,7 +245,10 @@ bool meter_count(struct meter *meter, const struct workload *workload, uint64_t 
 
 	if (!(meter->device >= 0 ? count_by_module : count_by_perf)(meter, workload, laps, &count))
 		return false;
-	*error = (int64_t)(count - laps * workload->instructions - frame_instructions);
+	if (meter->branches)
+		*error = (int64_t)(count - laps * (workload->branches + 1));
+	else
+		*error = (int64_t)(count - laps * workload->instructions - frame_instructions);
 	return true;
 }
 
@@ -268,9 +298,7 @@ static bool skid_by_perf(int sampler, const struct workload *workload, uint64_t 
 static bool skid_by_module(int device, const struct meter *meter, const struct workload *workload,
 			   uint64_t period, uint64_t *skid)
 {
-	struct ibudget_request request =
-		IBUDGET_REQUEST(.flags = IBUDGET_F_MARGIN, .count = period + 1,
-				.engine = IBUDGET_ENGINE_PMU, .calibration = meter->calibration);
+	struct ibudget_request request = meter_request(meter, period + 1);
 	struct frame frame = { .fd = -1, .memory = meter->memory };
 	struct ibudget_event stop;
 
@@ -280,7 +308,7 @@ static bool skid_by_module(int device, const struct meter *meter, const struct w
 	for (int run = 0; run < METER_MAX_SKID / STRETCH; run++) {
 		workload->run(&frame, STRETCH / workload->instructions);
 		if (read(device, &stop, sizeof(stop)) > 0) {
-			*skid = stop.skid;
+			*skid = meter->branches ? stop.branches - period : stop.skid;
 			return stop.steps < period / 2 && !meter_has_lost(&stop);
 		}
 	}
@@ -291,7 +319,7 @@ static bool skid_by_module(int device, const struct meter *meter, const struct w
 bool meter_skid(const struct meter *meter, const struct workload *workload, uint64_t period,
 		uint64_t *skid)
 {
-	int sampler = open_instructions(meter->calibration.pmu, period);
+	int sampler = open_count(meter, period);
 	int fd = sampler >= 0 ? sampler : open_device();
 	bool measured;
 

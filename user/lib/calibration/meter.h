@@ -15,18 +15,18 @@
 #include "lib/calibration/workload.h"
 
 enum {
-	METER_INSTRUCTIONS,
+	METER_COUNT,
 	METER_CORRECTION, /* the model's event */
-	METER_PAGE_FAULTS,
 	METER_EVENTS
 };
-/* An overflow that has not come after this many instructions is given up. */
+/* An overflow that has not come after this many instructions is given up, and has this skid. */
 #define METER_MAX_SKID 4000000
 /* The shortest that any counter takes. */
 #define METER_MIN_PERIOD 2
 
 struct meter {
 	struct ibudget_calibration calibration; /* with no error */
+	enum ibudget_branch_event branches; /* it counts these, and instructions if this is 0 */
 	char *memory;
 	size_t copy; /* for the next frame */
 	size_t populated; /* a copy of this size meets no absent page */
@@ -38,6 +38,9 @@ struct meter {
 
 /* A meter that is not open yet. */
 struct meter meter_for(const struct ibudget_calibration *calibration, char *memory);
+struct meter meter_for_branches(enum ibudget_branch_event event, unsigned int pmu, char *memory);
+/* Has the module count as the meter does, up to @limit of what that counts and with no margin. */
+struct ibudget_request meter_request(const struct meter *meter, uint64_t limit);
 /* Unless it is open: through the module if it can, as a budget counts. False with no counter. */
 bool meter_open(struct meter *meter);
 /* For one that is not open: through perf if it can, which is the quicker to set up. */
@@ -48,6 +51,11 @@ void meter_close(struct meter *meter);
 static inline bool meter_has_lost(const struct ibudget_event *event)
 {
 	return (event->flags & (IBUDGET_E_INEXACT | IBUDGET_E_BOUNDED)) == IBUDGET_E_INEXACT;
+}
+
+static inline uint64_t meter_reading(const struct meter *meter, const struct ibudget_event *event)
+{
+	return meter->branches ? event->branches : event->instructions;
 }
 
 /* These return false if perf had no counter to spare. @error is the count less the true one. */

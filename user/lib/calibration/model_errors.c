@@ -5,9 +5,14 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "lib/calibration/stops.h"
 #include "lib/calibration/model_errors.h"
+#include "lib/calibration/rival.h"
+#include "lib/calibration/stops.h"
 
+/* So many go off in each run of a timed workload. */
+#define TRIAL_TIMERS 16
+/* A single error is a stray only if its workload then passes this many runs, and all ROUNDS more. */
+#define RUNS_TO_CLEAR 48
 #define FIRST_DELAY_NS 120000
 #define DELAY_STEP_NS 30000
 #define FIRST_COPY 4096
@@ -34,15 +39,14 @@ static bool count_doubled(struct meter *meter, const struct workload *workload,
  * A timer is an interrupt with no signal. Runs double in length until it has come, so that on a CPU
  * of any speed it is likely to find the thread in the workload.
  */
-bool count_under_timers(struct meter *meter, const struct workload *workload, int timers,
-			int64_t *error)
+static bool count_under_timers(struct meter *meter, const struct workload *workload, int64_t *error)
 {
 	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK);
 	unsigned int doublings = 0;
 	bool counted = timer >= 0;
 
 	*error = 0;
-	for (long i = 0; i < timers && counted; i++) {
+	for (long i = 0; i < TRIAL_TIMERS && counted; i++) {
 		struct itimerspec delay = { .it_value.tv_nsec =
 						    FIRST_DELAY_NS + i * DELAY_STEP_NS };
 		uint64_t expiries;
@@ -63,6 +67,17 @@ bool count_under_timers(struct meter *meter, const struct workload *workload, in
 	return counted;
 }
 
+static bool count_with_rival(struct meter *meter, const struct workload *workload, int64_t *error)
+{
+	struct rival rival;
+	bool counted;
+
+	rival_start(&rival, meter->memory);
+	counted = meter_count(meter, workload, workload->laps, error);
+	rival_end(&rival);
+	return counted;
+}
+
 static bool count_once(struct meter *meter, unsigned int kind, int64_t *error)
 {
 	const struct workload *workload = &workloads[kind];
@@ -72,7 +87,9 @@ static bool count_once(struct meter *meter, unsigned int kind, int64_t *error)
 	if (!meter_open(meter))
 		return false;
 	if (workload->timed)
-		return count_under_timers(meter, workload, TRIAL_TIMERS, error);
+		return count_under_timers(meter, workload, error);
+	if (workload->is_contended)
+		return count_with_rival(meter, workload, error);
 	return meter_count(meter, workload, workload->laps, error);
 }
 
@@ -115,6 +132,28 @@ bool model_errors_repeat(struct model_errors *errors, const struct meter *meter,
 		errors->finished = run_once(errors, &own, kind);
 	meter_close(&own);
 	return errors->finished;
+}
+
+/* Returns whether the one error has not come again. */
+static bool is_stray(struct model_errors *errors, const struct meter *meter)
+{
+	unsigned int kind = 0;
+
+	while (!errors->of[kind].failures)
+		kind++;
+	for (int run = 0; run < RUNS_TO_CLEAR && errors->failures == 1; run++)
+		model_errors_repeat(errors, meter, kind, 1);
+	return errors->finished && errors->failures == 1 &&
+	       model_errors_run_rounds(errors, meter, ROUNDS) && errors->failures == 1;
+}
+
+bool model_errors_prove(struct model_errors *errors, const struct meter *meter, unsigned int rounds)
+{
+	while (errors->rounds < rounds && errors->failures <= 1 &&
+	       model_errors_run_rounds(errors, meter, 1))
+		;
+	return errors->finished &&
+	       (!errors->failures || (errors->failures == 1 && is_stray(errors, meter)));
 }
 
 static uint64_t per_entry_of(const struct workload *workload, const struct runs *runs)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Runs the workloads under one model, and bounds their errors. For run_apart(). */
+/* Runs the workloads under one model or event, and bounds their errors. For run_apart(). */
 #ifndef IBUDGET_LIB_CALIBRATION_MODEL_ERRORS_H
 #define IBUDGET_LIB_CALIBRATION_MODEL_ERRORS_H
 
@@ -8,8 +8,7 @@
 
 #include "lib/calibration/meter.h"
 
-/* So many go off in each run of a timed workload. */
-#define TRIAL_TIMERS 16
+#define ROUNDS 3
 #define MILLION 1000000
 /* An error_per_million that holds for any overcount, which is a part of the reading. */
 #define ANY_OVERCOUNT MILLION
@@ -39,9 +38,9 @@ bool model_errors_run_rounds(struct model_errors *errors, const struct meter *me
 bool model_errors_repeat(struct model_errors *errors, const struct meter *meter, unsigned int kind,
 			 unsigned int runs);
 
-/* As meter_count(), for a timed workload. */
-bool count_under_timers(struct meter *meter, const struct workload *workload, int timers,
-			int64_t *error);
+/* Returns whether the count is exact, but for a stray. One that plainly is not gets a single round. */
+bool model_errors_prove(struct model_errors *errors, const struct meter *meter,
+			unsigned int rounds);
 /* Sets the most that a count can be off by. False for a counter too far out to be of use. */
 bool set_bound(struct ibudget_calibration *counter, const struct model_errors *errors);
 

@@ -1,42 +1,33 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/calibration/bare_thread.h"
 #include "lib/calibration/stops.h"
 
-#define THREAD_FLAGS                                                                               \
-	(CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_PARENT_SETTID |             \
-	 CLONE_CHILD_CLEARTID)
-#define STACK_SIZE 16384
 #define COUNTED_LEG (2 * SPIN_LAP + 1)
 #define STEPPED_LEG 3
 #define PATIENCE_MS 5000
 #define POLL_MS 10
 
-/* A bare thread, since the C library's would take locks. */
 struct spinner {
-	_Alignas(16) char stack[STACK_SIZE];
+	struct bare_thread thread;
 	int device;
 	struct ibudget_request request;
-	volatile bool ended;
-	volatile pid_t tid; /* 0 once it has exited */
 };
 
 static int spin(void *argument)
 {
 	struct spinner *spinner = argument;
 
-	return workload_spin(spinner->device, &spinner->request, &spinner->ended);
+	return workload_spin(spinner->device, &spinner->request, &spinner->thread.is_to_end);
 }
 
 static bool await_stop(struct spinner *spinner, struct ibudget_event *stop)
 {
-	for (int waited = 0; waited < PATIENCE_MS && spinner->tid; waited += POLL_MS) {
+	for (int waited = 0; waited < PATIENCE_MS && spinner->thread.tid; waited += POLL_MS) {
 		poll(&(struct pollfd){ .fd = spinner->device, .events = POLLIN }, 1, POLL_MS);
 		if (read(spinner->device, stop, sizeof(*stop)) > 0)
 			return stop->flags & IBUDGET_E_HELD;
@@ -69,7 +60,10 @@ static bool drive(struct spinner *spinner, int64_t *error)
 		/* The module has owned up to that, so it says nothing against the model. */
 		if (meter_has_lost(&stop))
 			return true;
-		*error = (int64_t)(stop.instructions - workload_spin_count(&stop));
+		if (spinner->request.flags & IBUDGET_F_BRANCHES)
+			*error = (int64_t)(stop.branches - workload_spin_branches(&stop));
+		else
+			*error = (int64_t)(stop.instructions - workload_spin_count(&stop));
 		if (leg == 3 * workloads[WORKLOAD_STOPS].laps)
 			return true;
 		/* With no counter to be had, the module steps. */
@@ -80,27 +74,23 @@ static bool drive(struct spinner *spinner, int64_t *error)
 }
 
 /* Returns false if there is no device. With no thread, no stop comes. */
-static bool start(struct spinner *spinner, uint64_t count, struct ibudget_calibration calibration)
+static bool start(struct spinner *spinner, struct ibudget_request request, uint64_t count)
 {
-	*spinner = (struct spinner){
-		.device = open(IBUDGET_DEVICE, O_RDWR | O_CLOEXEC | O_NONBLOCK),
-		.request =
-			IBUDGET_REQUEST(.flags = IBUDGET_F_HOLD | IBUDGET_F_MARGIN, .count = count,
-					.engine = IBUDGET_ENGINE_PMU, .calibration = calibration),
-	};
-	if (spinner->device < 0)
-		return false;
-	clone(spin, spinner->stack + STACK_SIZE, THREAD_FLAGS, spinner, &spinner->tid, NULL,
-	      &spinner->tid);
-	return true;
+	request.flags |= IBUDGET_F_HOLD;
+	request.count = count;
+	spinner->request = request;
+	spinner->device = open(IBUDGET_DEVICE, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+	if (spinner->device >= 0)
+		bare_thread_start(&spinner->thread, spin, spinner);
+	return spinner->device >= 0;
 }
 
+/* Told first, it does not spin for a time slice once it is released. */
 static void end(struct spinner *spinner)
 {
-	spinner->ended = true;
+	spinner->thread.is_to_end = true;
 	close(spinner->device);
-	for (pid_t tid; (tid = spinner->tid);)
-		syscall(SYS_futex, &spinner->tid, FUTEX_WAIT, tid, NULL);
+	bare_thread_end(&spinner->thread);
 }
 
 bool count_through_stops(const struct meter *meter, int64_t *error)
@@ -109,7 +99,7 @@ bool count_through_stops(const struct meter *meter, int64_t *error)
 	bool counted;
 
 	*error = 0;
-	if (!start(&spinner, COUNTED_LEG, meter->calibration))
+	if (!start(&spinner, meter_request(meter, IBUDGET_UNLIMITED), COUNTED_LEG))
 		return true;
 	counted = drive(&spinner, error);
 	end(&spinner);
@@ -119,9 +109,11 @@ bool count_through_stops(const struct meter *meter, int64_t *error)
 /* A held thread keeps them on. One whose count has an error needs every one of them. */
 void with_hooks_on(void (*job)(void *context, char *memory), void *context, char *memory)
 {
+	struct ibudget_request request =
+		IBUDGET_REQUEST(.engine = IBUDGET_ENGINE_PMU, .calibration.error_per_entry = 1);
 	struct spinner keeper;
 	struct ibudget_event stop;
-	bool has_keeper = start(&keeper, 0, (struct ibudget_calibration){ .error_per_entry = 1 });
+	bool has_keeper = start(&keeper, request, 0);
 
 	if (has_keeper)
 		await_stop(&keeper, &stop);

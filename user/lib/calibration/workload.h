@@ -21,6 +21,7 @@ enum workload_kind {
 	WORKLOAD_FAULTS,
 	WORKLOAD_INTERRUPTS,
 	WORKLOAD_LOCKS,
+	WORKLOAD_BRANCHES, /* every kind, taken and not, and jumps that are none */
 	NR_COMMON_WORKLOADS,
 };
 
@@ -43,11 +44,14 @@ struct workload {
 	/* In each lap: */
 	unsigned int instructions;
 	unsigned int calls; /* and software interrupts */
+	unsigned int
+		branches; /* as in struct ibudget_branches, besides the one that ends the lap */
 	/* What the workload is about, in each lap. It has one of the three. */
 	unsigned int entries; /* calls or exceptions */
 	unsigned int suspects; /* instructions; of several kinds, those of the rarest */
 	bool timed; /* timers, which the caller has go off */
 	bool copies;
+	bool is_contended; /* another thread should write to the start of its memory meanwhile */
 	bool is_glanced; /* a few laps are cheap, and tell one CPU or hypervisor from another */
 };
 
@@ -57,6 +61,8 @@ extern const unsigned int nr_workloads;
 extern const unsigned int frame_instructions;
 /* A bit for each enum ibudget_model whose event this architecture may have. */
 extern const unsigned int possible_models;
+/* The same for each enum ibudget_branch_event. */
+extern const unsigned int possible_branch_events;
 
 /* Comes before any workload. It takes over SIGILL and SIGTRAP; a budget's is then harmless. */
 void workloads_prepare(void);
@@ -68,5 +74,7 @@ void workloads_prepare(void);
 int workload_spin(int fd, const struct ibudget_request *request, const volatile bool *ended);
 /* How many instructions of that loop have completed, going by the registers alone. */
 uint64_t workload_spin_count(const struct ibudget_event *stop);
+/* And how many branches. */
+uint64_t workload_spin_branches(const struct ibudget_event *stop);
 
 #endif
