@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # make bench [BENCH="NAME..."]. docs/develop/benchmarks.md describes it.
 
-BENCH_COMMAND := /usr/bin/python3 -B tests/bench/bench.py
 BUG_SOURCES := $(wildcard tests/programs/bugs/*.c tests/programs/bugs/*.cc)
 # A shared runtime would be the caller of dlopen(), and $ORIGIN its directory.
 TSAN_FLAGS := -O1 -g -pthread -fsanitize=thread -static-libtsan -rdynamic
@@ -22,15 +21,7 @@ $(BUILD)/plugins/tickets: tests/programs/plugins/tickets.c
 
 .PHONY: bench bench-build
 bench:
-ifneq ($(filter arm64,$(or $(BENCH),arm64)),)
-	@scripts/install-deps build guest arm64
-	@tests/vm/run --arch arm64 --make programs -- $(BENCH_COMMAND)
-endif
-ifneq ($(BENCH),arm64)
-	@scripts/install-deps build guest bench
-	@$(MAKE) -s -j$$(nproc) bench-build
-	@tests/vm/run --timeout 14400 -- $(BENCH_COMMAND) $(filter-out arm64,$(BENCH))
-endif
+	@/usr/bin/python3 -B tests/bench/bench.py --boot $(BENCH)
 
 bench-build: tool programs $(BUILD)/plugins/tickets \
 	$(patsubst tests/programs/bugs/%,$(BUILD)/tsan/%,$(basename $(BUG_SOURCES)))

@@ -16,6 +16,17 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 NOBODY = 65534
 
+
+def _with_profiles(*names):
+    return {name: ["--kernel", "6.12", "--cpus", "2" if name == "intel-hybrid" else "1",
+                   "--profile", name] for name in names}
+
+
+# The guests that have the faults of a real CPU. Each is named after its profile.
+X86_64_PROFILES = _with_profiles("intel", "intel-haswell", "intel-hybrid", "zen", "zen-speclockmap",
+                                 "cloud", "cloud-amd", "cloud-no-pmu", "cloud-cpuid")
+ARM64_PROFILES = {}
+
 X86_64_GUESTS = {
     "6.12x2": ["--kernel", "6.12", "--cpus", "2"],
     "6.12x1": ["--kernel", "6.12", "--cpus", "1"],
@@ -28,22 +39,28 @@ X86_64_GUESTS = {
     "precise": ["--kernel", "6.12", "--cpus", "1", "--precise"],
     "latest": ["--kernel", "latest", "--cpus", "2"],
     "trixie": ["--kernel", "6.12", "--cpus", "2", "--qemu", "trixie"],
+    "nopmux1": ["--kernel", "6.12", "--cpus", "1", "--no-pmu"],
+    **X86_64_PROFILES,
+    "debug-intel": ["--kernel", "debug", "--cpus", "1", "--profile", "intel"],
+    "debug-intelx2": ["--kernel", "debug", "--cpus", "2", "--profile", "intel"],
 }
 # QEMU's own PMU is exact only with one CPU.
 ARM64_GUESTS = {
     "nopmu": ["--kernel", "6.12", "--cpus", "2", "--no-pmu"],
     "6.12x1": ["--kernel", "6.12", "--cpus", "1"],
     "6.1x1": ["--kernel", "6.1", "--cpus", "1"],
+    "nopmux1": ["--kernel", "6.12", "--cpus", "1", "--no-pmu"],
+    **ARM64_PROFILES,
 }
 
 ARCH = os.environ.get("IBUDGET_ARCH", "x86_64")
 if ARCH == "x86_64":
-    CONFIGURATIONS, GUEST_BUILD = X86_64_GUESTS, BUILD
+    CONFIGURATIONS, PROFILES, GUEST_BUILD = X86_64_GUESTS, list(X86_64_PROFILES), BUILD
     MAIN, TWO_CPUS = "6.12x1", "6.12x2"
     STAND_INS = {}
     SLOWDOWN = 1
 elif ARCH == "arm64":
-    CONFIGURATIONS, GUEST_BUILD = ARM64_GUESTS, BUILD / "arm64"
+    CONFIGURATIONS, PROFILES, GUEST_BUILD = ARM64_GUESTS, list(ARM64_PROFILES), BUILD / "arm64"
     MAIN, TWO_CPUS = "6.12x1", "nopmu"
     # For the guests that tests name. Every arm64 guest with a counter is precise.
     STAND_INS = {"6.12x2": MAIN, "6.1x2": "6.1x1", "precise": MAIN}
@@ -53,6 +70,7 @@ else:
     raise ValueError(f"IBUDGET_ARCH is {ARCH!r}; set it to x86_64 or arm64")
 
 KNOBS = "/sys/module/vpmu/parameters"
+TALLIES = "nmis", "traps", "msr_accesses"
 REQUEST = struct.Struct("<5I")
 REPLY = struct.Struct("<4I")
 LIFETIME = 4 * 3600
@@ -122,6 +140,11 @@ class Guest:
     def pmu(self, **knobs):
         """Set knobs of the emulated PMU for a while: `with guest.pmu(skid=100):`."""
         return self.settings(KNOBS, **knobs)
+
+    def tallies(self):
+        """What the emulated PMU has seen since the boot, by name."""
+        values = self.check(["cat", *(f"{KNOBS}/{name}" for name in TALLIES)]).split()
+        return dict(zip(TALLIES, map(int, values)))
 
     @contextlib.contextmanager
     def settings(self, directory, **values):

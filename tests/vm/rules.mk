@@ -8,7 +8,7 @@ guest-tools: $(BUILD)/vm/relay
 
 # The other architectures have QEMU's own PMU.
 ifeq ($(PROGRAM_ARCH),x86_64)
-guest-tools: $(BUILD)/vm/pmu.so
+guest-tools: $(BUILD)/vm/pmu-x86_64.so
 programs: $(BUILD)/programs/vpmu/selftest $(BUILD)/programs/vpmu/exec
 endif
 
@@ -16,9 +16,11 @@ $(BUILD)/vm/relay: tests/vm/guest/relay.c
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -static -s -o $@ $<
 
-$(BUILD)/vm/pmu.so: $(wildcard tests/vm/pmu/plugin/*.[ch]) tests/vm/pmu/registers.h
+PMU_PLUGINS := $(BUILD)/vm/pmu-x86_64.so
+$(BUILD)/vm/pmu-x86_64.so: $(wildcard tests/vm/pmu/plugin/x86_64/*.[ch])
+$(PMU_PLUGINS): $(wildcard tests/vm/pmu/plugin/*.[ch]) tests/vm/pmu/registers.h
 $(BUILD)/vm/stale_code.so: tests/vm/qemu/stale_code.c
-$(BUILD)/vm/pmu.so $(BUILD)/vm/stale_code.so: tests/vm/qemu/qemu.c tests/vm/qemu/qemu.h
+$(PMU_PLUGINS) $(BUILD)/vm/stale_code.so: tests/vm/qemu/qemu.c tests/vm/qemu/qemu.h
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -shared -fPIC -fvisibility=hidden -o $@ $(filter %.c,$^)
 

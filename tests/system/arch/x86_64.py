@@ -31,7 +31,7 @@ HAS_FAULTY_COUNTERS = True
 COUNTING_NOTHING = ["cases/umip", "cases/rep"]
 TIMER_INTERRUPT = "LOC:"
 # What doctor finds in such a guest on this architecture alone.
-TROUBLES_WITH_NO_COUNTER = {"hypervisor": "warning", "speclockmap": "skipped"}
+TROUBLES_WITH_NO_COUNTER = {"speclockmap": "skipped"}
 
 SYSTEM_CALL = "syscall"
 # What objdump calls the instructions that a schedule's `branches` counts.

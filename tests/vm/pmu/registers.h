@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The emulated PMU's registers: memory that the QEMU plugin and the guest's driver both map. */
+/* The emulated PMU's registers: memory that the QEMU plugin and the guest's module both map. */
 #ifndef VPMU_REGISTERS_H
 #define VPMU_REGISTERS_H
 
 #include <linux/types.h>
 
 #define VPMU_MAX_CPUS 8
+#define VPMU_COUNTERS 8
 #define VPMU_NEVER (~0ULL)
 
-/* The ways into the kernel: the interrupt vectors, then the system call instructions. */
+/* x86's ways into the kernel: the interrupt vectors, then the system call instructions. */
 enum {
 	VPMU_VECTORS = 256,
 	VPMU_ENTRY_SYSCALL = VPMU_VECTORS,
@@ -19,19 +20,71 @@ enum {
 
 enum vpmu_state {
 	VPMU_RESET,
-	VPMU_CONFIGURED, /* by the driver, once it has filled in the entries */
+	VPMU_CONFIGURED, /* by the module, once it has filled in the entries */
 	VPMU_READY, /* by the plugin, once it is watching them */
 };
 
-/* What is counted: in user mode, but for VPMU_MODULE_LOCKS. */
 enum vpmu_event {
-	VPMU_INSTRUCTIONS, /* retired, plus the overcount */
+	/* In user mode */
+	VPMU_INSTRUCTIONS, /* retired, with the errors that the knobs ask for */
+	VPMU_BRANCHES, /* the conditional ones on x86, and all on arm64 */
 	VPMU_INTERRUPTS, /* from hardware, NMIs included */
-	VPMU_FAR_BRANCHES, /* every way into the kernel, and far jumps, calls and returns */
+	VPMU_FAR_BRANCHES, /* each trip to the kernel, and far jumps, calls and returns */
 	VPMU_SPECULATIVE_LOCKS,
-	VPMU_MODULE_LOCKS, /* speculative locks in kernel modules; the kernel's own are not watched */
+	VPMU_USER_EVENTS,
+
+	/* Speculative locks in kernel modules; the kernel's own are not watched. */
+	VPMU_MODULE_LOCKS = VPMU_USER_EVENTS,
 	VPMU_NOTHING,
 	VPMU_EVENTS,
+};
+
+/* Costs that mean the same on hardware, where emulated times do not. */
+enum vpmu_tally {
+	VPMU_TALLY_INTERRUPTS, /* that the PMU has raised */
+	VPMU_TALLY_TRAPS, /* debug exceptions in user mode */
+	VPMU_TALLY_ACCESSES, /* to the registers of the counters */
+	VPMU_TALLIES,
+};
+
+/* The faults of the hardware. module/knobs.c describes each. */
+struct vpmu_knobs {
+	__u32 seed;
+
+	__u32 skid;
+	__u32 jitter;
+	__u32 delay_least;
+	__u32 delay_most;
+	__u32 delay_tail;
+	__u32 delay_far_tail;
+	__u32 drop;
+	__u32 drop_counters;
+	__u32 watchdog;
+
+	__u32 overcount;
+	__u32 overcount_on_entry;
+	__u32 exceptions;
+	__u32 dead_events;
+	__u32 interrupt_error;
+	__u32 speclock;
+	__u32 speclock_every;
+	__u32 speclock_rollback;
+	__u32 speclock_stuck;
+	__u32 rep_undercount;
+	__u32 rep_undercount_odds;
+	__u32 x87_overcount;
+	__u32 cpuid_uncounted;
+	__u32 cpuid_untrapped;
+	__u32 unseen_exits;
+	__u32 freeze;
+};
+
+/* A counter is a view of one of its CPU's counts. */
+struct vpmu_counter {
+	__u32 on;
+	__u32 event;
+	/* At this count the plugin sets it to VPMU_NEVER, and starts an interrupt on its way. */
+	__u64 alarm;
 };
 
 /*
@@ -39,29 +92,24 @@ enum vpmu_event {
  * has cache lines of its own.
  */
 struct vpmu_cpu {
-	__u64 enabled;
-	/* These move while enabled. Whenever the kernel runs, they are up to date. */
+	/* These run all the time. Whenever the kernel runs, they are up to date. */
 	__u64 count[VPMU_EVENTS];
-	/* At this many instructions the plugin sets nmi_raised, raises an NMI and resets it. */
-	__u64 nmi_at;
-	__u64 nmi_raised;
-	/* Added to the instructions for each interrupt and page fault in user mode. */
-	__u64 overcount;
-	/* If set, for each other exception too. */
-	__u64 exceptions;
-	/* Added for one locked instruction in speclock_every, or for each if that is 0. */
-	__u64 speclock;
-	__u64 speclock_every;
-	/* Taken off for each entry that finds a rep under way. */
-	__u64 rep_undercount;
-	/* Added for each fninit, fnclex and fnsave. */
-	__u64 x87_overcount;
-	/* If set, cpuid does not count. */
-	__u64 cpuid_uncounted;
+	/* The plugin looks at the alarms only at these counts. Who sets an alarm zeroes the first. */
+	__u64 look_at_instructions;
+	__u64 look_at_branches;
+	/* The time until an interrupt that is on its way arrives, in instructions, or 0. */
+	__u64 delay;
+	/* NMIs of the PMU's that the CPU has taken, and that no handler has claimed yet. */
+	__u64 unclaimed;
+	/* Bit 54 of AMD's LS_CFG */
+	__u64 no_speclockmap;
+	__u64 tally[VPMU_TALLIES];
+	struct vpmu_counter counter[VPMU_COUNTERS];
 } __attribute__((aligned(128)));
 
 struct vpmu_registers {
 	struct vpmu_cpu cpu[VPMU_MAX_CPUS];
+	struct vpmu_knobs knobs;
 	__u64 entry[VPMU_ENTRIES];
 	__u64 state;
 };

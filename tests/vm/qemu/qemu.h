@@ -40,8 +40,23 @@ static inline bool is_kernel_address(uint64_t address)
 /* The rest, from qemu.c. A CPU that is named must be the caller's own, or stopped. */
 bool vm_is_arm64(void);
 void vm_instruction_bytes(const struct qemu_plugin_insn *insn, uint8_t bytes[MAX_INSTRUCTION_SIZE]);
-/* On x86 only. */
-uint64_t vm_stack_pointer(unsigned int cpu);
+/* Has @callback called with @value before each run of the instruction. */
+void vm_watch(struct qemu_plugin_insn *insn, qemu_exec_fn callback, uintptr_t value);
+/* One of QEMU's own functions. Exits if there is none of that name. */
+void *vm_function(const char *name);
+/* QEMU's object for the CPU, and the place in it of a word that holds @value. */
+char *vm_cpu(unsigned int cpu);
+size_t vm_find_in_cpu(unsigned int cpu, uint64_t value);
+/* By gdb's numbers. QEMU has them in memory at the start of a block, and after vm_take_over(). */
+uint64_t vm_read_register(unsigned int cpu, int number);
+void vm_write_register(unsigned int cpu, int number, uint64_t value);
+/*
+ * In the callback of an instruction that QEMU leaves to a helper function, with that callback's
+ * return address: brings the pc and the flags up to date, so that the plugin can do the work itself.
+ * vm_resume() then leaves the block, and goes on at whatever the pc is.
+ */
+void vm_take_over(unsigned int cpu, void *return_address);
+void __attribute__((noreturn)) vm_resume(unsigned int cpu);
 /* Returns false if the address is not mapped. */
 bool vm_access(unsigned int cpu, uint64_t address, void *data, size_t size, bool write);
 void vm_raise_nmi(unsigned int cpu);

@@ -33,10 +33,7 @@ MACHINES = {
         debian_arch="amd64",
         # The pc board computes its interrupt routing in ACPI code, which takes the debug kernel
         # over a minute; q35 has a table.
-        # Five-level paging and byte-wise string copies are both slow to emulate. With SMAP,
-        # QEMU 7.2 faults on the user's own stack in a user-mode iret or far return.
-        qemu=("qemu-system-x86_64", "-machine", "q35,i8042=off,sata=off,smbus=off",
-              "-cpu", "max,la57=off,erms=off,smap=off"),
+        qemu=("qemu-system-x86_64", "-machine", "q35,i8042=off,sata=off,smbus=off"),
         # The host's scheduler disturbs the guest's checks of its timers.
         kernel_arguments=("console=ttyS0", "tsc=reliable", "no_timer_check", "vsyscall=xonly",
                           "unknown_nmi_panic"),

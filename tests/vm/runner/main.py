@@ -13,6 +13,7 @@ from typing import NoReturn
 from . import cache, foreign, initramfs, kernels, modules, qemu, trixie
 from .host import BUILD, ROOT, Failure, make, note
 from .machines import MACHINES
+from .profiles import PLAIN, PROFILES, Profile
 
 FAILED = 125
 MAX_KNOB = 2**32 - 1
@@ -36,17 +37,19 @@ def _options() -> argparse.Namespace:
     parser = Parser(prog="tests/vm/run", usage="%(prog)s [OPTION...] -- COMMAND...",
                     description="Run COMMAND as root in a QEMU guest that has ibudget loaded.")
     add = parser.add_argument
-    add("--arch", choices=MACHINES, default="x86_64")
+    add("--arch", choices=MACHINES, help="default: the profile's, or else x86_64")
+    add("--profile", choices=PROFILES, metavar="NAME",
+        help=f"a CPU with the faults of a real one: {', '.join(PROFILES)}")
     add("--kernel", choices=kernels.NAMES, default="6.12", help="default: %(default)s")
     add("--qemu", choices=["host", trixie.SUITE], default="host",
         help="the installed QEMU (the default), or Debian 13's")
     add("--cpus", type=_number(1, qemu.MAX_CPUS), metavar="N",
         help="default: 2, but 1 on arm64 with a counter")
     add("--no-pmu", dest="pmu", action="store_false", help="leave out the instruction counter")
-    add("--skid", type=_number(0, MAX_KNOB), default=0, metavar="N",
+    add("--skid", type=_number(0, MAX_KNOB), metavar="N",
         help="delay each overflow by N instructions")
-    add("--overcount", type=_number(0, MAX_KNOB), default=0, metavar="N",
-        help="count N too many at each interrupt and page fault")
+    add("--overcount", type=_number(0, MAX_KNOB), metavar="N",
+        help="count N too many for each interrupt and exception")
     add("--precise", action="store_true",
         help="let an interrupt land on any instruction; several times slower")
     add("--timeout", type=_number(1, MAX_KNOB), default=600, metavar="SECONDS",
@@ -62,10 +65,31 @@ def _options() -> argparse.Namespace:
     options = parser.parse_args()
     if bool(options.command) == (options.build_only or options.print_source or options.print_root):
         parser.error("give either a command after --, or --build-only or a --print option")
+    _fit_to_profile(parser, options)
     if not options.pmu and (options.skid or options.overcount):
-        parser.error("--skid and --overcount need the counter that --no-pmu leaves out")
+        parser.error("--skid and --overcount need the counter, which this guest leaves out")
     _fit_to_machine(parser, options)
     return options
+
+
+def _profile(options: argparse.Namespace) -> Profile:
+    return PROFILES[options.profile] if options.profile else PLAIN[options.arch or "x86_64"]
+
+
+def _fit_to_profile(parser: Parser, options: argparse.Namespace) -> None:
+    profile = _profile(options)
+    if options.arch not in (None, profile.arch):
+        parser.error(f"--profile {options.profile} is for {profile.arch}")
+    if options.cpus and options.cpus < profile.least_cpus:
+        parser.error(f"--profile {options.profile} needs {profile.least_cpus} CPUs")
+    options.arch = profile.arch
+    options.pmu &= profile.has_pmu
+
+
+def _knobs(options: argparse.Namespace) -> str:
+    knobs = _profile(options).knobs | {name: value for name in ("skid", "overcount")
+                                       if (value := getattr(options, name)) is not None}
+    return " ".join(f"{name}={value}" for name, value in knobs.items())
 
 
 def _fit_to_machine(parser: Parser, options: argparse.Namespace) -> None:
@@ -104,13 +128,15 @@ def _run(options: argparse.Namespace) -> int:
     if options.build_only:
         return 0
 
+    profile = _profile(options)
     settings = {"kernel": kernel.name, "shared": str(shared), "build": str(machine.build),
                 "usr": str(foreign.root(machine.debian_arch) / "usr") if machine.foreign else "",
-                "skid": str(options.skid), "overcount": str(options.overcount or "")}
+                "profile": options.profile or "", "knobs": _knobs(options),
+                "module_parameters": profile.module_parameters}
     with tempfile.TemporaryDirectory(prefix="ibudget-guest-") as name:
         scratch = Path(name)
         image = initramfs.build(scratch, kernel, built, settings, options.command)
-        boot = qemu.Boot(kernel, image, shared, options.cpus, options.pmu, options.precise)
+        boot = qemu.Boot(kernel, profile, image, shared, options.cpus, options.pmu, options.precise)
         with cache.lanes(options.cpus):
             return qemu.run(boot, scratch, options.timeout)
 

@@ -15,7 +15,7 @@ def product(kernel: Kernel, sparse: bool) -> list[Path]:
 
 
 def pmu_driver(kernel: Kernel, sparse: bool) -> list[Path]:
-    return build(kernel, VM / "pmu", ["Kbuild", "arm64.c", "driver.c", "registers.h"],
+    return build(kernel, VM / "pmu", ["Kbuild", "module", "registers.h"],
                  kernel.machine.build / "vm/pmu" / kernel.name, sparse)
 
 

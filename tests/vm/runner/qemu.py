@@ -13,6 +13,7 @@ from pathlib import Path
 from . import host
 from .host import BUILD, Failure
 from .kernels import Kernel
+from .profiles import Profile
 from .streams import Streams
 
 MAX_CPUS = 8
@@ -38,6 +39,7 @@ PANIC_SECONDS = 10
 @dataclass(frozen=True)
 class Boot:
     kernel: Kernel
+    profile: Profile
     initramfs: Path
     shared: Path
     cpus: int
@@ -111,7 +113,8 @@ def _command(boot: Boot, scratch: Path, log: Path, port: int, monitor: int) -> l
         "-smp", str(boot.cpus), "-m", boot.kernel.memory,
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
         "-kernel", str(boot.kernel.image), "-initrd", str(boot.initramfs),
-        "-append", " ".join([*machine.kernel_arguments, *KERNEL_ARGUMENTS]),
+        "-append", " ".join([*machine.kernel_arguments, *boot.profile.kernel_arguments,
+                             *KERNEL_ARGUMENTS]),
         "-chardev", f"file,id=console,append=on,path={_quote(log)}", "-serial", "chardev:console",
         "-chardev", f"socket,id=monitor,fd={monitor}", "-mon", "monitor",
         "-chardev", f"socket,id=streams,fd={port}",
@@ -126,12 +129,13 @@ def _command(boot: Boot, scratch: Path, log: Path, port: int, monitor: int) -> l
 def _arm64_cpu(boot: Boot) -> list[str]:
     """QEMU's PMU counts instructions only under -icount, where each takes a nanosecond."""
     if boot.pmu:
-        return ["-cpu", "cortex-a76", "-accel", "tcg", "-icount", "shift=0"]
-    return ["-cpu", "cortex-a76,pmu=off", "-accel", "tcg,thread=multi"]
+        return ["-cpu", boot.profile.cpu, "-accel", "tcg", "-icount", "shift=0"]
+    return ["-cpu", f"{boot.profile.cpu},pmu=off", "-accel", "tcg,thread=multi"]
 
 
 def _x86_cpu(boot: Boot, scratch: Path) -> list[str]:
-    return [*_accelerator(boot), *(_pmu_arguments(scratch / "pmu") if boot.pmu else [])]
+    return ["-cpu", boot.profile.cpu, *_accelerator(boot),
+            *(_pmu_arguments(scratch / "pmu") if boot.pmu else [])]
 
 
 def _accelerator(boot: Boot) -> list[str]:
@@ -146,7 +150,7 @@ def _accelerator(boot: Boot) -> list[str]:
 def _pmu_arguments(registers: Path) -> list[str]:
     registers.write_bytes(bytes(PMU_MEMORY))
     return [
-        "-plugin", f"{_quote(BUILD / 'vm/pmu.so')},registers={_quote(registers)}",
+        "-plugin", f"{_quote(BUILD / 'vm/pmu-x86_64.so')},registers={_quote(registers)}",
         "-object",
         f"memory-backend-file,id=pmu,mem-path={_quote(registers)},size={PMU_MEMORY},share=on",
         "-device", "ivshmem-plain,memdev=pmu",

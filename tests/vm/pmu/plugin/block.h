@@ -12,7 +12,8 @@
 struct block {
 	uint16_t length;
 	uint16_t last_offset;
-	uint16_t ends_in_branch;
+	uint16_t branches; /* 0 or 1, since a branch ends its block */
+	uint16_t ends_in_jump;
 	uint16_t ends_in_rep;
 	uint16_t offset[];
 };
@@ -22,13 +23,13 @@ static inline uint16_t page_offset(uint64_t address)
 	return address & 0xfff;
 }
 
+static inline struct qemu_plugin_insn *last_instruction(const struct qemu_plugin_tb *tb)
+{
+	return qemu_plugin_tb_get_insn(tb, qemu_plugin_tb_n_insns(tb) - 1);
+}
+
 /* The result lives for ever, and is shared by all blocks of that shape. */
 struct block *block_describe(const struct qemu_plugin_tb *tb);
-
-bool instruction_is_locked(const struct qemu_plugin_insn *insn);
-bool instruction_is_far_branch(const struct qemu_plugin_insn *insn);
-bool instruction_clears_x87_status(const struct qemu_plugin_insn *insn);
-bool instruction_is_cpuid(const struct qemu_plugin_insn *insn);
 
 /* How many of the block's instructions come before the one at @offset. */
 unsigned int block_index(const struct block *block, uint16_t offset);

@@ -8,18 +8,13 @@
  *
  * QEMU also counts an instruction that is undefined or a brk, which never completes.
  */
+#include "vpmu.h"
 
 #include <linux/kprobes.h>
-#include <linux/module.h>
 #include <linux/perf/arm_pmu.h>
-#include <linux/version.h>
 
 /* Half of a Cortex-A76's six. */
 #define NR_USABLE 3
-
-static unsigned int skid;
-module_param(skid, uint, 0644);
-MODULE_PARM_DESC(skid, "delay each overflow by this many instructions");
 
 static struct arm_pmu *pmu, driver;
 
@@ -29,7 +24,8 @@ static struct arm_pmu *pmu, driver;
 		if (!((enabled)&BIT(counter)))                                                     \
 			break;                                                                     \
 		write_sysreg(read_sysreg(pmevtyper##counter##_el0), pmevtyper##shadow##_el0);      \
-		write_sysreg((u32)(read_sysreg(pmevcntr##counter##_el0) - READ_ONCE(skid) - 1),    \
+		write_sysreg((u32)(read_sysreg(pmevcntr##counter##_el0) -                          \
+				   READ_ONCE(vpmu_knobs.skid) - 1),                                \
 			     pmevcntr##shadow##_el0);                                              \
 		write_sysreg(BIT(shadow), pmcntenset_el0);                                         \
 	} while (0)
@@ -116,7 +112,7 @@ static int __init vpmu_init(void)
 	perf_event_release_kernel(event);
 
 	driver = *pmu;
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#ifdef LINUX_6_1
 	pmu->num_events = 1 + NR_USABLE; /* the cycle counter comes first */
 #else
 	bitmap_clear(pmu->cntr_mask, NR_USABLE, NR_USABLE);
@@ -128,5 +124,3 @@ static int __init vpmu_init(void)
 }
 
 module_init(vpmu_init);
-MODULE_DESCRIPTION("Corrections to QEMU's Arm PMU");
-MODULE_LICENSE("GPL");
