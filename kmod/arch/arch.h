@@ -47,6 +47,11 @@ bool ibudget_arch_guard(struct ibudget_breakpoints *bps);
 /* Sleeps. Place breakpoints that fire at @sites, whatever comes in front of them. */
 bool ibudget_arch_watch(struct ibudget_breakpoints *bps, const struct ibudget_sites *sites);
 
+/* In the trap of a breakpoint: whether a mere return has the instruction run, with no second hit. */
+bool ibudget_arch_can_pass(struct pt_regs *regs);
+/* After such a return: whether that instruction has yet to complete, if the pc is the same. */
+bool ibudget_arch_is_behind_hit(struct pt_regs *regs);
+
 /* With interrupts off. Whether irq_work's is now sure to come before the next user instruction. */
 bool ibudget_arch_hasten_irq_work(void);
 

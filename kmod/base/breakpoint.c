@@ -14,7 +14,9 @@ static void on_breakpoint(struct perf_event *event, struct perf_sample_data *dat
 {
 	struct ibudget_breakpoints *bps = event->overflow_handler_context;
 
-	ibudget_kick(bps->kick);
+	WRITE_ONCE(bps->hits, bps->hits + 1);
+	if (!bps->passes || !bps->passes(bps, regs))
+		ibudget_kick(bps->kick);
 }
 
 void ibudget_sites_add(struct ibudget_sites *sites, unsigned long address,
@@ -31,48 +33,58 @@ void ibudget_sites_add(struct ibudget_sites *sites, unsigned long address,
 		sites->at[i] = (struct ibudget_site){ address, on_read };
 }
 
-static struct perf_event *create(struct ibudget_breakpoints *bps, const struct ibudget_site *site)
+static void release(struct perf_event **slot)
 {
+	if (*slot)
+		unregister_hw_breakpoint(*slot);
+	*slot = NULL;
+}
+
+static bool is_like(const struct perf_event *event, const struct ibudget_site *site)
+{
+	return event && event->attr.exclude_kernel == !site->on_read;
+}
+
+/* To move a breakpoint costs a fraction of what it does to make one. */
+static bool put_at(struct ibudget_breakpoints *bps, unsigned int index,
+		   const struct ibudget_site *site)
+{
+	struct perf_event *event, **slot = &bps->slot[index];
 	struct perf_event_attr attr;
-	struct perf_event *event;
 
 	might_sleep();
+	if (index < bps->count && is_like(*slot, site) && (*slot)->attr.bp_addr == site->address)
+		return true;
 	if (site->address >= TASK_SIZE_MAX || !IS_ALIGNED(site->address, INSN_ALIGNMENT))
-		return NULL;
+		return false;
 	hw_breakpoint_init(&attr);
 	attr.bp_addr = site->address;
 	attr.bp_type = site->on_read ? HW_BREAKPOINT_RW : HW_BREAKPOINT_X;
 	attr.bp_len = site->on_read ? HW_BREAKPOINT_LEN_1 : INSN_LENGTH;
 	attr.exclude_kernel = !site->on_read;
+	if (is_like(*slot, site))
+		return !modify_user_hw_breakpoint(*slot, &attr);
+	release(slot);
 	event = register_user_hw_breakpoint(&attr, site->on_read ?: on_breakpoint, bps,
 					    bps->kick->task);
-	return IS_ERR(event) ? NULL : event;
-}
-
-static bool is_at(const struct perf_event *event, const struct ibudget_site *site)
-{
-	return event->attr.bp_addr == site->address && event->attr.exclude_kernel == !site->on_read;
+	*slot = IS_ERR(event) ? NULL : event;
+	return *slot;
 }
 
 /* Make @sites the only breakpoints: a hit kicks the thread. On failure there are none. */
 bool ibudget_breakpoints_place(struct ibudget_breakpoints *bps, const struct ibudget_sites *sites)
 {
 	unsigned int i, count = sites->count <= IBUDGET_MAX_BREAKPOINTS ? sites->count : 0;
-	struct perf_event **slot = bps->slot;
 
-	for (i = 0; i < IBUDGET_MAX_BREAKPOINTS; i++) {
-		if (slot[i] && (i >= count || !is_at(slot[i], &sites->at[i]))) {
-			unregister_hw_breakpoint(slot[i]);
-			slot[i] = NULL;
-		}
-	}
+	for (; bps->count > count; bps->count--)
+		perf_event_disable(bps->slot[bps->count - 1]);
 	for (i = 0; i < count; i++) {
-		slot[i] = slot[i] ?: create(bps, &sites->at[i]);
-		if (!slot[i]) {
-			ibudget_breakpoints_clear(bps);
+		if (!put_at(bps, i, &sites->at[i])) {
+			ibudget_breakpoints_free(bps);
 			return false;
 		}
 	}
+	bps->count = count;
 	return count == sites->count;
 }
 
@@ -84,5 +96,19 @@ bool ibudget_breakpoints_set(struct ibudget_breakpoints *bps, unsigned long pc)
 
 void ibudget_breakpoints_clear(struct ibudget_breakpoints *bps)
 {
-	ibudget_breakpoints_place(bps, &(struct ibudget_sites){});
+	if (bps->count)
+		ibudget_breakpoints_place(bps, &(struct ibudget_sites){});
+}
+
+/* Give spare debug registers back, down to @keep in all. */
+void ibudget_breakpoints_trim(struct ibudget_breakpoints *bps, unsigned int keep)
+{
+	for (unsigned int i = max(bps->count, keep); i < IBUDGET_MAX_BREAKPOINTS; i++)
+		release(&bps->slot[i]);
+}
+
+void ibudget_breakpoints_free(struct ibudget_breakpoints *bps)
+{
+	bps->count = 0;
+	ibudget_breakpoints_trim(bps, 0);
 }

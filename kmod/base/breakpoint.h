@@ -12,7 +12,12 @@
 /* The caller keeps changes apart. A handler finds this as its event's context. */
 struct ibudget_breakpoints {
 	struct ibudget_kick *kick;
+	/* In a trap: whether the thread may run on with no kick. May be NULL. */
+	bool (*passes)(struct ibudget_breakpoints *bps, struct pt_regs *regs);
+	u64 hits;
 	bool own_reads; /* the module is at work in the thread, and may read what is watched */
+	unsigned int
+		count; /* so many slots are on; any others are *spare*, and cheap to use again */
 	struct perf_event *slot[IBUDGET_MAX_BREAKPOINTS];
 };
 
@@ -31,5 +36,7 @@ void ibudget_sites_add(struct ibudget_sites *sites, unsigned long address,
 bool ibudget_breakpoints_place(struct ibudget_breakpoints *bps, const struct ibudget_sites *sites);
 bool ibudget_breakpoints_set(struct ibudget_breakpoints *bps, unsigned long pc);
 void ibudget_breakpoints_clear(struct ibudget_breakpoints *bps);
+void ibudget_breakpoints_trim(struct ibudget_breakpoints *bps, unsigned int keep);
+void ibudget_breakpoints_free(struct ibudget_breakpoints *bps);
 
 #endif

@@ -19,12 +19,12 @@
 
 static DEFINE_PER_CPU(struct hrtimer, timers);
 
-enum hrtimer_restart ibudget_backstop_again(struct hrtimer *timer, bool soon)
+enum hrtimer_restart ibudget_backstop_again(struct hrtimer *timer, enum ibudget_next_look look)
 {
-	/* It comes from a CPU that has gone offline. */
-	if (timer != this_cpu_ptr(&timers))
+	/* Another CPU's timer comes here when that goes offline. */
+	if (look == IBUDGET_LOOK_NEVER || timer != this_cpu_ptr(&timers))
 		return HRTIMER_NORESTART;
-	hrtimer_forward_now(timer, soon ? SECOND_LOOK : INTERVAL);
+	hrtimer_forward_now(timer, look == IBUDGET_LOOK_SOON ? SECOND_LOOK : INTERVAL);
 	return HRTIMER_RESTART;
 }
 

@@ -4,7 +4,6 @@
 #include <linux/math64.h>
 #include <linux/sched/task_stack.h>
 
-#include "clock/backstop.h"
 #include "clock/counter.h"
 #include "compat/perf.h"
 
@@ -13,20 +12,17 @@
 /* An overflow that is further off than this is days away, and wanted by nobody. */
 #define MAX_WATCHED_PERIOD BIT_ULL(56)
 #define MILLION 1000000
-
-/* The event behind each clock. */
-static const struct clock {
-	u32 type;
-	u64 config;
-} clocks[] = {
-	[IBUDGET_CLOCK_INSTRUCTIONS] = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
-};
+/* A counter that is on adds to each context switch, so one that has fallen out of use goes off. */
+#define MAX_PAUSES 8
+/* An alarm that is early by less than this part of its period is not worth a call of perf's. */
+#define EARLY_PART 16
 
 struct ibudget_probeset ibudget_irq_probes;
 
-static enum ibudget_correction correction_of(const struct ibudget_counter *c)
+/* Each model but the plain one takes the far branches off. */
+static bool is_corrected(const struct ibudget_counter *c)
 {
-	return ibudget_model_spec(c->calibration.model)->correction;
+	return c->calibration.model != IBUDGET_MODEL_PLAIN;
 }
 
 /* Over the thread's whole life, and those of its system calls too. */
@@ -47,14 +43,16 @@ static bool is_calibrated(const struct ibudget_counter *c)
 
 static bool needs_entries(const struct ibudget_counter *c)
 {
-	return correction_of(c) != IBUDGET_CORRECT_NOTHING || has_error(c);
+	return is_corrected(c) || has_error(c);
 }
 
 bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration)
 {
-	return calibration->model < IBUDGET_NR_MODELS &&
-	       (calibration->model == IBUDGET_MODEL_PLAIN) == !calibration->weight &&
-	       calibration->weight <= IBUDGET_MAX_WEIGHT &&
+	bool is_plain = calibration->model == IBUDGET_MODEL_PLAIN;
+
+	return (is_plain || calibration->model >= IBUDGET_MODEL_INTEL_FAR_BRANCHES) &&
+	       calibration->model <= IBUDGET_MODEL_AMD_FAR_BRANCHES &&
+	       is_plain == !calibration->weight && calibration->weight <= IBUDGET_MAX_WEIGHT &&
 	       calibration->error_per_entry <= IBUDGET_MAX_ERROR &&
 	       calibration->error_per_million <= IBUDGET_MAX_ERROR;
 }
@@ -66,7 +64,7 @@ static struct perf_event *open_event(struct task_struct *task, u32 type, u64 con
 		.type = type,
 		.size = sizeof(attr),
 		.config = config,
-		.sample_period = type == PERF_TYPE_HARDWARE ? MAX_PERIOD : 0,
+		.sample_period = handler || type == PERF_TYPE_HARDWARE ? MAX_PERIOD : 0,
 		.disabled = 1,
 		.pinned = 1, /* never multiplexed */
 		.exclude_kernel = 1,
@@ -77,17 +75,16 @@ static struct perf_event *open_event(struct task_struct *task, u32 type, u64 con
 	return perf_event_create_kernel_counter(&attr, -1, task, handler, context);
 }
 
-static struct perf_event *open_clock(struct task_struct *task, enum ibudget_clock clock, u32 pmu,
-				     perf_overflow_handler_t handler, void *context)
+static u64 instructions_on(u32 pmu)
 {
-	return open_event(task, clocks[clock].type,
-			  (u64)pmu << PERF_PMU_TYPE_SHIFT | clocks[clock].config, handler, context);
+	return (u64)pmu << PERF_PMU_TYPE_SHIFT | PERF_COUNT_HW_INSTRUCTIONS;
 }
 
 /* perf offers an event of a type that it does not know to every PMU in turn. */
-static bool has_clock(u32 pmu, enum ibudget_clock clock)
+static bool is_cpus_pmu(u32 pmu)
 {
-	struct perf_event *event = open_clock(current, clock, pmu, NULL, NULL);
+	struct perf_event *event =
+		open_event(current, PERF_TYPE_HARDWARE, instructions_on(pmu), NULL, NULL);
 	bool counts;
 
 	if (IS_ERR(event))
@@ -100,7 +97,7 @@ static bool has_clock(u32 pmu, enum ibudget_clock clock)
 /* Returns IBUDGET_I_*. */
 u32 ibudget_counter_info_flags(void)
 {
-	u32 flags = has_clock(0, IBUDGET_CLOCK_INSTRUCTIONS) ? IBUDGET_I_COUNTER : 0;
+	u32 flags = is_cpus_pmu(0) ? IBUDGET_I_COUNTER : 0;
 	struct ibudget_speclock speclock = {};
 
 	if (ibudget_speclock_probe(&speclock) && speclock.seen)
@@ -129,7 +126,7 @@ static void witness_entry(struct ibudget_counter *c)
 	unsigned long flags;
 	u64 moved;
 
-	if (!READ_ONCE(c->running) || correction_of(c) != IBUDGET_CORRECT_FAR_BRANCHES)
+	if (!READ_ONCE(c->running) || !is_corrected(c))
 		return;
 	local_irq_save(flags);
 	correction = READ_ONCE(c->correction);
@@ -165,7 +162,7 @@ static void on_alarm(struct irq_work *work)
 }
 
 /*
- * At a throttle in kernel mode, where the registers may be half saved or about to change. Returns
+ * In an NMI that throttles kernel mode, where the registers may be half saved or about to change. Returns
  * whether the thread is sure to be kicked before its next instruction.
  */
 static bool kick_in_time(struct ibudget_counter *c)
@@ -173,10 +170,6 @@ static bool kick_in_time(struct ibudget_counter *c)
 	/* It is being switched, and so has been kicked to check. */
 	if (current != c->kick->task)
 		return true;
-	if (!in_nmi()) {
-		ibudget_kick(c->kick);
-		return true;
-	}
 	/* An earlier alarm may still be waiting on a CPU that the thread has left. */
 	return c->alarm_cpu == smp_processor_id() && ibudget_arch_hasten_irq_work();
 }
@@ -186,8 +179,12 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs)
 {
 	struct ibudget_counter *c = event->overflow_handler_context;
-	bool throttles = ibudget_perf_is_throttled(event) && !READ_ONCE(c->throttled);
+	bool running = READ_ONCE(c->running);
+	bool throttles = running && ibudget_perf_is_throttled(event) && !READ_ONCE(c->throttled);
 
+	/* Each retry period would bring another. */
+	if (!running)
+		WRITE_ONCE(c->pauses_left, 0);
 	if (throttles) {
 		c->throttled_in_user_mode = user_mode(regs);
 		if (user_mode(regs))
@@ -197,6 +194,11 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 		WRITE_ONCE(c->throttled, true);
 	}
 	WRITE_ONCE(c->overflowed, true);
+	/* An interrupt of our own could come after the return to user mode. */
+	if (!in_nmi() && current == c->kick->task) {
+		ibudget_kick(c->kick);
+		return;
+	}
 	if (irq_work_queue(&c->alarm))
 		c->alarm_cpu = smp_processor_id();
 	if (throttles && !user_mode(regs) && !kick_in_time(c))
@@ -208,11 +210,9 @@ static int open_error(const struct perf_event *event)
 	return PTR_ERR(event) == -ENOMEM || PTR_ERR(event) == -ESRCH ? PTR_ERR(event) : -ENODEV;
 }
 
-/* Does nothing if the thread has its counter. */
-int ibudget_counter_create(struct ibudget_counter *c, enum ibudget_clock clock,
-			   const struct ibudget_calibration *calibration)
+static int create(struct ibudget_counter *c, u32 type, u64 config,
+		  const struct ibudget_calibration *calibration)
 {
-	const struct ibudget_model_spec *model = ibudget_model_spec(calibration->model);
 	struct perf_event *event, *correction = NULL;
 	u32 pmu = calibration->pmu;
 	int error;
@@ -220,8 +220,8 @@ int ibudget_counter_create(struct ibudget_counter *c, enum ibudget_clock clock,
 	if (c->event)
 		return 0;
 	might_sleep();
-	/* perf checks no rights here, so the model's event must not go to a tracer or the like. */
-	if (pmu && !has_clock(pmu, clock))
+	/* perf checks no rights here, so a raw event must not go to a tracer or the like. */
+	if (pmu && !is_cpus_pmu(pmu))
 		return -ENODEV;
 	c->calibration = *calibration;
 	c->earlier_faults = all_faults(c);
@@ -231,12 +231,12 @@ int ibudget_counter_create(struct ibudget_counter *c, enum ibudget_clock clock,
 	 * perf evicts the younger event first. An uncorrected stretch would make the count too high,
 	 * where that of a loss has to be a lower bound.
 	 */
-	if (model->correction != IBUDGET_CORRECT_NOTHING)
-		correction =
-			open_event(c->kick->task, pmu ?: PERF_TYPE_RAW, model->event, NULL, NULL);
+	if (is_corrected(c))
+		correction = open_event(c->kick->task, pmu ?: PERF_TYPE_RAW,
+					ibudget_model_spec(calibration->model)->event, NULL, NULL);
 	if (IS_ERR(correction))
 		return open_error(correction);
-	event = open_clock(c->kick->task, clock, pmu, on_overflow, c);
+	event = open_event(c->kick->task, type, config, on_overflow, c);
 	if (IS_ERR(event)) {
 		error = open_error(event);
 		goto release_correction;
@@ -256,6 +256,23 @@ release_correction:
 	return error;
 }
 
+int ibudget_counter_create(struct ibudget_counter *c, const struct ibudget_calibration *calibration)
+{
+	return create(c, PERF_TYPE_HARDWARE, instructions_on(calibration->pmu), calibration);
+}
+
+/* No way into the kernel is a branch, so this count has no correction and no error. */
+int ibudget_counter_create_for_branches(struct ibudget_counter *c, enum ibudget_branch_event event,
+					const struct ibudget_calibration *calibration)
+{
+	struct ibudget_calibration plain = { .min_period = calibration->min_period,
+					     .pmu = calibration->pmu };
+
+	if ((event >= IBUDGET_BRANCHES_ARM) != IS_ENABLED(CONFIG_ARM64))
+		return -ENODEV;
+	return create(c, plain.pmu ?: PERF_TYPE_RAW, ibudget_branch_spec(event)->event, &plain);
+}
+
 void ibudget_counter_destroy(struct ibudget_counter *c)
 {
 	struct perf_event *event = c->event, *correction = c->correction;
@@ -264,6 +281,7 @@ void ibudget_counter_destroy(struct ibudget_counter *c)
 	if (!event)
 		return;
 	WRITE_ONCE(c->running, false);
+	c->is_on = false;
 	WRITE_ONCE(c->event, NULL);
 	WRITE_ONCE(c->correction, NULL);
 	perf_event_release_kernel(event);
@@ -305,21 +323,81 @@ void ibudget_counter_check(struct ibudget_counter *c)
 
 /*
  * A driver that stops an event while its overflow is under way forgets that overflow, and starts a
- * whole new period. So the period is short, and only what is left of the first one is long.
+ * whole new period. So only the first period is long.
  */
-static bool start(struct ibudget_counter *c, u64 due)
+static u64 retry_period(const struct ibudget_counter *c)
 {
-	if (perf_event_period(c->event, max(c->calibration.min_period, IBUDGET_RETRY_PERIOD)))
-		return false;
-	ibudget_perf_set_first_period(c->event, due - c->raw);
-	c->due = due;
-	WRITE_ONCE(c->overflowed, false);
+	return max(c->calibration.min_period, IBUDGET_RETRY_PERIOD);
+}
+
+/* Ahead of the call that sets the period, so that no overflow behind that is forgotten. */
+static void expect_overflow(struct ibudget_counter *c, u64 period)
+{
+	c->due = c->raw + period;
 	c->overdue = false;
+	WRITE_ONCE(c->overflowed, false);
+	/* An overflow may have come since the collection, with no instruction behind it. */
+	WRITE_ONCE(c->throttled, false);
 	WRITE_ONCE(c->running, true);
+}
+
+static bool restart(struct ibudget_counter *c, u64 period)
+{
+	ibudget_counter_stop(c);
+	if (perf_event_period(c->event, retry_period(c)))
+		return false;
+	ibudget_perf_set_first_period(c->event, period);
+	expect_overflow(c, period);
+	c->is_on = true;
 	if (c->correction)
 		perf_event_enable(c->correction);
 	perf_event_enable(c->event);
 	return true;
+}
+
+/* Whether the alarm is still to come, no later than it is wanted and not much earlier. */
+static bool alarm_can_stay(const struct ibudget_counter *c, u64 period)
+{
+	u64 left = c->due - c->raw;
+
+	return !READ_ONCE(c->overflowed) && c->due > c->raw && left <= period &&
+	       period - left <= period / EARLY_PART;
+}
+
+/* A counter that is on takes one call of perf's at most, which also ends a throttle. */
+static bool set_alarm(struct ibudget_counter *c, u64 period)
+{
+	if (!c->is_on || either_event(c, ibudget_perf_is_inactive))
+		return restart(c, period);
+	/* From here on the handler heeds a throttle. One that came earlier has left @overflowed. */
+	WRITE_ONCE(c->running, true);
+	if (alarm_can_stay(c, period))
+		return true;
+	expect_overflow(c, period);
+	if (perf_event_period(c->event, period))
+		return restart(c, period);
+	ibudget_perf_set_later_periods(c->event, retry_period(c));
+	return true;
+}
+
+/* In the thread. */
+static void read_events(struct ibudget_counter *c)
+{
+	local_irq_disable();
+	c->reading = ibudget_perf_read_local(c->event);
+	c->correction_reading = ibudget_perf_read_local(c->correction);
+	local_irq_enable();
+}
+
+static void skip_pause(struct ibudget_counter *c)
+{
+	u64 correction = c->correction_reading;
+
+	read_events(c);
+	c->skipped += c->reading - c->raw;
+	c->skipped_correction += c->correction_reading - correction;
+	c->raw = c->reading;
+	c->far_branches = c->correction_reading;
 }
 
 static bool wants_backstop(const struct ibudget_counter *c)
@@ -337,14 +415,14 @@ static void enter_hardware(struct ibudget_counter *c)
 }
 
 /* In the backstop's interrupt of the thread. An overflow that is only skidding has until the next. */
-enum hrtimer_restart ibudget_counter_tick(struct ibudget_counter *c, struct hrtimer *timer)
+enum ibudget_next_look ibudget_counter_tick(struct ibudget_counter *c)
 {
 	if (!wants_backstop(c))
-		return HRTIMER_NORESTART;
+		return IBUDGET_LOOK_NEVER;
 	if (c->overdue || (c->on_hardware && either_event(c, ibudget_perf_is_evicted)))
 		ibudget_kick(c->kick);
 	c->overdue = ibudget_perf_read_local(READ_ONCE(c->event)) >= c->due;
-	return ibudget_backstop_again(timer, c->overdue);
+	return c->overdue ? IBUDGET_LOOK_SOON : IBUDGET_LOOK_LATER;
 }
 
 /*
@@ -353,7 +431,6 @@ enum hrtimer_restart ibudget_counter_tick(struct ibudget_counter *c, struct hrti
  */
 bool ibudget_counter_run(struct ibudget_counter *c, u64 period)
 {
-	u64 due = c->raw + min(period, MAX_PERIOD);
 	bool active;
 
 	might_sleep();
@@ -365,13 +442,11 @@ bool ibudget_counter_run(struct ibudget_counter *c, u64 period)
 		if (!ibudget_speclock_probe(&c->speclock))
 			return false;
 	}
-	/* An alarm that is still to come, and comes no later than it is wanted, can stay. */
-	if (!c->running || READ_ONCE(c->overflowed) || c->due <= c->raw || c->due > due ||
-	    either_event(c, ibudget_perf_is_inactive)) {
-		ibudget_counter_stop(c);
-		if (!start(c, due))
-			return false;
-	}
+	if (!c->running)
+		skip_pause(c);
+	WRITE_ONCE(c->pauses_left, MAX_PAUSES);
+	if (!set_alarm(c, min(period, MAX_PERIOD)))
+		return false;
 	local_irq_disable();
 	active = !either_event(c, ibudget_perf_is_inactive);
 	if (active)
@@ -384,34 +459,50 @@ bool ibudget_counter_run(struct ibudget_counter *c, u64 period)
 	return active;
 }
 
+static void stop_running(struct ibudget_counter *c)
+{
+	WRITE_ONCE(c->running, false);
+	WRITE_ONCE(c->on_hardware, false);
+	WRITE_ONCE(c->throttled, false);
+}
+
 /* In the thread, after ibudget_counter_collect(). */
 void ibudget_counter_stop(struct ibudget_counter *c)
 {
-	if (!c->running)
+	if (!c->is_on)
 		return;
 	might_sleep();
-	WRITE_ONCE(c->running, false);
-	WRITE_ONCE(c->on_hardware, false);
+	stop_running(c);
+	c->is_on = false;
 	perf_event_disable(c->event);
 	if (c->correction)
 		perf_event_disable(c->correction);
-	/* An overflow may have come since the collection, with no instruction behind it. */
-	WRITE_ONCE(c->throttled, false);
+}
+
+/* The same for a hold or for steps, behind which it may soon run again. */
+void ibudget_counter_pause(struct ibudget_counter *c)
+{
+	u8 pauses_left = READ_ONCE(c->pauses_left);
+
+	if (!c->is_on || !pauses_left) {
+		ibudget_counter_stop(c);
+		return;
+	}
+	stop_running(c);
+	WRITE_ONCE(c->pauses_left, pauses_left - 1);
 }
 
 /* Ticks since the last ibudget_counter_collect(), given the events' values. */
 static u64 uncollected(struct ibudget_counter *c, u64 raw, u64 correction)
 {
 	u64 excess = (READ_ONCE(c->throttled) ? READ_ONCE(c->correction_at_throttle) : correction) -
-		     c->throttled_correction;
+		     c->skipped_correction;
 	s64 total;
 
-	if (correction_of(c) == IBUDGET_CORRECT_INTERRUPTS)
-		excess += local64_read(&c->page_faults);
-	else if (correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+	if (is_corrected(c))
 		excess -= READ_ONCE(*c->syscalls);
 	/* A loop of nothing but far jumps has to get somewhere too. The error covers this. */
-	total = raw - excess * c->calibration.weight;
+	total = raw - c->skipped - excess * c->calibration.weight;
 	if (READ_ONCE(c->unexplained))
 		total = max_t(s64, total, READ_ONCE(c->unexplained));
 	/* Negative if a running thread is read from outside, or if the model is wrong. */
@@ -450,8 +541,7 @@ u64 ibudget_counter_peek_local(struct ibudget_counter *c)
 static u64 calibrated_error(struct ibudget_counter *c, u64 raw)
 {
 	const struct ibudget_calibration *calibration = &c->calibration;
-	u64 entries =
-		local64_read(&c->entries) + local64_read(&c->page_faults) + READ_ONCE(*c->syscalls);
+	u64 entries = local64_read(&c->entries) + READ_ONCE(*c->syscalls);
 
 	if (!has_error(c))
 		return 0;
@@ -469,30 +559,50 @@ static u64 error_after(struct ibudget_counter *c, u64 raw)
 	       (READ_ONCE(c->speclock.seen) ? raw : 0);
 }
 
-/* Any context but NMI, after any peek: add what is known of the count's quality to @event. */
-void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *event)
+/* All that it has seen while it ran, as of the last read. */
+static u64 raw_count(struct ibudget_counter *c)
 {
-	struct perf_event *counter;
-	bool evicted;
+	struct perf_event *event;
 	u64 raw;
 
 	rcu_read_lock();
-	counter = READ_ONCE(c->event);
-	raw = counter ? ibudget_perf_last_value(counter) : c->raw;
-	/* Until it has counted, the owner may be creating it. */
-	event->error = raw ? error_after(c, raw) : 0;
+	event = READ_ONCE(c->running) ? READ_ONCE(c->event) : NULL;
+	raw = event ? ibudget_perf_last_value(event) : c->raw;
+	rcu_read_unlock();
+	return raw - c->skipped;
+}
+
+static bool has_gap(struct ibudget_counter *c)
+{
+	bool evicted;
+
+	rcu_read_lock();
 	evicted = either_event(c, ibudget_perf_is_evicted);
 	rcu_read_unlock();
 	/* The state comes first: one that is set as the thread switches in has cost nothing. */
 	smp_rmb();
 	/* Pairs with ibudget_counter_leave(). */
-	if ((smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost))
-		event->flags |= IBUDGET_E_INEXACT;
-	if (raw && !is_calibrated(c))
+	return (smp_load_acquire(&c->on_hardware) && evicted) || READ_ONCE(c->lost);
+}
+
+/* Any context but NMI, after any peek: add what is known of the instructions' count to @event. */
+void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *event)
+{
+	u64 raw = raw_count(c);
+
+	/* Until it has counted, the owner may be creating it. */
+	event->error = raw ? error_after(c, raw) : 0;
+	if (has_gap(c) || (raw && !is_calibrated(c)))
 		event->flags |= IBUDGET_E_INEXACT;
 	if (event->error && !(event->flags & IBUDGET_E_INEXACT))
 		event->flags |= IBUDGET_E_INEXACT | IBUDGET_E_BOUNDED;
 	event->skid = c->skid;
+}
+
+/* Likewise for a count of branches. */
+bool ibudget_counter_is_exact(struct ibudget_counter *c)
+{
+	return !has_gap(c) && !(READ_ONCE(c->speclock.seen) && raw_count(c));
 }
 
 /* In the thread, ahead of a collection. Returns whether it has run since it was last seen. */
@@ -504,15 +614,14 @@ bool ibudget_counter_read(struct ibudget_counter *c)
 		return false;
 	might_sleep();
 	witness_entry(c);
-	c->reading = read_anywhere(c->event);
-	c->correction_reading = read_anywhere(c->correction);
+	read_events(c);
 	return c->reading != c->raw && c->reading != c->returned_at;
 }
 
 /* The reading may have a system call in it that is not in @syscalls. */
 void ibudget_counter_doubt_syscall(struct ibudget_counter *c)
 {
-	if (correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
+	if (is_corrected(c))
 		WRITE_ONCE(c->lost, true);
 }
 
@@ -527,10 +636,10 @@ u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost)
 	if (!c->running)
 		return 0;
 	/* The call that has shown the loss up may be tallied with no far branch to match. */
-	if (*lost && correction_of(c) == IBUDGET_CORRECT_FAR_BRANCHES)
-		c->throttled_correction--;
+	if (*lost && is_corrected(c))
+		c->skipped_correction--;
 	if (READ_ONCE(c->throttled))
-		c->throttled_correction += c->correction_reading - c->correction_at_throttle;
+		c->skipped_correction += c->correction_reading - c->correction_at_throttle;
 	WRITE_ONCE(c->throttled, false);
 	ticks = uncollected(c, c->reading, c->correction_reading);
 	c->collected += ticks;
@@ -568,10 +677,11 @@ bool ibudget_counter_switch_in(struct ibudget_counter *c)
 	unsigned long flags;
 	bool in_order;
 
+	if (!READ_ONCE(c->running))
+		return !READ_ONCE(c->lost);
 	local_irq_save(flags);
 	event = READ_ONCE(c->event);
-	in_order = event && READ_ONCE(c->running) && !READ_ONCE(c->lost) &&
-		   !either_event(c, ibudget_perf_is_inactive) &&
+	in_order = event && !READ_ONCE(c->lost) && !either_event(c, ibudget_perf_is_inactive) &&
 		   ibudget_perf_last_value(event) < c->due &&
 		   ibudget_speclock_is_known(&c->speclock);
 	if (in_order)
@@ -603,12 +713,12 @@ void ibudget_counter_exception(struct ibudget_counter *c)
 		local64_inc(&c->entries);
 }
 
-/* In the thread: an interrupt or a fault. In an NMI only if that came in user mode. */
-void ibudget_counter_entry(struct ibudget_counter *c, bool page_fault)
+/* In the thread: an interrupt, a fault or a trap. In an NMI only if that came in user mode. */
+void ibudget_counter_entry(struct ibudget_counter *c)
 {
 	if (!READ_ONCE(c->running))
 		return;
-	local64_inc(page_fault ? &c->page_faults : &c->entries);
+	local64_inc(&c->entries);
 	witness_entry(c);
 }
 
@@ -617,7 +727,7 @@ void ibudget_counter_doubt_entry(struct ibudget_counter *c)
 {
 	unsigned long flags;
 
-	if (!READ_ONCE(c->running) || correction_of(c) != IBUDGET_CORRECT_FAR_BRANCHES)
+	if (!READ_ONCE(c->running) || !is_corrected(c))
 		return;
 	local_irq_save(flags);
 	WRITE_ONCE(c->unexplained, c->unexplained + 1);

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A thread's hardware count of user instructions. The overflow is only an alarm that kicks the
- * thread; the count always comes from reading the counter there.
+ * A thread's hardware count of user instructions, or of branches. Either is a count of *ticks*. The
+ * overflow is only an alarm that kicks the thread; the count always comes from reading the counter.
+ *
+ * A counter is off, running or *paused*. A paused one stays on, since each call of perf's is dear,
+ * and what it sees until it runs again is skipped.
  *
  * The functions that may sleep are kept apart by the caller. The others need no lock.
  */
@@ -12,13 +15,9 @@
 
 #include "arch/arch.h"
 #include "base/probeset.h"
+#include "clock/backstop.h"
 
 #define IBUDGET_DEFAULT_MARGIN 4096
-
-/* What a count is a count of. */
-enum ibudget_clock {
-	IBUDGET_CLOCK_INSTRUCTIONS,
-};
 
 struct ibudget_counter {
 	struct ibudget_kick *kick;
@@ -33,13 +32,15 @@ struct ibudget_counter {
 	u64 raw; /* @event's value then */
 	u64 due; /* its value at the overflow */
 	u64 reading, correction_reading; /* at the last ibudget_counter_read() */
+	u64 skipped,
+		skipped_correction; /* the parts of their values that are no part of the count */
 	u64 skid;
 	u64 time_off; /* how long the events had been off in all when they were last started */
 	u64 returned_at; /* @event's value when a call last returned under a tracer */
-	local64_t page_faults;
-	unsigned long earlier_faults; /* the kernel's own tally when the counter was created */
+	unsigned long
+		earlier_faults; /* the kernel's tally of page faults when the counter was created */
 	bool sees_faults; /* arm64 has no tracepoint for them */
-	local64_t entries; /* other ways into the kernel, system calls apart; at least that many */
+	local64_t entries; /* ways into the kernel, system calls apart; at least that many */
 	struct ibudget_speclock speclock;
 
 	/* Under a far-branch model. */
@@ -49,11 +50,12 @@ struct ibudget_counter {
 	/* perf stops @event at an overflow that comes too soon after others. */
 	u64 regs_at_throttle[IBUDGET_NR_REGS];
 	u64 correction_at_throttle;
-	u64 throttled_correction; /* what @correction has counted while @event was throttled */
 	bool throttled;
 	bool throttled_in_user_mode;
 
+	bool is_on;
 	bool running;
+	u8 pauses_left; /* until it is turned off */
 	bool overflowed;
 	bool overdue; /* the backstop has found @event past @due */
 	bool on_hardware; /* seen counting since the thread was last switched in or made a call */
@@ -66,17 +68,22 @@ extern struct ibudget_probeset ibudget_irq_probes;
 bool ibudget_calibration_is_valid(const struct ibudget_calibration *calibration);
 u32 ibudget_counter_info_flags(void);
 
-int ibudget_counter_create(struct ibudget_counter *c, enum ibudget_clock clock,
+/* These do nothing if the thread has that counter. */
+int ibudget_counter_create(struct ibudget_counter *c,
 			   const struct ibudget_calibration *calibration);
+int ibudget_counter_create_for_branches(struct ibudget_counter *c, enum ibudget_branch_event event,
+					const struct ibudget_calibration *calibration);
 void ibudget_counter_destroy(struct ibudget_counter *c);
 u64 ibudget_counter_peek(struct ibudget_counter *c);
 void ibudget_counter_describe(struct ibudget_counter *c, struct ibudget_event *event);
+bool ibudget_counter_is_exact(struct ibudget_counter *c);
 
 /* In the thread, as it plans. */
 bool ibudget_counter_read(struct ibudget_counter *c);
 void ibudget_counter_doubt_syscall(struct ibudget_counter *c);
 u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost);
 bool ibudget_counter_run(struct ibudget_counter *c, u64 period);
+void ibudget_counter_pause(struct ibudget_counter *c);
 void ibudget_counter_stop(struct ibudget_counter *c);
 
 /* In the thread's probes. */
@@ -85,9 +92,9 @@ void ibudget_counter_check(struct ibudget_counter *c);
 void ibudget_counter_leave(struct ibudget_counter *c);
 bool ibudget_counter_syscall_exit(struct ibudget_counter *c);
 void ibudget_counter_exception(struct ibudget_counter *c);
-void ibudget_counter_entry(struct ibudget_counter *c, bool page_fault);
+void ibudget_counter_entry(struct ibudget_counter *c);
 void ibudget_counter_doubt_entry(struct ibudget_counter *c);
-enum hrtimer_restart ibudget_counter_tick(struct ibudget_counter *c, struct hrtimer *timer);
+enum ibudget_next_look ibudget_counter_tick(struct ibudget_counter *c);
 void ibudget_counter_switch_out(struct ibudget_counter *c);
 bool ibudget_counter_switch_in(struct ibudget_counter *c);
 

@@ -42,6 +42,12 @@ static inline void ibudget_perf_set_first_period(struct perf_event *event, u64 l
 	local64_set(&event->hw.period_left, left);
 }
 
+/* For an active event, behind perf_event_period(): drivers take this for each later period. */
+static inline void ibudget_perf_set_later_periods(struct perf_event *event, u64 period)
+{
+	WRITE_ONCE(event->hw.sample_period, period);
+}
+
 /* As of the last time that the event was read or switched. */
 static inline u64 ibudget_perf_last_value(struct perf_event *event)
 {

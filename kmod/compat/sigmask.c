@@ -255,3 +255,69 @@ void ibudget_signal_restore(struct ibudget_masks *masks)
 		save_mask(&masks->saved);
 	set_mask(&masks->blocked);
 }
+
+/* Whether a handler is next, and the result of a call or the mask of its wait depends on that. */
+bool ibudget_signal_cannot_wait(long restart_code)
+{
+	return (restart_code || test_restore_sigmask()) && ibudget_signal_handler_is_next(0);
+}
+
+/*
+ * As ibudget_signal_postpone(), for a thread that goes on to run instructions. Those that they can
+ * raise stay open: to force one that is blocked would reset its handler.
+ */
+void ibudget_signal_shut_out(struct ibudget_masks *masks)
+{
+	struct signal_snapshot snapshot;
+	sigset_t mask;
+
+	take_snapshot(&snapshot);
+	sigorsets(&mask, &snapshot.handled, &masks->fatal);
+	sigdelsetmask(&mask, SYNCHRONOUS | sigmask(SIGTRAP));
+	sigandnsets(&masks->added, &mask, &current->blocked);
+	masks->added_to_saved = masks->added;
+	if (test_restore_sigmask()) {
+		sigandnsets(&masks->added_to_saved, &mask, &current->saved_sigmask);
+		sigorsets(&current->saved_sigmask, &current->saved_sigmask, &mask);
+	}
+	WRITE_ONCE(masks->shut_out, true);
+	sigorsets(&mask, &mask, &current->blocked);
+	set_mask(&mask);
+}
+
+/*
+ * In signal_deliver, ahead of the handler's frame. It takes out only what was added, since the kernel
+ * may have unblocked a signal to force it, or have put the saved mask back.
+ */
+void ibudget_signal_let_in_locked(struct ibudget_masks *masks)
+{
+	const sigset_t *added = test_restore_sigmask() ? &masks->added : &masks->added_to_saved;
+	sigset_t waiting;
+
+	lockdep_assert_held(&handlers()->siglock);
+	if (!masks->shut_out)
+		return;
+	if (test_restore_sigmask())
+		sigandnsets(&current->saved_sigmask, &current->saved_sigmask,
+			    &masks->added_to_saved);
+	sigandnsets(&current->blocked, &current->blocked, added);
+	/* recalc_sigpending() would also take a fake signal away. */
+	sigorsets(&waiting, &current->pending.signal, &current->signal->shared_pending.signal);
+	sigandsets(&waiting, &waiting, added);
+	if (!sigisemptyset(&waiting))
+		set_thread_flag(TIF_SIGPENDING);
+	/* From here on another thread may release this one. */
+	smp_store_release(&masks->shut_out, false);
+}
+
+/* Does not sleep. */
+void ibudget_signal_let_in(struct ibudget_masks *masks)
+{
+	unsigned long flags;
+
+	if (!masks->shut_out)
+		return;
+	spin_lock_irqsave(&handlers()->siglock, flags);
+	ibudget_signal_let_in_locked(masks);
+	spin_unlock_irqrestore(&handlers()->siglock, flags);
+}

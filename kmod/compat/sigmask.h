@@ -5,13 +5,18 @@
 
 #include <linux/sched/signal.h>
 
-/* The thread's own masks, while a hold has put another in their place. */
+/* The thread's own masks, while a hold or IBUDGET_F_POSTPONE has changed them. */
 struct ibudget_masks {
 	sigset_t blocked;
 	sigset_t saved;
 	sigset_t fatal; /* pending at the stop, and would dump core */
 	bool restore_saved;
 	bool set_aside;
+
+	/* While it runs with its signals shut out: what has been added to each of its masks. */
+	sigset_t added;
+	sigset_t added_to_saved;
+	bool shut_out;
 };
 
 /* @code is SI_QUEUE for a budget's, or TRAP_TRACE. */
@@ -26,5 +31,10 @@ void ibudget_signal_claim(void);
 bool ibudget_signal_postpone(struct ibudget_masks *masks);
 void ibudget_signal_leave_hold(struct ibudget_masks *masks);
 void ibudget_signal_restore(struct ibudget_masks *masks);
+
+bool ibudget_signal_cannot_wait(long restart_code);
+void ibudget_signal_shut_out(struct ibudget_masks *masks);
+void ibudget_signal_let_in(struct ibudget_masks *masks);
+void ibudget_signal_let_in_locked(struct ibudget_masks *masks);
 
 #endif

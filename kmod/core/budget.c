@@ -4,22 +4,21 @@
 
 #include "core/budget.h"
 
-/* No counter takes a shorter period. */
-#define MIN_PERIOD 2
-
-static u64 add_saturated(u64 a, u64 b)
-{
-	return a + min(b, IBUDGET_UNLIMITED - a);
-}
-
 static bool counts(const struct ibudget_budget *b)
 {
 	return b->engine != IBUDGET_ENGINE_NONE;
 }
 
+static bool counter_runs(const struct ibudget_budget *b)
+{
+	return b->state == IBUDGET_COUNTING && counts(b);
+}
+
 void ibudget_budget_init(struct ibudget_budget *b)
 {
-	*b = (struct ibudget_budget){ .state = IBUDGET_FREE, .engine = IBUDGET_ENGINE_NONE };
+	*b = (struct ibudget_budget){ .state = IBUDGET_FREE,
+				      .engine = IBUDGET_ENGINE_NONE,
+				      .call_limit = IBUDGET_UNLIMITED };
 }
 
 /* It may be long until the thread takes its first request, and some of that holds at once. */
@@ -66,11 +65,21 @@ void ibudget_budget_submit(struct ibudget_budget *b, struct ibudget_pending_requ
 	WRITE_ONCE(b->has_request, true);
 	WRITE_ONCE(b->held, false);
 	b->offers_syscall = false;
+	b->hold_is_wanted = false;
 }
 
 void ibudget_budget_suspend(struct ibudget_budget *b, bool suspended)
 {
 	WRITE_ONCE(b->suspended, suspended);
+}
+
+/* Returns false if its latest request lets it have no hold. */
+bool ibudget_budget_want_hold(struct ibudget_budget *b)
+{
+	if (!b->held && !((b->has_request ? b->request.flags : b->flags) & IBUDGET_F_HOLD))
+		return false;
+	b->hold_is_wanted = !b->held;
+	return true;
 }
 
 /* Returns whether this call has ended it. */
@@ -90,14 +99,24 @@ static void report_loss(struct ibudget_budget *b)
 	WRITE_ONCE(b->inexact, true);
 }
 
-/* Instructions have run that the count lacks. A thread with no engine has no count to spoil. */
+static void lose_branches(struct ibudget_budget *b)
+{
+	ibudget_branches_lose_trail(&b->branches);
+	if (!b->branches.on)
+		return;
+	b->lost = true;
+	WRITE_ONCE(b->branches.inexact, true);
+}
+
+/* Instructions have run that the counts lack. A thread with no engine has no count to spoil. */
 void ibudget_budget_lose(struct ibudget_budget *b)
 {
 	if (counts(b))
 		report_loss(b);
+	lose_branches(b);
 }
 
-/* The counter has been read. */
+/* The counter of instructions has been read. */
 void ibudget_budget_counted(struct ibudget_budget *b, u64 ticks, bool some_are_missing)
 {
 	u64 excess = min(ticks, b->overcounted);
@@ -107,19 +126,30 @@ void ibudget_budget_counted(struct ibudget_budget *b, u64 ticks, bool some_are_m
 	WRITE_ONCE(b->overcounted, 0);
 	if (ticks > excess) {
 		b->by_counter = true;
-		b->moved = true;
+		b->moved |= !b->stands_at_pass;
 	}
+	b->stands_at_pass = false;
+	if (some_are_missing && counts(b))
+		report_loss(b);
 	/* A breakpoint instruction that raises no signal is a uprobe, which runs code unseen. */
-	if (some_are_missing || b->breakpoint_unclaimed)
+	if (b->breakpoint_unclaimed)
 		ibudget_budget_lose(b);
 	b->breakpoint_unclaimed = false;
 }
 
-static void retire(struct ibudget_budget *b, unsigned int ticks)
+void ibudget_budget_counted_branches(struct ibudget_budget *b, u64 branches, bool some_are_missing)
+{
+	ibudget_branches_counted(&b->branches, branches);
+	if (some_are_missing)
+		lose_branches(b);
+}
+
+static void retire(struct ibudget_budget *b, struct ibudget_stride stride)
 {
 	/* What slips past a hold counts with any engine, or it would go unreported. */
 	if (counts(b) || b->state == IBUDGET_HELD)
-		WRITE_ONCE(b->done, b->done + ticks);
+		WRITE_ONCE(b->done, b->done + stride.ticks);
+	ibudget_branches_stepped(&b->branches, stride);
 	b->restart_code = 0;
 	b->by_counter = false;
 	b->moved = true;
@@ -128,14 +158,14 @@ static void retire(struct ibudget_budget *b, unsigned int ticks)
 /* The instruction that has just run does not count, but the counter cannot know that. */
 static void discount(struct ibudget_budget *b)
 {
-	if (b->state == IBUDGET_COUNTING)
+	if (counter_runs(b))
 		WRITE_ONCE(b->overcounted, b->overcounted + 1);
 }
 
 /* The thread has entered the kernel by an instruction that retires. */
 static void tally_syscall(struct ibudget_budget *b)
 {
-	if (b->state == IBUDGET_COUNTING)
+	if (counter_runs(b))
 		WRITE_ONCE(b->syscalls, b->syscalls + 1);
 }
 
@@ -146,23 +176,24 @@ void ibudget_budget_advance(struct ibudget_budget *b, struct ibudget_stride stri
 	case IBUDGET_NOT_YET:
 		break;
 	case IBUDGET_RETIRED:
-		retire(b, stride.ticks);
+		retire(b, stride);
 		break;
 	case IBUDGET_IN_SYSCALL:
 		if (!b->restart_code)
-			retire(b, stride.ticks);
+			retire(b, stride);
 		ibudget_budget_syscall_enter(b);
 		break;
 	case IBUDGET_UNKNOWN:
 		/* With no count to lose, it may still have passed a stop point. */
 		if (counts(b) || b->points)
 			report_loss(b);
+		lose_branches(b);
 		break;
 	}
 }
 
 /* Returns whether the next instruction, at @pc, may have a stop point on it. */
-static bool visit_points(struct ibudget_budget *b, unsigned long pc)
+static bool visit_points(struct ibudget_budget *b, unsigned long pc, bool fails_condition)
 {
 	bool moved = b->moved;
 
@@ -171,7 +202,7 @@ static bool visit_points(struct ibudget_budget *b, unsigned long pc)
 	if (b->restart_code)
 		return true;
 	b->moved = false;
-	return ibudget_points_visit(b->points, pc, moved);
+	return ibudget_points_visit(b->points, pc, moved, !fails_condition);
 }
 
 static bool at_point(const struct ibudget_budget *b)
@@ -181,18 +212,59 @@ static bool at_point(const struct ibudget_budget *b)
 
 /* In a step trap, at @pc. Returns whether the thread may take another step with no new plan. */
 bool ibudget_budget_stepped(struct ibudget_budget *b, struct ibudget_stride stride,
-			    unsigned long pc)
+			    unsigned long pc, bool fails_condition)
 {
 	WRITE_ONCE(b->steps, b->steps + stride.trapped);
 	if (stride.progress == IBUDGET_RETIRED) {
-		retire(b, stride.ticks);
+		retire(b, stride);
+		b->steps_to_plan -= !!b->steps_to_plan;
 		if (b->points)
-			visit_points(b, pc);
+			visit_points(b, pc, fails_condition);
 	} else if (stride.progress != IBUDGET_NOT_YET) {
 		ibudget_budget_advance(b, stride);
 		return false;
 	}
-	return b->state == IBUDGET_STEPPING && b->done < b->next_plan && !at_point(b);
+	return b->state == IBUDGET_STEPPING && b->steps_to_plan && b->done < b->limit &&
+	       !at_point(b) && !ibudget_branches_are_spent(&b->branches, pc) &&
+	       !ibudget_branches_are_overshot(&b->branches);
+}
+
+static bool may_pass_point(const struct ibudget_stop_point *point, const struct ibudget_hit *hit)
+{
+	/* A debugger can come between the hit and the instruction, and leave no sign of that. */
+	return !hit->is_traced && (hit->fails_condition || point->hits_left > 1);
+}
+
+/* In the trap of a breakpoint. Returns whether the thread may run on with no new plan. */
+bool ibudget_budget_hit(struct ibudget_budget *b, const struct ibudget_hit *hit)
+{
+	const struct ibudget_branch_count *branches = &b->branches;
+	bool at_anchor = branches->watches_anchor && hit->pc == branches->anchor;
+	const struct ibudget_stop_point *point;
+
+	ibudget_budget_end_pass(b, hit->pc, false);
+	if (!hit->can_pass || (b->state != IBUDGET_FREE && b->state != IBUDGET_COUNTING) ||
+	    (at_anchor && hit->branches >= ibudget_left(branches->done, branches->limit)))
+		return false;
+	point = b->points ? ibudget_points_find(b->points, hit->pc) : NULL;
+	if (!point || !may_pass_point(point, hit))
+		return !point && at_anchor;
+	ibudget_points_visit(b->points, hit->pc, true, !hit->fails_condition);
+	b->passed = true;
+	return true;
+}
+
+/*
+ * The thread is in the kernel at @pc, ahead of any collection. If it has been sent on from a stop
+ * point, no count tells whether it has come round to there again, but only whether it @is_behind_hit.
+ */
+void ibudget_budget_end_pass(struct ibudget_budget *b, unsigned long pc, bool is_behind_hit)
+{
+	if (!b->passed)
+		return;
+	b->passed = false;
+	b->stands_at_pass = is_behind_hit && pc == b->points->last_pc;
+	b->moved = !b->stands_at_pass;
 }
 
 /* The step is out of the registers. The thread must plan before it goes on. */
@@ -231,7 +303,7 @@ void ibudget_budget_signal(struct ibudget_budget *b, unsigned long pc, bool is_b
 {
 	if (is_breakpoints && b->breakpoint_pc == pc) {
 		b->breakpoint_pc = 0;
-		retire(b, 1);
+		retire(b, ibudget_stride(IBUDGET_RETIRED));
 	}
 	if (has_handler) {
 		/* The call's result is in the handler's frame by the next plan. */
@@ -250,6 +322,8 @@ void ibudget_budget_syscall_enter(struct ibudget_budget *b)
 	b->restarted = b->restart_code;
 	if (b->restarted)
 		discount(b);
+	else
+		WRITE_ONCE(b->calls, b->calls + b->has_begun);
 	b->restart_code = 0;
 	WRITE_ONCE(b->in_syscall, true);
 }
@@ -258,26 +332,33 @@ void ibudget_budget_syscall_enter(struct ibudget_budget *b)
 void ibudget_budget_syscall_undone(struct ibudget_budget *b)
 {
 	discount(b);
+	WRITE_ONCE(b->calls, b->calls - (b->has_begun && !b->restarted));
 	if (b->state == IBUDGET_STEPPING) {
 		WRITE_ONCE(b->done, b->done - counts(b));
+		ibudget_branches_extend_trail(&b->branches, -1);
 		b->moved = false;
 	}
 	b->turn_end = IBUDGET_EVENT_SYSCALL;
-}
-
-/* The call that has been undone is answered: by the thread, or the request that it is to take. */
-void ibudget_budget_syscall_answered(struct ibudget_budget *b)
-{
-	b->turn_end = 0;
-	WRITE_ONCE(b->state, IBUDGET_FREE);
-	retire(b, 1);
 }
 
 /* The request that the thread is about to take has set its registers. */
 void ibudget_budget_redirected(struct ibudget_budget *b, bool retires)
 {
 	WRITE_ONCE(b->state, IBUDGET_FREE);
-	retire(b, retires);
+	WRITE_ONCE(b->calls, b->calls + retires);
+	retire(b, (struct ibudget_stride){ IBUDGET_RETIRED, .ticks = retires });
+}
+
+/* The call that has been undone is answered: by the thread, or the request that it is to take. */
+void ibudget_budget_syscall_answered(struct ibudget_budget *b)
+{
+	b->turn_end = 0;
+	ibudget_budget_redirected(b, true);
+}
+
+static bool calls_are_spent(const struct ibudget_budget *b)
+{
+	return b->calls >= b->call_limit;
 }
 
 /* Returns whether the thread must plan before it goes on. */
@@ -296,7 +377,8 @@ bool ibudget_budget_syscall_exit(struct ibudget_budget *b, const struct ibudget_
 		b->turn_end = IBUDGET_EVENT_WOKEN;
 
 	if (exit->counter_is_upset || exit->is_32bit || b->replan_at_sysexit || b->denied ||
-	    b->points || b->turn_end || b->returned || b->lost)
+	    ibudget_budget_watches(b) || b->turn_end || b->returned || b->lost ||
+	    calls_are_spent(b) || ibudget_budget_postpones(b))
 		return true;
 	/* A late overflow may be on its way, and a stop comes before a signal is delivered. */
 	if (b->state == IBUDGET_COUNTING)
@@ -308,8 +390,9 @@ bool ibudget_budget_syscall_exit(struct ibudget_budget *b, const struct ibudget_
 void ibudget_budget_not_in_syscall(struct ibudget_budget *b, bool is_certain)
 {
 	if (!is_certain) {
-		b->lost |= counts(b);
+		b->lost |= counts(b) || (b->flags & IBUDGET_F_BRANCHES);
 		WRITE_ONCE(b->inexact, true);
+		WRITE_ONCE(b->branches.inexact, true);
 	}
 	WRITE_ONCE(b->in_syscall, false);
 	b->may_be_in_syscall = false;
@@ -419,8 +502,14 @@ void ibudget_budget_take_request(struct ibudget_budget *b, unsigned long pc)
 	struct ibudget_pending_request *request = &b->request;
 
 	b->flags = request->flags;
-	b->limit = add_saturated(b->flags & IBUDGET_F_TOTAL ? 0 : b->done, request->count);
+	b->limit = ibudget_limit(b->done, request->count, b->flags);
 	b->margin = request->margin;
+	b->call_limit = b->flags & IBUDGET_F_CALLS ?
+				ibudget_limit(b->calls, request->calls, b->flags) :
+				IBUDGET_UNLIMITED;
+	ibudget_branches_aim(&b->branches, &request->branches, b->flags,
+			     request->calibration.min_period);
+	b->condition = request->condition;
 	WRITE_ONCE(b->engine, request->engine);
 	b->logging = b->flags & IBUDGET_F_LOG;
 	b->by_counter = false;
@@ -433,6 +522,15 @@ void ibudget_budget_take_request(struct ibudget_budget *b, unsigned long pc)
 		ibudget_points_stand(request->points, pc);
 	request->points = NULL;
 	WRITE_ONCE(b->has_request, false);
+}
+
+static bool is_interrupted(const struct ibudget_budget *b, const struct ibudget_scene *scene)
+{
+	if (b->hold_is_wanted)
+		return true;
+	if (ibudget_budget_postpones(b))
+		return scene->signal_cannot_wait;
+	return scene->has_outside_signal && b->takes_turns && (b->flags & IBUDGET_F_SIGNALS);
 }
 
 static u32 reason_to_stop(const struct ibudget_budget *b, const struct ibudget_scene *scene)
@@ -448,24 +546,25 @@ static u32 reason_to_stop(const struct ibudget_budget *b, const struct ibudget_s
 		return IBUDGET_EVENT_OVERSHOT;
 	if (b->state == IBUDGET_HELD)
 		return 0;
+	if (ibudget_branches_are_overshot(&b->branches))
+		return IBUDGET_EVENT_OVERSHOT;
 	if (b->turn_end)
 		return b->turn_end;
 	if (b->returned)
 		return IBUDGET_EVENT_RETURNED;
 	if (at_point(b))
 		return IBUDGET_EVENT_POINT;
-	if (b->done < b->limit && scene->is_at_mark)
-		return IBUDGET_EVENT_MARK;
-	if (b->done < b->limit)
-		return scene->has_outside_signal && b->takes_turns &&
-				       (b->flags & IBUDGET_F_SIGNALS) ?
-			       IBUDGET_EVENT_INTERRUPTED :
-			       0;
 	/*
 	 * With no step behind it the thread may be further on than its count says: by some laps of
 	 * a rep, a fault, or an instruction that the kernel has emulated.
 	 */
-	return b->by_counter ? IBUDGET_EVENT_OVERSHOT : IBUDGET_EVENT_EXPIRED;
+	if (b->done == b->limit)
+		return b->by_counter ? IBUDGET_EVENT_OVERSHOT : IBUDGET_EVENT_EXPIRED;
+	if (calls_are_spent(b) || ibudget_branches_are_spent(&b->branches, scene->pc))
+		return IBUDGET_EVENT_EXPIRED;
+	if (scene->is_at_mark)
+		return IBUDGET_EVENT_MARK;
+	return is_interrupted(b, scene) ? IBUDGET_EVENT_INTERRUPTED : 0;
 }
 
 static struct ibudget_plan plan_of(enum ibudget_action action, u32 event)
@@ -473,22 +572,31 @@ static struct ibudget_plan plan_of(enum ibudget_action action, u32 event)
 	return (struct ibudget_plan){ .action = action, .event = event };
 }
 
-static struct ibudget_plan plan_to_run(const struct ibudget_budget *b, bool on_point)
+/* Returns the period of the counter of instructions, or 0 if the thread has to step. */
+static u64 plan_instructions(const struct ibudget_budget *b)
 {
-	struct ibudget_plan plan = { .action = IBUDGET_STEP, .on_point = on_point };
-	u64 left = b->limit - min(b->limit, b->done);
-	/* One step more than the margin, so that the latest allowed overflow still leaves a tail. */
-	u64 tail = add_saturated(b->margin, 1);
+	u64 period = ibudget_period(ibudget_left(b->done, b->limit), b->margin);
 
+	return b->engine == IBUDGET_ENGINE_PMU && period >= IBUDGET_MIN_PERIOD ? period : 0;
+}
+
+static struct ibudget_plan plan_to_run(struct ibudget_budget *b, unsigned long pc, bool on_point)
+{
+	struct ibudget_branch_count *branches = &b->branches;
+	struct ibudget_plan plan = {
+		.action = IBUDGET_STEP,
+		.period = plan_instructions(b),
+		.branch_period = branches->on ? ibudget_branches_plan(branches) : 0,
+	};
+
+	plan.on_point = on_point || (branches->watches_anchor && pc == branches->anchor);
+	if ((counts(b) && !plan.period) || (branches->on && !plan.branch_period))
+		return plan;
 	/* With no count, only a step off a stop point tells the next arrival from this one. */
-	if (!counts(b) && on_point) {
+	if (!counts(b) && plan.on_point)
 		plan.once = true;
-	} else if (!counts(b)) {
-		plan.action = IBUDGET_RUN_FREE;
-	} else if (b->engine == IBUDGET_ENGINE_PMU && left > tail && left - tail >= MIN_PERIOD) {
-		plan.action = IBUDGET_COUNT;
-		plan.period = left - tail;
-	}
+	else
+		plan.action = ibudget_budget_is_measured(b) ? IBUDGET_COUNT : IBUDGET_RUN_FREE;
 	return plan;
 }
 
@@ -504,7 +612,7 @@ static struct ibudget_plan stop_or_run(struct ibudget_budget *b, const struct ib
 	b->signal_pc = 0;
 	if (b->state == IBUDGET_AWAITING_EXEC)
 		return plan_of(IBUDGET_RUN_FREE, 0);
-	on_point = visit_points(b, scene->pc);
+	on_point = visit_points(b, scene->pc, scene->fails_condition);
 	event = reason_to_stop(b, scene);
 	if (event && !b->pending_event && !(b->flags & IBUDGET_F_HOLD))
 		return plan_of(IBUDGET_FINISH, event);
@@ -514,7 +622,7 @@ static struct ibudget_plan stop_or_run(struct ibudget_budget *b, const struct ib
 	}
 	/* A call that has ended the turn may restart, but the thread is held right behind it. */
 	b->still = b->still && b->restart_code && b->turn_end;
-	return plan_to_run(b, on_point);
+	return plan_to_run(b, scene->pc, on_point);
 }
 
 /* Decide what a thread does that is about to return to user mode. It may free stop points. */
@@ -551,7 +659,10 @@ void ibudget_budget_run(struct ibudget_budget *b, enum ibudget_state state, bool
 	if (b->state == IBUDGET_AWAITING_EXEC)
 		return;
 	WRITE_ONCE(b->state, state);
-	b->next_plan = once ? b->done : min(b->limit, b->done + IBUDGET_STEPS_PER_PLAN);
+	b->has_begun = true;
+	b->steps_to_plan = once ? 0 : IBUDGET_STEPS_PER_PLAN;
+	if (state != IBUDGET_STEPPING)
+		ibudget_branches_lose_trail(&b->branches);
 }
 
 void ibudget_budget_step_begins(struct ibudget_budget *b)
@@ -572,6 +683,8 @@ void ibudget_budget_hold(struct ibudget_budget *b, u32 event)
 	b->pending_event = 0;
 	b->turn_end = 0;
 	b->returned = false;
+	b->hold_is_wanted = false;
+	b->branches.missed = false;
 	if (event == IBUDGET_EVENT_POINT)
 		ibudget_points_reported(b->points);
 }

@@ -8,8 +8,8 @@
 #define IBUDGET_BUDGET_H
 
 #include <linux/atomic.h>
-#include <linux/minmax.h>
 
+#include "core/branches.h"
 #include "core/points.h"
 
 /* A stepping thread asks for a new plan this often, in case a busy counter has become free. */
@@ -21,21 +21,6 @@ enum ibudget_state {
 	IBUDGET_COUNTING = IBUDGET_NL_COUNTING, /* at full speed, until the counter overflows */
 	IBUDGET_STEPPING = IBUDGET_NL_STEPPING, /* running an instruction at a time */
 	IBUDGET_HELD = IBUDGET_NL_HELD, /* stopped and reported, until it takes a request */
-};
-
-/* What became of the instruction that a thread was sent to step. */
-enum ibudget_progress {
-	IBUDGET_NOT_YET,
-	IBUDGET_RETIRED,
-	IBUDGET_IN_SYSCALL,
-	IBUDGET_UNKNOWN, /* the thread has moved, and nobody can say how far */
-};
-
-/* A step's report. It fits in a register. */
-struct ibudget_stride {
-	enum ibudget_progress progress;
-	u16 ticks; /* how far it has moved the thread's clock */
-	bool trapped;
 };
 
 struct ibudget_sets {
@@ -56,6 +41,9 @@ struct ibudget_pending_request {
 	struct ibudget_sets sets;
 	struct ibudget_registers registers; /* with IBUDGET_F_SET_REGS */
 	struct ibudget_readings readings; /* zero without IBUDGET_F_READINGS */
+	struct ibudget_branches branches;
+	u64 calls;
+	struct ibudget_condition condition;
 };
 
 /*
@@ -76,18 +64,20 @@ struct ibudget_pending_request {
  *   it runs 32-bit code                       FINISH
  *   it has a reason to stop                   HOLD, or without IBUDGET_F_HOLD, FINISH
  *   it is HELD                                STAY_HELD
- *   it has no engine                          RUN_FREE, but STEP off a stop point
- *   the limit is further off than the margin  COUNT
+ *   it has no engine and counts no branches   RUN_FREE, but STEP off a stop point
+ *   a counter can take each count further     COUNT
  *   otherwise                                 STEP
  */
 struct ibudget_budget {
 	/* Written by the thread alone, once it is published. Others peek at the first group. */
 	enum ibudget_state state;
 	enum ibudget_engine engine;
-	u64 done; /* ticks completed, a system call in progress included */
+	u64 done; /* instructions completed, a system call in progress included */
 	u64 overcounted; /* COUNTING: what the counter has seen that is no instruction of ours */
 	u64 steps;
-	u64 syscalls; /* those, and software interrupts, that ran while COUNTING */
+	u64 calls; /* system calls, and changes that stand for an instruction; with any engine */
+	u64 syscalls; /* system calls and software interrupts that the counter has seen */
+	struct ibudget_branch_count branches;
 	bool inexact; /* instructions have run uncounted, at any time */
 	bool denied; /* the owner has lost its right to the thread */
 	bool in_syscall;
@@ -97,8 +87,10 @@ struct ibudget_budget {
 
 	u64 limit; /* the value of @done to stop at */
 	u64 margin;
-	u64 next_plan; /* STEPPING: the value of @done at which to ask for a plan */
+	u64 call_limit;
+	u32 steps_to_plan; /* STEPPING: how many more may retire before it asks for a plan */
 	u32 flags; /* IBUDGET_F_* */
+	bool has_begun; /* it has been let run, so its calls are the program's */
 	bool logging; /* a request that it has taken itself has IBUDGET_F_LOG */
 	bool by_counter; /* the counter, not a step, brought @done to where it is */
 	bool still; /* it can run no instruction until its owner lets it */
@@ -117,6 +109,9 @@ struct ibudget_budget {
 	struct ibudget_points *points; /* or NULL */
 	bool drop_points; /* they are those of an earlier program */
 	bool moved; /* an instruction has completed since they were last looked at */
+	struct ibudget_condition condition; /* with IBUDGET_F_IF */
+	bool passed; /* that look was in a breakpoint's trap, and the thread was sent on */
+	bool stands_at_pass; /* it has got no further, whatever the counter has seen before */
 	unsigned long signal_pc; /* where a handler has cut in since the last plan */
 	unsigned long breakpoint_pc; /* behind a breakpoint instruction that a tracer may claim */
 	bool breakpoint_unclaimed; /* a breakpoint instruction has run and raised no signal */
@@ -128,6 +123,7 @@ struct ibudget_budget {
 	bool held; /* it has reported a hold, and has not been re-armed */
 	bool offers_syscall; /* that hold is in front of a system call, which a request can decide */
 	bool waiting; /* it sleeps in a hold, without the lock */
+	bool hold_is_wanted; /* IBUDGET_C_HOLD, until the next hold or request */
 	bool suspended;
 
 	atomic_t ended; /* by anyone: there will be no more events or requests */
@@ -143,6 +139,17 @@ struct ibudget_scene {
 	bool is_at_mark; /* it has tried to run that instruction */
 	bool handler_is_next; /* matters only with a @restart_code */
 	bool has_outside_signal; /* that the owner has yet to read of */
+	bool signal_cannot_wait; /* a handler is next, and belongs to the call behind the thread */
+	bool fails_condition;
+};
+
+/* What a thread finds in the trap of a breakpoint. */
+struct ibudget_hit {
+	unsigned long pc;
+	u64 branches; /* that its counter has seen since the last plan */
+	bool is_traced;
+	bool fails_condition;
+	bool can_pass; /* its instruction can run with no further trap there */
 };
 
 /* What a thread finds as a system call returns. */
@@ -176,13 +183,13 @@ struct ibudget_plan {
 		IBUDGET_HOLD, /* report @event, and wait */
 		IBUDGET_STAY_HELD,
 		IBUDGET_RUN_FREE,
-		IBUDGET_COUNT, /* overflow after @period ticks */
+		IBUDGET_COUNT, /* overflow after @period instructions, or @branch_period branches */
 		IBUDGET_STEP,
 	} action;
 	u8 event;
-	bool on_point; /* the next instruction may have a stop point on it */
+	bool on_point; /* the next instruction may have a stop point or the anchor on it */
 	bool once; /* IBUDGET_STEP: only to get past that instruction */
-	u64 period;
+	u64 period, branch_period; /* 0 for a counter that is not to run */
 };
 
 /* Before the thread is published. A first request comes between the first two. */
@@ -193,15 +200,19 @@ void ibudget_budget_inherit(struct ibudget_budget *b, const struct ibudget_budge
 /* What the owner does. */
 void ibudget_budget_submit(struct ibudget_budget *b, struct ibudget_pending_request *request);
 void ibudget_budget_suspend(struct ibudget_budget *b, bool suspended);
+bool ibudget_budget_want_hold(struct ibudget_budget *b);
 bool ibudget_budget_mark_ended(struct ibudget_budget *b);
 
 /* What happens to the thread. */
 void ibudget_budget_deny(struct ibudget_budget *b);
 void ibudget_budget_lose(struct ibudget_budget *b);
 void ibudget_budget_counted(struct ibudget_budget *b, u64 ticks, bool some_are_missing);
+void ibudget_budget_counted_branches(struct ibudget_budget *b, u64 branches, bool some_are_missing);
+bool ibudget_budget_hit(struct ibudget_budget *b, const struct ibudget_hit *hit);
+void ibudget_budget_end_pass(struct ibudget_budget *b, unsigned long pc, bool is_behind_hit);
 void ibudget_budget_advance(struct ibudget_budget *b, struct ibudget_stride stride);
 bool ibudget_budget_stepped(struct ibudget_budget *b, struct ibudget_stride stride,
-			    unsigned long pc);
+			    unsigned long pc, bool fails_condition);
 void ibudget_budget_step_ended(struct ibudget_budget *b, struct ibudget_stride stride);
 void ibudget_budget_breakpoint(struct ibudget_budget *b, struct ibudget_stride stride, bool traced,
 			       unsigned long pc);
@@ -232,13 +243,21 @@ void ibudget_budget_step_begins(struct ibudget_budget *b);
 void ibudget_budget_hold(struct ibudget_budget *b, u32 event);
 void ibudget_budget_wait(struct ibudget_budget *b, bool waiting);
 
-/* One instruction's stride, by the clock of instructions. */
-static inline struct ibudget_stride ibudget_stride(enum ibudget_progress progress)
+/* Whether it has a count that an instruction which runs unseen would spoil. */
+static inline bool ibudget_budget_is_measured(const struct ibudget_budget *b)
 {
-	return (struct ibudget_stride){
-		.progress = progress,
-		.ticks = progress == IBUDGET_RETIRED || progress == IBUDGET_IN_SYSCALL,
-	};
+	return b->engine != IBUDGET_ENGINE_NONE || b->branches.on;
+}
+
+/* Whether a run at full speed has a breakpoint to stop at. */
+static inline bool ibudget_budget_watches(const struct ibudget_budget *b)
+{
+	return b->points || b->branches.watches_anchor;
+}
+
+static inline bool ibudget_budget_postpones(const struct ibudget_budget *b)
+{
+	return (b->flags & IBUDGET_F_POSTPONE) && b->state != IBUDGET_AWAITING_EXEC;
 }
 
 static inline bool ibudget_budget_has_ended(const struct ibudget_budget *b)
@@ -263,8 +282,8 @@ static inline bool ibudget_budget_is_out_of_hold(const struct ibudget_budget *b)
 	return b->state == IBUDGET_HELD && !b->waiting;
 }
 
-/* Behind a plan: whether the thread's next instruction may be a system call of the owner's. */
-static inline bool ibudget_budget_may_substitute(const struct ibudget_budget *b)
+/* Behind a plan: whether the thread is about to run an instruction of its turn. */
+static inline bool ibudget_budget_is_about_to_run(const struct ibudget_budget *b)
 {
 	return ibudget_budget_is_live(b) && !b->in_syscall && !b->suspended &&
 	       b->state != IBUDGET_HELD;
@@ -273,7 +292,8 @@ static inline bool ibudget_budget_may_substitute(const struct ibudget_budget *b)
 /* For a plan to hold it in front of a call: whether that is all that stands in its way. */
 static inline bool ibudget_budget_may_answer_itself(const struct ibudget_budget *b)
 {
-	return b->done < b->limit && !b->points && !b->logging && !b->returned;
+	return b->done < b->limit && b->calls < b->call_limit && !b->points && !b->logging &&
+	       !b->returned && !ibudget_budget_postpones(b);
 }
 
 /* The count, with what a peek at the counter has found since the thread last collected. */

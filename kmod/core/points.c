@@ -58,15 +58,19 @@ void ibudget_points_stand(struct ibudget_points *points, unsigned long pc)
 
 /*
  * The thread stands at @pc. A second look at the same place, with no instruction completed in
- * between, is the same arrival. Returns whether @pc is a point, be it the last arrival or not.
+ * between, is the same arrival. That counts if the thread @qualifies. Returns whether @pc is a
+ * point, be it the last arrival or not.
  */
-bool ibudget_points_visit(struct ibudget_points *points, unsigned long pc, bool moved)
+bool ibudget_points_visit(struct ibudget_points *points, unsigned long pc, bool moved,
+			  bool qualifies)
 {
 	if (moved || pc != points->last_pc) {
 		ibudget_points_stand(points, pc);
-		if (points->here && points->here->hits_left && !--points->here->hits_left)
+		if (points->here && qualifies && points->here->hits_left &&
+		    !--points->here->hits_left)
 			points->reached = points->here;
 	}
+	points->qualified = qualifies;
 	return points->here;
 }
 
@@ -82,7 +86,8 @@ void ibudget_points_interrupted(struct ibudget_points *points, unsigned long pc)
 {
 	struct ibudget_stop_point *point = points->here;
 
-	if (point && pc == points->last_pc && !points->interrupted && !points->reached)
+	if (point && pc == points->last_pc && points->qualified && !points->interrupted &&
+	    !points->reached)
 		point->hits_left += point->hits_left < U64_MAX;
 	points->interrupted = true;
 }

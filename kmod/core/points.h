@@ -18,6 +18,7 @@ struct ibudget_points {
 	struct ibudget_stop_point *here; /* the point at @last_pc, if there is one */
 	struct ibudget_stop_point *reached;
 	bool interrupted; /* a handler has come since that look */
+	bool qualified; /* the thread has met the request's condition at that look */
 	u32 count;
 	struct ibudget_stop_point point[]; /* sorted by pc */
 };
@@ -25,7 +26,8 @@ struct ibudget_points {
 struct ibudget_points *ibudget_points_create(const struct ibudget_point *list, u32 count);
 struct ibudget_stop_point *ibudget_points_find(struct ibudget_points *points, unsigned long pc);
 void ibudget_points_stand(struct ibudget_points *points, unsigned long pc);
-bool ibudget_points_visit(struct ibudget_points *points, unsigned long pc, bool moved);
+bool ibudget_points_visit(struct ibudget_points *points, unsigned long pc, bool moved,
+			  bool qualifies);
 void ibudget_points_reported(struct ibudget_points *points);
 void ibudget_points_interrupted(struct ibudget_points *points, unsigned long pc);
 

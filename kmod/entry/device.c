@@ -17,10 +17,11 @@
 #define COMMON_FLAGS                                                                               \
 	(REPORTING_FLAGS | IBUDGET_F_TOTAL | IBUDGET_F_MARGIN | IBUDGET_F_QUIET |                  \
 	 IBUDGET_F_REST_STOPPED | IBUDGET_F_EXITKILL | IBUDGET_F_SIGNALS | IBUDGET_F_HALTS |       \
-	 IBUDGET_F_REST_ASLEEP)
-#define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY)
+	 IBUDGET_F_REST_ASLEEP | IBUDGET_F_BRANCHES | IBUDGET_F_LOOSE | IBUDGET_F_CALLS)
+#define ARM_FLAGS (COMMON_FLAGS | IBUDGET_F_AT_EXEC | IBUDGET_F_MEMORY | IBUDGET_F_IF)
+#define LEG_FLAGS (COMMON_FLAGS | IBUDGET_F_POSTPONE)
 #define REARM_FLAGS                                                                                \
-	(COMMON_FLAGS | IBUDGET_F_KEEP_POINTS | IBUDGET_F_BEHIND | IBUDGET_F_RESTART |             \
+	(LEG_FLAGS | IBUDGET_F_IF | IBUDGET_F_KEEP_POINTS | IBUDGET_F_BEHIND | IBUDGET_F_RESTART | \
 	 IBUDGET_F_SET_REGS | IBUDGET_F_RETIRE | IBUDGET_F_READINGS)
 
 /* Each structure is at least as long as it was at first, when @last was its last member. */
@@ -28,6 +29,7 @@
 	get_struct(arg, offsetofend(typeof(*(to)), last), to, sizeof(*(to)))
 #define MIN_EVENT_SIZE offsetofend(struct ibudget_event, args)
 #define MIN_INFO_SIZE offsetofend(struct ibudget_info, reserved)
+#define MIN_LEG_SIZE offsetofend(struct ibudget_leg, request.condition)
 
 static int check_size(size_t size, size_t min_size)
 {
@@ -102,16 +104,37 @@ static int copy_readings(const struct ibudget_request *request, struct ibudget_r
 	return ibudget_readings_are_valid(readings) ? 0 : -EINVAL;
 }
 
-static int copy_request(void __user *arg, u32 known_flags, struct ibudget_request *request,
-			struct ibudget_pending_request *checked)
+static bool has_valid_branches(const struct ibudget_request *request)
 {
-	int error = GET_STRUCT(arg, request, result);
+	const struct ibudget_branches *branches = &request->branches;
+	bool is_loose = request->flags & IBUDGET_F_LOOSE;
 
-	if (error)
-		return error;
+	if (!(request->flags & IBUDGET_F_BRANCHES))
+		return !is_loose;
+	return branches->event <= IBUDGET_BRANCHES_APPLE && !branches->reserved &&
+	       branches->anchor < TASK_SIZE_MAX && !(is_loose && branches->anchor);
+}
+
+static bool has_valid_condition(const struct ibudget_request *request)
+{
+	const struct ibudget_condition *condition = &request->condition;
+
+	if (!(request->flags & IBUDGET_F_IF))
+		return true;
+	if (condition->index == IBUDGET_IN_MEMORY)
+		return !condition->reserved && IS_ALIGNED(condition->address, sizeof(u64));
+	return !condition->reserved && condition->index < IBUDGET_NR_REGS;
+}
+
+/* Also copies what @request points to. */
+static int check_request(const struct ibudget_request *request, u32 known_flags,
+			 struct ibudget_pending_request *checked)
+{
+	int error;
+
 	if ((request->flags & ~known_flags) || request->engine > IBUDGET_ENGINE_NONE ||
-	    !is_valid_call(request) || request->reserved ||
-	    !ibudget_calibration_is_valid(&request->calibration))
+	    !is_valid_call(request) || request->reserved || !has_valid_branches(request) ||
+	    !has_valid_condition(request) || !ibudget_calibration_is_valid(&request->calibration))
 		return -EINVAL;
 	if ((request->flags & IBUDGET_F_KEEP_POINTS) && request->nr_points)
 		return -EINVAL;
@@ -131,7 +154,11 @@ static int copy_request(void __user *arg, u32 known_flags, struct ibudget_reques
 		.result = request->result,
 		.substitute = request->substitute,
 		.calibration = request->calibration,
+		.calls = request->calls,
+		.condition = request->condition,
 	};
+	if (request->flags & IBUDGET_F_BRANCHES)
+		checked->branches = request->branches;
 	memcpy(&checked->sets, request->sets, sizeof(checked->sets));
 	error = copy_registers(request, &checked->registers) ?:
 			copy_readings(request, &checked->readings);
@@ -170,17 +197,54 @@ static long rearm(struct ibudget_session *s, u32 number, struct ibudget_pending_
 	return t ? put_thread(t, ibudget_request_rearm(t, checked)) : -ESRCH;
 }
 
-static long arm_or_rearm(struct ibudget_session *s, void __user *arg, bool first)
+static noinline_for_stack long arm_or_rearm(struct ibudget_session *s, void __user *arg, bool first)
 {
 	struct ibudget_pending_request checked;
 	struct ibudget_request request;
-	int result = copy_request(arg, first ? ARM_FLAGS : REARM_FLAGS, &request, &checked);
+	int result = GET_STRUCT(arg, &request, result) ?:
+			     check_request(&request, first ? ARM_FLAGS : REARM_FLAGS, &checked);
 
 	if (result)
 		return result;
 	result = first ? arm(s, request.tid, &checked) : rearm(s, request.thread, &checked);
 	kvfree(checked.points);
 	return result;
+}
+
+static int copy_leg(void __user *arg, u32 size, struct ibudget_pending_leg *checked)
+{
+	struct ibudget_leg leg;
+	int error = copy_struct_from_user(&leg, sizeof(leg), arg, size);
+
+	if (error)
+		return error;
+	if (leg.request.size != size - offsetof(struct ibudget_leg, request) ||
+	    leg.request.nr_points || leg.request.call != IBUDGET_CALL_ASK)
+		return -EINVAL;
+	checked->thread = leg.request.thread;
+	checked->pc = leg.pc;
+	return check_request(&leg.request, LEG_FLAGS, &checked->request);
+}
+
+static noinline_for_stack long relay(struct ibudget_session *s, void __user *arg)
+{
+	struct ibudget_pending_relay *checked;
+	struct ibudget_relay relay;
+	int error = GET_STRUCT(arg, &relay, legs) ?: check_size(relay.leg_size, MIN_LEG_SIZE);
+
+	if (error || relay.flags || !relay.count)
+		return error ?: -EINVAL;
+	if (relay.count > IBUDGET_MAX_LEGS)
+		return -E2BIG;
+	checked = ibudget_relay_create(s->quota, relay.count);
+	if (IS_ERR(checked))
+		return PTR_ERR(checked);
+	for (u32 i = 0; i < relay.count && !error; i++)
+		error = copy_leg(u64_to_user_ptr(relay.legs) + i * relay.leg_size, relay.leg_size,
+				 &checked->legs[i]);
+	error = error ?: ibudget_request_relay(s, checked);
+	ibudget_relay_put(checked);
+	return error;
 }
 
 static long query(struct ibudget_session *s, struct ibudget_event __user *arg, bool cancel)
@@ -367,6 +431,8 @@ static long ibudget_ioctl(struct file *file, unsigned int command, unsigned long
 		return mark(s, arg);
 	case IBUDGET_PARTING:
 		return set_parting(s, arg);
+	case IBUDGET_RELAY:
+		return relay(s, arg);
 	default:
 		return -ENOTTY;
 	}

@@ -11,7 +11,7 @@ extern struct miscdevice ibudget_device;
 int ibudget_list_threads(struct sk_buff *skb, struct netlink_callback *dump);
 int ibudget_tracepoints_init(void);
 void ibudget_irqs_init(void);
-void ibudget_irqs_tally(bool page_fault);
+void ibudget_irqs_tally(void);
 
 /* The load fails if the kernel lacks what stepping needs. */
 int ibudget_traps_init(void);

@@ -14,29 +14,29 @@
 #include "thread/thread.h"
 
 /* An interrupt of kernel code is tallied too, and some twice, which only loosens a bound. */
-void ibudget_irqs_tally(bool page_fault)
+void ibudget_irqs_tally(void)
 {
 	struct ibudget_thread *t;
 
 	rcu_read_lock();
 	t = ibudget_thread_find(current);
 	if (t)
-		ibudget_counter_entry(&t->counter, page_fault);
+		ibudget_counter_entry(&t->clocks.instructions);
 	rcu_read_unlock();
 }
 
 /* Some are for tracepoints that only some kernels have. */
-#define TALLY(name, page_fault, ...)                                                               \
+#define TALLY(name, ...)                                                                           \
 	static void __maybe_unused name(void *data, __VA_ARGS__)                                   \
 	{                                                                                          \
-		ibudget_irqs_tally(page_fault);                                                    \
+		ibudget_irqs_tally();                                                              \
 	}
 
-TALLY(on_page_fault, true, unsigned long address, struct pt_regs *regs, unsigned long error_code)
-TALLY(on_irq, false, int irq, struct irqaction *action)
-TALLY(on_timer, false, struct hrtimer *timer, HRTIMER_EXPIRE_TIME now)
-TALLY(on_softirq, false, unsigned int number)
-TALLY(on_vector, false, int vector)
+TALLY(on_page_fault, unsigned long address, struct pt_regs *regs, unsigned long error_code)
+TALLY(on_irq, int irq, struct irqaction *action)
+TALLY(on_timer, struct hrtimer *timer, HRTIMER_EXPIRE_TIME now)
+TALLY(on_softirq, unsigned int number)
+TALLY(on_vector, int vector)
 
 /* Which of these a kernel has depends on its architecture and on the interrupts that it uses. */
 static struct ibudget_probe probes[] = {
@@ -73,14 +73,16 @@ static struct ibudget_probe probes[] = {
 
 static enum hrtimer_restart on_backstop(struct hrtimer *timer)
 {
-	enum hrtimer_restart again;
+	enum ibudget_next_look look = IBUDGET_LOOK_NEVER;
 	struct ibudget_thread *t;
 
 	rcu_read_lock();
 	t = ibudget_thread_find(current);
-	again = t ? ibudget_counter_tick(&t->counter, timer) : HRTIMER_NORESTART;
+	if (t)
+		look = max(ibudget_counter_tick(&t->clocks.instructions),
+			   ibudget_counter_tick(&t->clocks.branches));
 	rcu_read_unlock();
-	return again;
+	return ibudget_backstop_again(timer, look);
 }
 
 void __init ibudget_irqs_init(void)

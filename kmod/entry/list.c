@@ -19,7 +19,8 @@ static int list_thread(struct ibudget_thread *t, struct sk_buff *skb, struct net
 
 	/* The thread may be in a long page fault with its lock, but then it has just collected. */
 	if (mutex_trylock(&t->lock)) {
-		snapshot = ibudget_thread_snapshot(t, ibudget_counter_peek(&t->counter));
+		snapshot =
+			ibudget_thread_snapshot(t, ibudget_counter_peek(&t->clocks.instructions));
 		mutex_unlock(&t->lock);
 	}
 	return ibudget_netlink_list(&snapshot, skb, dump);

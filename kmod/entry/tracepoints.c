@@ -21,6 +21,7 @@
 #include "thread/request.h"
 #include "thread/run.h"
 #include "thread/step.h"
+#include "thread/watch.h"
 
 /* What a suspended thread does is no part of its run. */
 static struct ibudget_thread *find_current(void)
@@ -44,7 +45,7 @@ static void leave_program(struct ibudget_thread *t)
 	ibudget_thread_end_step(t);
 	ibudget_thread_check_rights(t);
 	if (ibudget_has_hit_uprobe(current) && t->budget.state == IBUDGET_COUNTING &&
-	    !t->budget.inexact)
+	    !t->budget.inexact && !t->budget.branches.inexact)
 		ibudget_budget_lose(&t->budget);
 }
 
@@ -52,6 +53,7 @@ static void leave_program(struct ibudget_thread *t)
 static void restore_registers(struct ibudget_thread *t)
 {
 	ibudget_thread_end_step(t);
+	ibudget_watch_end_pass(t);
 	ibudget_syscall_unpatch(&t->syscall, ibudget_arch_next_pc(current_pt_regs()));
 }
 
@@ -65,11 +67,13 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 	t = ibudget_thread_find(current);
 	if (t && (!READ_ONCE(t->budget.suspended) || t->syscall.patched)) {
 		leave_program(t);
-		ibudget_counter_leave(&t->counter);
+		ibudget_clocks_each(&t->clocks, ibudget_counter_leave);
 		ibudget_budget_syscall_enter(&t->budget);
 		if (ibudget_syscall_matters(&t->syscall) &&
 		    ibudget_syscall_enter(&t->syscall, regs, nr))
 			ibudget_budget_syscall_undone(&t->budget);
+		else
+			ibudget_signal_let_in(&t->masks);
 		ibudget_thread_commit(t);
 	}
 	rcu_read_unlock();
@@ -79,7 +83,7 @@ static void leave_syscall(struct ibudget_thread *t, struct ibudget_sysexit *exit
 {
 	ibudget_thread_end_step(t);
 	ibudget_thread_check_rights(t);
-	exit->counter_is_upset = !ibudget_counter_syscall_exit(&t->counter);
+	exit->counter_is_upset = !ibudget_clocks_both(&t->clocks, ibudget_counter_syscall_exit);
 	exit->is_32bit = ibudget_arch_task_is_32bit(current);
 	exit->has_signal = task_sigpending(current);
 	if (ibudget_budget_syscall_exit(&t->budget, exit))
@@ -125,7 +129,7 @@ static void raise_own_signal(struct ibudget_thread *t, int sig, const struct ker
 		ibudget_syscall_rolled_back(&t->syscall);
 	if (READ_ONCE(t->budget.suspended))
 		return;
-	ibudget_counter_exception(&t->counter);
+	ibudget_counter_exception(&t->clocks.instructions);
 	if (sig == SIGTRAP)
 		ibudget_budget_trap_raised(&t->budget);
 	/* A call that is dispatched to user space passes neither system call tracepoint. */
@@ -202,12 +206,14 @@ static void on_signal_deliver(void *data, int sig, struct kernel_siginfo *info,
 
 		restore_registers(t);
 		leave_program(t);
-		ibudget_counter_check(&t->counter);
+		ibudget_clocks_each(&t->clocks, ibudget_counter_check);
 		ibudget_budget_signal(&t->budget, instruction_pointer(current_pt_regs()),
 				      sig == SIGTRAP && has_code(info, IBUDGET_BREAKPOINT_SI_CODE),
 				      has_handler);
-		if (has_handler)
+		if (has_handler) {
 			ibudget_syscall_diverted(&t->syscall);
+			ibudget_signal_let_in_locked(&t->masks);
+		}
 		ibudget_kick(&t->kick);
 	}
 	rcu_read_unlock();
@@ -274,13 +280,13 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 	t = ibudget_thread_find(prev);
 	if (t) {
 		bool stopped = state & (__TASK_STOPPED | __TASK_TRACED);
-		bool counting = READ_ONCE(t->counter.running);
+		bool counting = ibudget_clocks_are_running(&t->clocks);
 
 		if (stopped)
 			restore_registers(t);
 		ibudget_event_note_cpu(t);
 		if (counting)
-			ibudget_counter_switch_out(&t->counter);
+			ibudget_clocks_each(&t->clocks, ibudget_counter_switch_out);
 		if (stopped || ibudget_budget_is_out_of_hold(&t->budget))
 			ibudget_kick(&t->kick);
 		else if (counting)
@@ -465,7 +471,7 @@ static void on_page_fault_user(void *data, unsigned long address, struct pt_regs
 		return;
 	rcu_read_lock();
 	t = find_current();
-	if (t && t->budget.points)
+	if (t && ibudget_budget_watches(&t->budget))
 		ibudget_kick(&t->kick);
 	rcu_read_unlock();
 }

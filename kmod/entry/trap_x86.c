@@ -53,7 +53,7 @@ static int on_die(struct notifier_block *block, unsigned long why, void *data)
 	if (!t)
 		return NOTIFY_DONE;
 	if (is_rare_software_interrupt(why, args))
-		ibudget_counter_doubt_entry(&t->counter);
+		ibudget_counter_doubt_entry(&t->clocks.instructions);
 	if (why == DIE_TRAP && args->trapnr == X86_TRAP_UD &&
 	    ibudget_thread_undefined(t, args->regs))
 		return NOTIFY_STOP;
@@ -90,7 +90,7 @@ void ibudget_traps_detach(void)
 static int on_nmi(unsigned int type, struct pt_regs *regs)
 {
 	if (user_mode(regs))
-		ibudget_irqs_tally(false);
+		ibudget_irqs_tally();
 	return NMI_DONE;
 }
 

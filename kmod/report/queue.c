@@ -47,10 +47,35 @@ void ibudget_queue_post(struct ibudget_queue *q, struct ibudget_queued_event *sl
 
 	raw_spin_lock_irqsave(&q->lock, flags);
 	slot->event = *event;
+	WRITE_ONCE(q->reports, q->reports + 1);
 	enqueue(q, slot);
 	raw_spin_unlock_irqrestore(&q->lock, flags);
 	if (wake)
 		wake_readers(&q->wake_readers);
+}
+
+/* Puts @event in a @slot that is not queued, and leaves it so. */
+void ibudget_queue_keep(struct ibudget_queue *q, struct ibudget_queued_event *slot,
+			const struct ibudget_event *event)
+{
+	raw_spin_lock_irq(&q->lock);
+	slot->event = *event;
+	raw_spin_unlock_irq(&q->lock);
+}
+
+/* Queues @slot, unless there has been any news since the queue had so many @reports. */
+bool ibudget_queue_post_if_calm(struct ibudget_queue *q, struct ibudget_queued_event *slot,
+				unsigned long reports)
+{
+	bool is_calm;
+
+	raw_spin_lock_irq(&q->lock);
+	is_calm = q->reports == reports && !q->closed && !READ_ONCE(q->outside_signal) &&
+		  !READ_ONCE(q->has_halt);
+	if (is_calm)
+		enqueue(q, slot);
+	raw_spin_unlock_irq(&q->lock);
+	return is_calm;
 }
 
 /* Perhaps under scheduler locks, which rule out a direct wake-up. */
@@ -80,6 +105,7 @@ void ibudget_queue_post_signal(struct ibudget_queue *q, const struct ibudget_sen
 	raw_spin_lock_irqsave(&q->lock, flags);
 	if (q->nr_signals < IBUDGET_MAX_SIGNALS / (signal->sender ? 2 : 1))
 		q->signals[q->nr_signals++] = *signal;
+	WRITE_ONCE(q->reports, q->reports + 1);
 	ibudget_queue_add_busy(q, 0);
 	raw_spin_unlock_irqrestore(&q->lock, flags);
 }

@@ -39,6 +39,7 @@ struct ibudget_queue {
 	struct ibudget_queued_event missed;
 	struct ibudget_queued_event quiet;
 	unsigned int busy; /* threads that take turns and are not at rest */
+	unsigned long reports; /* how many events have been posted, but for a relay's own */
 	unsigned int nr_signals;
 	struct ibudget_sent_signal signals[IBUDGET_MAX_SIGNALS]; /* to be read ahead of @quiet */
 };
@@ -47,6 +48,10 @@ void ibudget_queue_init(struct ibudget_queue *q);
 void ibudget_queue_close(struct ibudget_queue *q);
 void ibudget_queue_post(struct ibudget_queue *q, struct ibudget_queued_event *slot,
 			const struct ibudget_event *event, bool wake);
+void ibudget_queue_keep(struct ibudget_queue *q, struct ibudget_queued_event *slot,
+			const struct ibudget_event *event);
+bool ibudget_queue_post_if_calm(struct ibudget_queue *q, struct ibudget_queued_event *slot,
+				unsigned long reports);
 void ibudget_queue_add_busy(struct ibudget_queue *q, int change);
 void ibudget_queue_settle(struct ibudget_queue *q);
 void ibudget_queue_post_signal(struct ibudget_queue *q, const struct ibudget_sent_signal *signal);

@@ -20,6 +20,18 @@ static void add_own_ids(struct task_struct *task, struct ibudget_event *event)
 	rcu_read_unlock();
 }
 
+static void add_branches(struct ibudget_thread *t, struct ibudget_event *event)
+{
+	const struct ibudget_branch_count *count = &t->budget.branches;
+
+	event->branches = READ_ONCE(count->done);
+	event->branch_pc = READ_ONCE(count->branch_pc);
+	event->since_branch = READ_ONCE(count->since_branch);
+	if (READ_ONCE(count->inexact) || !ibudget_counter_is_exact(&t->clocks.branches) ||
+	    (READ_ONCE(t->clocks.branches.event) && ibudget_has_hit_uprobe(t->task)))
+		event->flags |= IBUDGET_E_BRANCHES_INEXACT;
+}
+
 /* Everything but the registers. Any context but NMI. */
 void ibudget_event_describe(struct ibudget_thread *t, u32 type, struct ibudget_event *event)
 {
@@ -37,16 +49,21 @@ void ibudget_event_describe(struct ibudget_thread *t, u32 type, struct ibudget_e
 		.instructions = READ_ONCE(t->budget.done),
 		.steps = READ_ONCE(t->budget.steps),
 		.readings = atomic64_read(&t->session->readings),
+		.calls = READ_ONCE(t->budget.calls),
+		.hits = READ_ONCE(t->breakpoints.hits),
 	};
 	if (event->engine == IBUDGET_ENGINE_PMU && ibudget_has_hit_uprobe(t->task))
 		event->flags |= IBUDGET_E_INEXACT;
-	ibudget_counter_describe(&t->counter, event);
+	ibudget_counter_describe(&t->clocks.instructions, event);
+	add_branches(t, event);
 	add_own_ids(t->task, event);
 	/* The owner may answer the event with a copy. */
 	if (t->task == current)
 		ibudget_memory_note_keys(&t->memory);
 	/* With no lock, a name that is being changed may be torn, but it still ends. */
-	if (type != IBUDGET_EVENT_DENIED)
+	if (type == IBUDGET_EVENT_DENIED)
+		event->branch_pc = event->since_branch = 0;
+	else
 		strscpy_pad(event->name, t->task->comm, sizeof(event->name));
 }
 
@@ -96,7 +113,8 @@ static void post(struct ibudget_thread *t, struct ibudget_queued_event *slot,
 
 static u64 count_local(struct ibudget_thread *t)
 {
-	return ibudget_budget_count(&t->budget, ibudget_counter_peek_local(&t->counter));
+	return ibudget_budget_count(&t->budget,
+				    ibudget_counter_peek_local(&t->clocks.instructions));
 }
 
 /* Before the thread can move to another CPU. */
@@ -125,12 +143,13 @@ void ibudget_event_post_final(struct ibudget_thread *t, const struct ibudget_eve
 /* In sched_switch, as the thread goes to sleep in a system call. */
 void ibudget_event_report_block(struct ibudget_thread *t, u32 flags)
 {
-	u64 count = count_local(t);
+	u64 branches = ibudget_counter_peek_local(&t->clocks.branches), count = count_local(t);
 	struct ibudget_event event;
 
 	describe_stop(t, IBUDGET_EVENT_BLOCKED, &event);
 	event.flags |= flags;
 	event.instructions = count;
+	event.branches += branches;
 	if (!t->budget.in_syscall && !t->budget.restart_code)
 		event.detail = IBUDGET_NO_CALL;
 	post(t, &t->stop_event, &event);
@@ -165,17 +184,20 @@ static void announce_stop(struct ibudget_thread *t, u32 type)
 		ibudget_thread_announce(t, IBUDGET_NL_LOST);
 }
 
-void ibudget_event_report_hold(struct ibudget_thread *t, u32 type)
+/* Fills in the @event of the hold, which is then still to be reported. */
+void ibudget_event_enter_hold(struct ibudget_thread *t, u32 type, struct ibudget_event *event)
 {
-	struct ibudget_event event;
-
 	lockdep_assert_held(&t->lock);
-	describe_stop(t, type, &event);
-	settle_interrupted_syscall(t, &event);
-	event.flags |= IBUDGET_E_HELD | (t->budget.restart_code ? IBUDGET_E_RESTARTS : 0);
+	describe_stop(t, type, event);
+	settle_interrupted_syscall(t, event);
+	event->flags |= IBUDGET_E_HELD | (t->budget.restart_code ? IBUDGET_E_RESTARTS : 0);
 	ibudget_budget_hold(&t->budget, type);
 	announce_stop(t, type);
-	post(t, &t->stop_event, &event);
+}
+
+void ibudget_event_report_hold(struct ibudget_thread *t, const struct ibudget_event *event)
+{
+	post(t, &t->stop_event, event);
 }
 
 /* Release the thread, and report @type as its last event unless it has been cancelled. */

@@ -11,7 +11,8 @@ void ibudget_event_post_final(struct ibudget_thread *t, const struct ibudget_eve
 /* In the thread. */
 void ibudget_event_note_cpu(struct ibudget_thread *t);
 void ibudget_event_report_block(struct ibudget_thread *t, u32 flags);
-void ibudget_event_report_hold(struct ibudget_thread *t, u32 type);
+void ibudget_event_enter_hold(struct ibudget_thread *t, u32 type, struct ibudget_event *event);
+void ibudget_event_report_hold(struct ibudget_thread *t, const struct ibudget_event *event);
 void ibudget_event_report_and_release(struct ibudget_thread *t, u32 type);
 
 #endif

@@ -6,7 +6,9 @@
 
 #include "base/unload.h"
 #include "compat/task.h"
+#include "compat/version.h"
 #include "thread/event.h"
+#include "thread/handover.h"
 #include "thread/request.h"
 #include "thread/run.h"
 #include "tracee/sharing.h"
@@ -43,8 +45,7 @@ static int split_by_cpu(struct ibudget_thread *t)
 
 static int choose_engine(struct ibudget_thread *t, struct ibudget_pending_request *request)
 {
-	int error = ibudget_counter_create(&t->counter, IBUDGET_CLOCK_INSTRUCTIONS,
-					   &request->calibration);
+	int error = ibudget_counter_create(&t->clocks.instructions, &request->calibration);
 
 	if (error && (error != -ENODEV || request->engine == IBUDGET_ENGINE_PMU))
 		return error;
@@ -52,8 +53,18 @@ static int choose_engine(struct ibudget_thread *t, struct ibudget_pending_reques
 	return 0;
 }
 
-/* Takes the request's points if it succeeds. */
-static int accept(struct ibudget_thread *t, struct ibudget_pending_request *request)
+static int choose_branch_counter(struct ibudget_thread *t, struct ibudget_pending_request *request)
+{
+	struct ibudget_counter *counter = &t->clocks.branches;
+	int error = ibudget_counter_create_for_branches(counter, request->branches.event,
+							&request->calibration);
+
+	request->calibration.min_period = counter->calibration.min_period;
+	return error;
+}
+
+/* Checks @request against the thread, and gets all that it needs. It can then be submitted. */
+static int prepare(struct ibudget_thread *t, struct ibudget_pending_request *request)
 {
 	bool takes_turns = t->budget.takes_turns || (request->flags & IBUDGET_F_TURNS);
 	bool sets_regs = request->flags & IBUDGET_F_SET_REGS;
@@ -63,13 +74,15 @@ static int accept(struct ibudget_thread *t, struct ibudget_pending_request *requ
 	if ((takes_turns && !(request->flags & IBUDGET_F_HOLD)) ||
 	    (request->call != IBUDGET_CALL_ASK && !t->budget.offers_syscall))
 		return -EINVAL;
+	if ((request->flags & IBUDGET_F_POSTPONE) && !(takes_turns && CAN_UNDO_SYSCALLS))
+		return takes_turns ? -EOPNOTSUPP : -EINVAL;
 	/* A false descriptor or address can make a program give its memory away. */
 	if (request->call == IBUDGET_CALL_RETURN && !ibudget_memory_is_vouched(&t->memory))
 		return -EACCES;
 	if (sets_regs && (!t->budget.held || READ_ONCE(t->budget.restart_code)))
 		return -EINVAL;
 	if (request->call == IBUDGET_CALL_SUBSTITUTE || sets_regs ||
-	    (request->flags & IBUDGET_F_READINGS))
+	    (request->flags & (IBUDGET_F_READINGS | IBUDGET_F_IF)))
 		error = ibudget_memory_check(&t->memory);
 	if (!error && request->points)
 		error = pay_for_points(t, request->points);
@@ -77,10 +90,10 @@ static int accept(struct ibudget_thread *t, struct ibudget_pending_request *requ
 		error = split_by_cpu(t);
 	if (!error && request->engine <= IBUDGET_ENGINE_PMU)
 		error = choose_engine(t, request);
+	if (!error && request->branches.event != IBUDGET_BRANCHES_STEPPED)
+		error = choose_branch_counter(t, request);
 	if (!error && (request->flags & IBUDGET_F_LOG))
 		error = ibudget_log_join(ibudget_session_log(t->session), &t->writer);
-	if (!error)
-		ibudget_budget_submit(&t->budget, request);
 	return error;
 }
 
@@ -99,9 +112,11 @@ static int take_control(struct ibudget_thread *t, struct ibudget_pending_request
 	/* If it is asleep, nothing would report that. */
 	if (astir && (request->flags & IBUDGET_F_TURNS))
 		return -EPERM;
-	error = accept(t, request) ?: ibudget_probeset_get(&ibudget_thread_probes);
+	error = prepare(t, request) ?: ibudget_probeset_get(&ibudget_thread_probes);
 	if (error)
 		return error;
+	ibudget_baton_drop(&t->session->baton);
+	ibudget_budget_submit(&t->budget, request);
 	ibudget_budget_arm(&t->budget, astir);
 	/* It may be long until it takes the request. */
 	if (astir && request->engine != IBUDGET_ENGINE_NONE)
@@ -151,7 +166,7 @@ int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
 	mutex_lock(&t->lock);
 	result = take_control(t, request) ?: t->number;
 	if (result < 0) {
-		ibudget_counter_destroy(&t->counter);
+		ibudget_clocks_each(&t->clocks, ibudget_counter_destroy);
 		ibudget_log_leave(&t->writer);
 	}
 	mutex_unlock(&t->lock);
@@ -179,34 +194,68 @@ static int lock_live(struct ibudget_thread *t)
 	return error;
 }
 
-static void withdraw_stop(struct ibudget_thread *t)
-{
-	if (ibudget_queue_withdraw(&t->session->queue, &t->stop_event))
-		ibudget_thread_put(t);
-}
-
 int ibudget_request_rearm(struct ibudget_thread *t, struct ibudget_pending_request *request)
 {
 	int error = lock_live(t);
-	bool was_held;
 
 	if (error)
 		return error;
-	was_held = t->budget.held;
 	if ((request->flags & IBUDGET_F_TURNS) && !t->budget.takes_turns)
 		error = -EINVAL;
-	error = error ?: accept(t, request);
-	if (!error) {
-		if (was_held)
-			ibudget_thread_change_turn(t, IBUDGET_TURN_BEGINS);
-		withdraw_stop(t);
-		if (t->budget.waiting)
-			wake_up(&t->kick.hold);
-		else
-			ibudget_kick(&t->kick);
+	error = error ?: prepare(t, request);
+	if (error) {
+		mutex_unlock(&t->lock);
+		return error;
 	}
-	mutex_unlock(&t->lock);
+	ibudget_baton_drop(&t->session->baton);
+	ibudget_handover_and_unlock(t, request);
+	return 0;
+}
+
+/* The first leg also begins. */
+static int prepare_leg(struct ibudget_thread *t, struct ibudget_pending_relay *relay, u32 index)
+{
+	struct ibudget_pending_request *request = &relay->legs[index].request;
+	int error = lock_live(t);
+
+	if (error)
+		return error;
+	error = t->budget.takes_turns ? prepare(t, request) : -EINVAL;
+	if (!error && !index && !t->budget.held)
+		error = -EAGAIN;
+	if (error || index) {
+		mutex_unlock(&t->lock);
+		return error;
+	}
+	ibudget_baton_give(&t->session->baton, relay, &t->session->queue);
+	ibudget_handover_and_unlock(t, request);
+	return 0;
+}
+
+/* From the last leg to the first, so that nothing begins unless all is in order. */
+int ibudget_request_relay(struct ibudget_session *s, struct ibudget_pending_relay *relay)
+{
+	int error = 0;
+
+	for (u32 i = relay->count; i-- && !error;) {
+		struct ibudget_thread *t = ibudget_thread_get_by_number(s, relay->legs[i].thread);
+
+		if (!t)
+			return -ESRCH;
+		error = prepare_leg(t, relay, i);
+		ibudget_thread_put(t);
+	}
 	return error;
+}
+
+static int end_turn(struct ibudget_thread *t)
+{
+	if (!ibudget_budget_want_hold(&t->budget))
+		return -EINVAL;
+	ibudget_baton_drop(&t->session->baton);
+	if (!t->budget.held)
+		ibudget_kick(&t->kick);
+	return 0;
 }
 
 static int suspend(struct ibudget_thread *t, bool suspended)
@@ -283,6 +332,8 @@ int ibudget_request_control(struct ibudget_thread *t, u32 command)
 		error = grant(t);
 	else if (command == IBUDGET_C_INTERRUPT)
 		error = interrupt(t);
+	else if (command == IBUDGET_C_HOLD)
+		error = end_turn(t);
 	else if (command >= IBUDGET_C_SIGNAL(0))
 		error = send_signal(t, command - IBUDGET_C_SIGNAL(0));
 	else
@@ -350,15 +401,19 @@ int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status
 		*status = t->stop_event.event;
 		status->type = IBUDGET_EVENT_STATUS;
 	} else {
-		u64 count = ibudget_budget_count(&t->budget, ibudget_counter_peek(&t->counter));
+		u64 count = ibudget_budget_count(&t->budget,
+						 ibudget_counter_peek(&t->clocks.instructions));
+		u64 branches = ibudget_counter_peek(&t->clocks.branches);
 
 		ibudget_event_describe(t, IBUDGET_EVENT_STATUS, status);
 		status->instructions = count;
+		status->branches += branches;
 	}
 	if (cancel) {
 		status->flags = (status->flags & ~IBUDGET_E_HELD) | IBUDGET_E_RELEASED;
 		ibudget_budget_mark_ended(&t->budget);
-		withdraw_stop(t);
+		ibudget_baton_drop(&t->session->baton);
+		ibudget_handover_withdraw_stop(t);
 		if (t->percpu)
 			ibudget_event_post_final(t, status);
 		ibudget_thread_release_async(t);
@@ -429,7 +484,9 @@ bool ibudget_request_event(struct ibudget_session *s, struct ibudget_event *even
 	do {
 		taken = ibudget_queue_take(&s->queue, event, &refs);
 	} while (taken && event->type == IBUDGET_EVENT_SIGNAL && !screen_signal(s, event));
-	if (refs)
+	if (refs && (event->flags & IBUDGET_E_PASSED))
+		ibudget_relay_put(container_of(refs, struct ibudget_pending_relay, refs));
+	else if (refs)
 		ibudget_thread_put(container_of(refs, struct ibudget_thread, refs));
 	return taken;
 }
@@ -446,6 +503,7 @@ void ibudget_request_close(struct ibudget_session *s)
 	raw_spin_unlock(&open_sessions_lock);
 
 	ibudget_queue_close(&s->queue);
+	ibudget_baton_drop(&s->baton);
 	while ((t = ibudget_thread_pop(s))) {
 		/* A debugger of the thread could do the same. */
 		if (READ_ONCE(t->budget.exit_kill) && !ibudget_budget_has_ended(&t->budget) &&

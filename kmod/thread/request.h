@@ -9,6 +9,7 @@ struct ibudget_session *ibudget_request_open(void);
 int ibudget_request_arm(struct ibudget_session *s, struct task_struct *task,
 			struct ibudget_pending_request *request);
 int ibudget_request_rearm(struct ibudget_thread *t, struct ibudget_pending_request *request);
+int ibudget_request_relay(struct ibudget_session *s, struct ibudget_pending_relay *relay);
 int ibudget_request_mark(struct ibudget_thread *t, const u64 *addresses, u32 count);
 int ibudget_request_parting(struct ibudget_thread *t, const struct ibudget_parting *parting);
 int ibudget_request_query(struct ibudget_thread *t, struct ibudget_event *status, bool cancel);

@@ -3,8 +3,10 @@
 #include <linux/sched/task_stack.h>
 
 #include "thread/event.h"
+#include "thread/handover.h"
 #include "thread/run.h"
 #include "thread/step.h"
+#include "thread/watch.h"
 
 /* Going on after an execve or a stop point with the same limit is no new budget. */
 static void announce_request(struct ibudget_thread *t)
@@ -71,16 +73,22 @@ static bool is_wanted_in_hold(struct ibudget_thread *t)
 	return has_news(t) || (READ_ONCE(t->memory.transfer) && !signal_pending(current));
 }
 
+/* No breakpoint can fire in a hold, so they stay for the next turn, unless a debugger may want them. */
+static void begin_wait(struct ibudget_thread *t)
+{
+	if (READ_ONCE(current->ptrace) || !t->budget.takes_turns)
+		ibudget_breakpoints_free(&t->breakpoints);
+	ibudget_budget_wait(&t->budget, true);
+	mutex_unlock(&t->lock);
+}
+
 /*
  * Wait for a request or for room in the log, and return true; or return false to let the kernel
  * kill, stop or freeze the thread. A probe kicks it after a stop or a signal. But the cause may
  * vanish first, as when another thread takes the signal, and the guard is for that.
  */
-static bool hold(struct ibudget_thread *t)
+static bool wait_and_lock(struct ibudget_thread *t)
 {
-	ibudget_breakpoints_clear(&t->breakpoints);
-	ibudget_budget_wait(&t->budget, true);
-	mutex_unlock(&t->lock);
 	for (;;) {
 		bool signalled = wait_event_interruptible(t->kick.hold, is_wanted_in_hold(t));
 
@@ -99,9 +107,34 @@ static bool hold(struct ibudget_thread *t)
 		return true;
 	}
 	ibudget_signal_leave_hold(&t->masks);
+	ibudget_breakpoints_free(&t->breakpoints);
 	if (fatal_signal_pending(current) || ibudget_arch_guard(&t->breakpoints))
 		return false;
 	return ibudget_thread_begin_step(t);
+}
+
+static bool hold(struct ibudget_thread *t)
+{
+	begin_wait(t);
+	return wait_and_lock(t);
+}
+
+/* Leaves the thread as begin_wait() does. The event is too large to keep on the stack for long. */
+static noinline_for_stack void report_or_pass(struct ibudget_thread *t, u32 type)
+{
+	struct ibudget_pending_relay *relay;
+	struct ibudget_event stop;
+	u32 next_leg;
+
+	ibudget_event_enter_hold(t, type, &stop);
+	relay = ibudget_baton_claim(&t->session->baton, &stop, &next_leg);
+	if (relay)
+		ibudget_queue_keep(&t->session->queue, &t->stop_event, &stop);
+	else
+		ibudget_event_report_hold(t, &stop);
+	begin_wait(t);
+	if (relay)
+		ibudget_handover_in_relay(t, relay, next_leg, &stop);
 }
 
 static bool await_room(struct ibudget_thread *t)
@@ -117,44 +150,47 @@ static bool await_room(struct ibudget_thread *t)
 	return plan_is_due;
 }
 
+/* A scheduler's next turn is likely to want a breakpoint again. Others may want the registers. */
+static void trim_breakpoints(struct ibudget_thread *t)
+{
+	ibudget_breakpoints_trim(&t->breakpoints,
+				 t->budget.takes_turns && !READ_ONCE(current->ptrace));
+}
+
 static bool step(struct ibudget_thread *t, bool once)
 {
-	ibudget_counter_stop(&t->counter);
+	bool plan_is_due;
+
+	ibudget_clocks_each(&t->clocks, ibudget_counter_pause);
 	ibudget_budget_run(&t->budget, IBUDGET_STEPPING, once);
 	/* A system call that restarts has its record already. */
 	if (t->budget.logging && !t->budget.restart_code && !ibudget_log_has_room(t->writer.log))
 		return await_room(t);
-	return ibudget_thread_begin_step(t);
+	plan_is_due = ibudget_thread_begin_step(t);
+	if (!once || READ_ONCE(current->ptrace))
+		trim_breakpoints(t);
+	return plan_is_due;
 }
 
-/* Put a breakpoint on each stop point. If that cannot be done, stepping finds them. */
-static bool watch_points(struct ibudget_thread *t)
+static bool run_counter(struct ibudget_counter *counter, u64 period)
 {
-	const struct ibudget_points *points = t->budget.points;
-	struct ibudget_sites sites = {};
-	unsigned int i, count = 0;
-
-	if (points && t->budget.state != IBUDGET_AWAITING_EXEC)
-		count = points->count;
-	if (count > IBUDGET_MAX_BREAKPOINTS)
-		return false;
-	for (i = 0; i < count; i++)
-		ibudget_sites_add(&sites, points->point[i].pc, NULL);
-	return ibudget_arch_watch(&t->breakpoints, &sites);
+	if (period)
+		return ibudget_counter_run(counter, period);
+	ibudget_counter_stop(counter);
+	return true;
 }
 
 static bool run_at_full_speed(struct ibudget_thread *t, const struct ibudget_plan *plan)
 {
-	bool counts = plan->action == IBUDGET_COUNT;
-
 	if (t->budget.state != IBUDGET_AWAITING_EXEC &&
 	    !ibudget_step_let_run(&t->step, &t->budget, plan->on_point))
 		return step(t, true);
-	if (!watch_points(t) || (counts && !ibudget_counter_run(&t->counter, plan->period)))
+	if (!ibudget_watch(t) || !run_counter(&t->clocks.instructions, plan->period) ||
+	    !run_counter(&t->clocks.branches, plan->branch_period))
 		return step(t, false);
-	if (!counts)
-		ibudget_counter_stop(&t->counter);
-	ibudget_budget_run(&t->budget, counts ? IBUDGET_COUNTING : IBUDGET_FREE, false);
+	trim_breakpoints(t);
+	ibudget_budget_run(&t->budget,
+			   plan->action == IBUDGET_COUNT ? IBUDGET_COUNTING : IBUDGET_FREE, false);
 	return false;
 }
 
@@ -187,14 +223,14 @@ static bool carry_out(struct ibudget_thread *t, struct ibudget_plan plan)
 	case IBUDGET_TAKE_REQUEST:
 		break;
 	case IBUDGET_SUSPEND:
-		ibudget_counter_stop(&t->counter);
-		ibudget_breakpoints_clear(&t->breakpoints);
+		ibudget_clocks_each(&t->clocks, ibudget_counter_stop);
+		ibudget_breakpoints_free(&t->breakpoints);
 		break;
 	case IBUDGET_HOLD:
-		ibudget_counter_stop(&t->counter);
+		ibudget_clocks_each(&t->clocks, ibudget_counter_pause);
 		ibudget_signal_note_stop(&t->masks);
-		ibudget_event_report_hold(t, plan.event);
-		return hold(t);
+		report_or_pass(t, plan.event);
+		return wait_and_lock(t);
 	case IBUDGET_STAY_HELD:
 		return hold(t);
 	case IBUDGET_RUN_FREE:
@@ -217,6 +253,19 @@ static bool debugger_goes_first(const struct ibudget_budget *b)
 		b->breakpoint_pc == instruction_pointer(current_pt_regs()));
 }
 
+/* The part of the scene that depends on the request. */
+static struct ibudget_plan plan_in(struct ibudget_thread *t, struct ibudget_scene *scene)
+{
+	struct ibudget_budget *b = &t->budget;
+
+	if (!scene->is_exiting) {
+		scene->fails_condition = ibudget_watch_fails_condition(t);
+		scene->signal_cannot_wait =
+			ibudget_budget_postpones(b) && ibudget_signal_cannot_wait(b->restart_code);
+	}
+	return ibudget_budget_plan(b, scene);
+}
+
 static struct ibudget_plan make_plan(struct ibudget_thread *t)
 {
 	struct ibudget_scene scene = { .is_exiting = current->flags & PF_EXITING };
@@ -233,14 +282,14 @@ static struct ibudget_plan make_plan(struct ibudget_thread *t)
 		scene.handler_is_next = t->budget.restart_code && ibudget_signal_handler_is_next(0);
 		scene.has_outside_signal = READ_ONCE(t->session->queue.outside_signal);
 	}
-	while ((plan = ibudget_budget_plan(&t->budget, &scene)).action == IBUDGET_TAKE_REQUEST) {
+	while ((plan = plan_in(t, &scene)).action == IBUDGET_TAKE_REQUEST) {
 		scene.pc = take_request(t, scene.pc);
 		scene.is_at_mark = false;
 	}
 	if (plan.action == IBUDGET_HOLD && plan.event == IBUDGET_EVENT_SYSCALL &&
 	    answer_reading(t)) {
 		scene.pc = ibudget_arch_next_pc(current_pt_regs());
-		plan = ibudget_budget_plan(&t->budget, &scene);
+		plan = plan_in(t, &scene);
 	}
 	return plan;
 }
@@ -255,23 +304,37 @@ static bool is_at_traced_entry(void)
  * A tracer's stop comes before sys_enter, so the thread may be in a call that the counter has counted
  * and the budget has not heard of. One that is numbered -1 leaves the registers of an interrupt.
  */
-static void notice_traced_syscall(struct ibudget_thread *t)
+static void notice_traced_syscall(struct ibudget_thread *t, bool has_counted_instructions)
 {
 	if (!READ_ONCE(current->ptrace) || (current->flags & PF_EXITING) || t->budget.in_syscall)
 		return;
 	if (is_at_traced_entry())
 		ibudget_budget_syscall_enter(&t->budget);
-	else if (syscall_get_return_value(current, current_pt_regs()) == -ENOSYS)
-		ibudget_counter_doubt_syscall(&t->counter);
+	else if (has_counted_instructions &&
+		 syscall_get_return_value(current, current_pt_regs()) == -ENOSYS)
+		ibudget_counter_doubt_syscall(&t->clocks.instructions);
+}
+
+static void collect(struct ibudget_thread *t)
+{
+	bool has_counted_instructions = ibudget_counter_read(&t->clocks.instructions);
+	bool lost;
+	u64 ticks;
+
+	if (ibudget_counter_read(&t->clocks.branches) || has_counted_instructions)
+		notice_traced_syscall(t, has_counted_instructions);
+	ticks = ibudget_counter_collect(&t->clocks.instructions, &lost);
+	ibudget_budget_counted(&t->budget, ticks, lost);
+	ticks = ibudget_counter_collect(&t->clocks.branches, &lost);
+	ibudget_budget_counted_branches(&t->budget, ticks, lost);
 }
 
 /* Tell the budget what has happened since the thread was last here. */
 static void catch_up(struct ibudget_thread *t)
 {
-	u64 ticks;
-	bool lost;
-
+	ibudget_signal_let_in(&t->masks);
 	ibudget_signal_restore(&t->masks);
+	ibudget_watch_end_pass(t);
 	ibudget_step_tidy(&t->step);
 	ibudget_thread_end_step(t);
 	/* An exit that is not by a signal is in a system call; seccomp's passes neither tracepoint. */
@@ -281,10 +344,14 @@ static void catch_up(struct ibudget_thread *t)
 	if (!t->budget.in_syscall || !is_at_traced_entry())
 		ibudget_thread_commit(t);
 	ibudget_event_note_cpu(t);
-	if (ibudget_counter_read(&t->counter))
-		notice_traced_syscall(t);
-	ticks = ibudget_counter_collect(&t->counter, &lost);
-	ibudget_budget_counted(&t->budget, ticks, lost);
+	collect(t);
+}
+
+static void postpone_signals(struct ibudget_thread *t)
+{
+	if (t->budget.flags & IBUDGET_F_SIGNALS)
+		ibudget_signal_claim();
+	ibudget_signal_shut_out(&t->masks);
 }
 
 static void plan_and_act(struct ibudget_thread *t)
@@ -298,9 +365,13 @@ static void plan_and_act(struct ibudget_thread *t)
 	catch_up(t);
 	while (carry_out(t, make_plan(t)))
 		cond_resched();
-	if (t->syscall.substituted && ibudget_budget_may_substitute(b) &&
-	    ibudget_memory_is_granted(&t->memory))
+	if (!ibudget_budget_is_about_to_run(b))
+		return;
+	if (t->syscall.substituted && ibudget_memory_is_granted(&t->memory))
 		ibudget_syscall_patch(&t->syscall);
+	/* A call that restarts runs with the program's mask, and a plan follows it. */
+	if (ibudget_budget_postpones(b) && !b->restart_code && !t->masks.set_aside)
+		postpone_signals(t);
 }
 
 /*
@@ -315,7 +386,7 @@ static void find_out_if_in_syscall(struct ibudget_thread *t)
 	mutex_lock(&t->lock);
 	if (!t->released && !(current->flags & PF_EXITING) &&
 	    (is_certain || !ibudget_arch_guard(&t->breakpoints))) {
-		ibudget_breakpoints_clear(&t->breakpoints);
+		ibudget_breakpoints_free(&t->breakpoints);
 		ibudget_budget_not_in_syscall(&t->budget, is_certain);
 	}
 	mutex_unlock(&t->lock);
@@ -327,7 +398,8 @@ static bool plan_still_holds(struct ibudget_thread *t)
 	ibudget_thread_check_rights(t);
 	return !(current->flags & PF_EXITING) &&
 	       ibudget_budget_plan_holds(&t->budget, ibudget_arch_task_is_32bit(current)) &&
-	       ibudget_counter_switch_in(&t->counter);
+	       ibudget_clocks_are_running(&t->clocks) &&
+	       ibudget_clocks_both(&t->clocks, ibudget_counter_switch_in);
 }
 
 /* As task work: no user instruction runs until it returns. */

@@ -25,6 +25,7 @@ struct ibudget_session *ibudget_session_create(void)
 	ibudget_owner_init(&s->owner);
 	s->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	ibudget_queue_init(&s->queue);
+	ibudget_baton_init(&s->baton);
 	ibudget_company_init(&s->company);
 	ibudget_unload_block();
 	return s;
@@ -36,6 +37,7 @@ void ibudget_session_put(struct ibudget_session *s)
 	if (!refcount_dec_and_test(&s->refs))
 		return;
 	irq_work_sync(&s->queue.wake_readers);
+	ibudget_baton_drop(&s->baton);
 	/* A mapping of the log holds the file, and so a reference. */
 	if (s->log)
 		ibudget_log_destroy(s->log, s->quota);

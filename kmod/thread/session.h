@@ -7,6 +7,7 @@
 
 #include "base/access.h"
 #include "report/log.h"
+#include "report/relay.h"
 #include "tracee/syscall.h"
 
 /* The file holds a reference, and so does each thread and a queued @close_work. */
@@ -19,6 +20,7 @@ struct ibudget_session {
 	struct work_struct close_work;
 	DECLARE_HASHTABLE(threads, 6); /* by number; kept with the table of all threads */
 	struct ibudget_queue queue;
+	struct ibudget_baton baton;
 	struct ibudget_company company;
 	struct ibudget_rules rules;
 	atomic64_t readings; /* that its threads have answered themselves */

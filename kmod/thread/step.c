@@ -2,6 +2,7 @@
 
 #include "compat/ptrace.h"
 #include "thread/step.h"
+#include "thread/watch.h"
 
 static struct ibudget_record *staged_record(struct ibudget_thread *t)
 {
@@ -37,7 +38,8 @@ static bool stage_in_trap(struct ibudget_thread *t)
 /* Returns whether the next step may begin at once. */
 static bool take_stride(struct ibudget_thread *t, struct ibudget_stride stride, unsigned long pc)
 {
-	bool more = ibudget_budget_stepped(&t->budget, stride, pc);
+	bool more =
+		ibudget_budget_stepped(&t->budget, stride, pc, ibudget_watch_fails_condition(t));
 
 	if (stride.progress != IBUDGET_RETIRED || !t->budget.logging)
 		return more;
@@ -75,7 +77,7 @@ bool ibudget_thread_undefined(struct ibudget_thread *t, struct pt_regs *regs)
 	if (!READ_ONCE(t->session->has_marks) || (never_stops && ibudget_budget_is_live(b)) ||
 	    !ibudget_faults_note(&t->faults, instruction_pointer(regs)))
 		return false;
-	ibudget_counter_exception(&t->counter);
+	ibudget_counter_exception(&t->clocks.instructions);
 	ibudget_kick(&t->kick);
 	return true;
 }
@@ -84,7 +86,7 @@ bool ibudget_thread_undefined(struct ibudget_thread *t, struct pt_regs *regs)
  * The kernel sends the thread from @pc to the abort handler of a restartable sequence. That comes
  * after task work, so any step was planned for another instruction. The kick plans again. But from
  * 6.19 on the kernel may run no more work before it returns, so the step stays in force, and a stop
- * point there takes an interrupt.
+ * point or an anchor there takes an interrupt.
  */
 void ibudget_thread_abort(struct ibudget_thread *t, unsigned long pc, unsigned long handler)
 {
@@ -95,7 +97,9 @@ void ibudget_thread_abort(struct ibudget_thread *t, unsigned long pc, unsigned l
 	if (!b->mid_step)
 		return;
 	ibudget_kick(&t->kick);
-	if (irqs_disabled() && b->points && ibudget_points_find(b->points, handler) &&
+	if (irqs_disabled() &&
+	    (handler == b->branches.anchor ||
+	     (b->points && ibudget_points_find(b->points, handler))) &&
 	    !ibudget_arch_hasten_irq_work())
 		ibudget_budget_advance(b, ibudget_stride(IBUDGET_UNKNOWN));
 }

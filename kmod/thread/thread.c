@@ -151,7 +151,7 @@ void ibudget_thread_announce(struct ibudget_thread *t, enum ibudget_nl_command c
 	t->is_announced = command == IBUDGET_NL_ARMED;
 	if (!ibudget_netlink_has_listeners())
 		return;
-	snapshot = ibudget_thread_snapshot(t, ibudget_counter_peek(&t->counter));
+	snapshot = ibudget_thread_snapshot(t, ibudget_counter_peek(&t->clocks.instructions));
 	ibudget_netlink_announce(&snapshot, command);
 }
 
@@ -203,8 +203,8 @@ void ibudget_thread_release(struct ibudget_thread *t)
 	ibudget_thread_announce(t, IBUDGET_NL_CANCELLED);
 	WRITE_ONCE(t->released, true);
 	ibudget_company_leave(&t->step.member);
-	ibudget_counter_destroy(&t->counter);
-	ibudget_breakpoints_clear(&t->breakpoints);
+	ibudget_clocks_each(&t->clocks, ibudget_counter_destroy);
+	ibudget_breakpoints_free(&t->breakpoints);
 	ibudget_log_leave(&t->writer);
 
 	raw_spin_lock(&threads_lock);
@@ -224,6 +224,9 @@ static bool must_release_itself(struct ibudget_thread *t)
 {
 	/* Pairs with the thread's store, which follows its last change to its registers. */
 	if (smp_load_acquire(&t->budget.mid_step) || smp_load_acquire(&t->syscall.patched))
+		return true;
+	/* Likewise for its mask. */
+	if (smp_load_acquire(&t->masks.shut_out))
 		return true;
 	return (!t->budget.waiting && t->masks.set_aside) || READ_ONCE(t->dying) ||
 	       ibudget_thread_is_untidy(t);
@@ -296,8 +299,9 @@ static void retry_release(struct work_struct *work)
 
 static void connect_parts(struct ibudget_thread *t, struct ibudget_session *s)
 {
-	t->counter.kick = &t->kick;
-	t->counter.syscalls = &t->budget.syscalls;
+	t->clocks.instructions.kick = &t->kick;
+	t->clocks.instructions.syscalls = &t->budget.syscalls;
+	t->clocks.branches.kick = &t->kick;
 	t->breakpoints.kick = &t->kick;
 	t->memory.kick = &t->kick;
 	t->memory.owner = &s->owner;

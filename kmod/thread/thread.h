@@ -17,9 +17,10 @@
  *
  * The lock order. A lock may be taken under those on earlier lines:
  *
- *   thread->lock                                   mutex
+ *   thread->lock                                   mutex; never two of them
  *   exec_update_lock                               the kernel's
  *   probeset->lock, quotas_lock, mmap_lock, perf   may sleep; never two of them by us
+ *   baton->lock                                    never taken in an interrupt
  *   threads_lock, open_sessions_lock               raw; never taken in an interrupt
  *   task_lock, siglock, pi_lock, rq->lock          the kernel's, which probes may run under
  *   kick->lock, queue->lock, log->lock,            raw, with interrupts off; never two of them
@@ -28,7 +29,7 @@
 #ifndef IBUDGET_THREAD_H
 #define IBUDGET_THREAD_H
 
-#include "clock/counter.h"
+#include "clock/clocks.h"
 #include "compat/sigmask.h"
 #include "report/netlink.h"
 #include "report/turn.h"
@@ -62,7 +63,7 @@ struct ibudget_thread {
 	bool is_announced; /* netlink's listeners take a budget to be in force */
 	u64 announced_limit;
 	size_t room_for_points; /* bytes charged to the quota */
-	struct ibudget_counter counter;
+	struct ibudget_clocks clocks;
 	struct ibudget_percpu *percpu; /* or NULL */
 	struct ibudget_breakpoints breakpoints;
 

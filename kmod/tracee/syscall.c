@@ -164,6 +164,13 @@ static bool enter_substitute(struct ibudget_syscall *call, struct pt_regs *regs,
 	return true;
 }
 
+static bool is_intercepted(const struct ibudget_syscall *call, long nr)
+{
+	if (ibudget_budget_postpones(call->budget))
+		return nr >= 0 && !in_compat_syscall();
+	return matches(call, rule_for(call, call->rules->in_front, nr));
+}
+
 /* At sys_enter, once the budget has heard of it. Returns whether the call has been undone. */
 bool ibudget_syscall_enter(struct ibudget_syscall *call, struct pt_regs *regs, long nr)
 {
@@ -185,8 +192,7 @@ bool ibudget_syscall_enter(struct ibudget_syscall *call, struct pt_regs *regs, l
 		return false;
 	if (b->takes_turns) {
 		note_call(call, regs, nr);
-		if (!decided && matches(call, rule_for(call, call->rules->in_front, nr)) &&
-		    ibudget_budget_is_live(b)) {
+		if (!decided && is_intercepted(call, nr) && ibudget_budget_is_live(b)) {
 			ibudget_arch_undo_syscall(regs, nr);
 			return true;
 		}

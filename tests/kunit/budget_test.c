@@ -4,6 +4,7 @@
 #include <kunit/test.h>
 #include <linux/module.h>
 
+#include "core/branches.c"
 #include "core/budget.c"
 
 #define MARGIN 10
@@ -53,7 +54,7 @@ static struct ibudget_budget armed(u64 count, enum ibudget_state state)
 
 static bool stepped(struct ibudget_budget *b, enum ibudget_progress progress)
 {
-	return ibudget_budget_stepped(b, ibudget_stride(progress), PC);
+	return ibudget_budget_stepped(b, ibudget_stride(progress), PC, false);
 }
 
 /* A debugger's breakpoint instruction, with its signal. */
@@ -263,7 +264,7 @@ static void end_outranks_denial_which_outranks_an_exit(struct kunit *test)
 	ibudget_budget_deny(&b);
 	KUNIT_EXPECT_EQ(test, PLAN(&b, .is_exiting = true).event, IBUDGET_EVENT_DENIED);
 	KUNIT_EXPECT_FALSE(test, ibudget_budget_plan_holds(&b, false));
-	KUNIT_EXPECT_FALSE(test, ibudget_budget_may_substitute(&b));
+	KUNIT_EXPECT_FALSE(test, ibudget_budget_is_about_to_run(&b));
 	KUNIT_EXPECT_TRUE(test, ibudget_budget_mark_ended(&b));
 	KUNIT_EXPECT_FALSE(test, ibudget_budget_mark_ended(&b));
 	KUNIT_EXPECT_EQ(test, plan(&b).action, IBUDGET_RELEASE);
@@ -391,7 +392,7 @@ static void stride_gives_its_ticks_and_ends_the_step(struct kunit *test)
 	struct ibudget_budget b = armed(1000, IBUDGET_STEPPING);
 
 	ibudget_budget_step_begins(&b);
-	ibudget_budget_stepped(&b, (struct ibudget_stride){ IBUDGET_RETIRED, 0, true }, PC);
+	ibudget_budget_stepped(&b, (struct ibudget_stride){ IBUDGET_RETIRED, 0, true }, PC, false);
 	KUNIT_EXPECT_TRUE(test, b.mid_step);
 	ibudget_budget_step_ended(&b, (struct ibudget_stride){ IBUDGET_RETIRED, 5 });
 	KUNIT_EXPECT_FALSE(test, b.mid_step);

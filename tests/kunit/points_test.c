@@ -16,6 +16,11 @@ static struct ibudget_points *create(struct kunit *test, const struct ibudget_po
 	return points;
 }
 
+static bool visit(struct ibudget_points *points, unsigned long pc, bool moved)
+{
+	return ibudget_points_visit(points, pc, moved, true);
+}
+
 static void point_is_reached_at_its_last_hit(struct kunit *test)
 {
 	static const struct ibudget_point list[] = { { 0x2000, 3 }, { 0x1000, 3 } };
@@ -24,7 +29,7 @@ static void point_is_reached_at_its_last_hit(struct kunit *test)
 
 	for (hit = 0; hit < 3; hit++) {
 		KUNIT_EXPECT_NULL(test, points->reached);
-		KUNIT_EXPECT_TRUE(test, ibudget_points_visit(points, 0x1000, true));
+		KUNIT_EXPECT_TRUE(test, visit(points, 0x1000, true));
 	}
 	KUNIT_ASSERT_NOT_NULL(test, points->reached);
 	KUNIT_EXPECT_EQ(test, points->reached->index, 1);
@@ -34,12 +39,12 @@ static void second_look_is_no_arrival(struct kunit *test)
 {
 	struct ibudget_points *points = create(test, &(struct ibudget_point){ 0x1000, 2 }, 1);
 
-	ibudget_points_visit(points, 0x1000, true);
-	KUNIT_EXPECT_TRUE(test, ibudget_points_visit(points, 0x1000, false));
+	visit(points, 0x1000, true);
+	KUNIT_EXPECT_TRUE(test, visit(points, 0x1000, false));
 	KUNIT_EXPECT_NULL(test, points->reached);
 	/* Entering a handler changes the pc with no instruction. */
-	ibudget_points_visit(points, 0x3000, false);
-	ibudget_points_visit(points, 0x1000, false);
+	visit(points, 0x3000, false);
+	visit(points, 0x1000, false);
 	KUNIT_EXPECT_NOT_NULL(test, points->reached);
 }
 
@@ -47,14 +52,14 @@ static void arrival_cut_short_by_a_handler_is_taken_back(struct kunit *test)
 {
 	struct ibudget_points *points = create(test, &(struct ibudget_point){ 0x1000, 2 }, 1);
 
-	ibudget_points_visit(points, 0x1000, true);
+	visit(points, 0x1000, true);
 	ibudget_points_interrupted(points, 0x1000);
 	ibudget_points_interrupted(points, 0x1000);
-	ibudget_points_visit(points, 0x1000, true);
+	visit(points, 0x1000, true);
 	KUNIT_EXPECT_NULL(test, points->reached);
 	/* This handler comes after the instruction has run. */
 	ibudget_points_interrupted(points, 0x1001);
-	ibudget_points_visit(points, 0x1000, true);
+	visit(points, 0x1000, true);
 	KUNIT_EXPECT_NOT_NULL(test, points->reached);
 }
 
@@ -65,12 +70,13 @@ static void return_to_where_the_thread_was_held_is_no_arrival(struct kunit *test
 
 	/* It is held there first by chance, and then because the point is reached. */
 	ibudget_points_stand(points, 0x1000);
+	visit(points, 0x1000, false);
 	for (round = 0; round < 2; round++) {
 		ibudget_points_interrupted(points, 0x1000);
-		ibudget_points_visit(points, 0x3000, false);
-		ibudget_points_visit(points, 0x1000, true);
+		visit(points, 0x3000, false);
+		visit(points, 0x1000, true);
 		KUNIT_ASSERT_NULL(test, points->reached);
-		ibudget_points_visit(points, 0x1000, true);
+		visit(points, 0x1000, true);
 		KUNIT_ASSERT_NOT_NULL(test, points->reached);
 		ibudget_points_reported(points);
 	}
@@ -89,8 +95,8 @@ static void every_point_of_a_full_list_is_found(struct kunit *test)
 		list[i] = (struct ibudget_point){ (i * 389 % IBUDGET_MAX_POINTS) << 31, 1 };
 	points = create(test, list, IBUDGET_MAX_POINTS);
 	for (i = 0; i < IBUDGET_MAX_POINTS; i++) {
-		KUNIT_ASSERT_FALSE(test, ibudget_points_visit(points, list[i].pc + 1, true));
-		KUNIT_ASSERT_TRUE(test, ibudget_points_visit(points, list[i].pc, true));
+		KUNIT_ASSERT_FALSE(test, visit(points, list[i].pc + 1, true));
+		KUNIT_ASSERT_TRUE(test, visit(points, list[i].pc, true));
 		KUNIT_ASSERT_NOT_NULL(test, points->reached);
 		KUNIT_ASSERT_EQ(test, points->reached->index, i);
 	}

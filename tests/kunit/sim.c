@@ -107,7 +107,7 @@ static void replan(struct sim *t)
 
 static void trap(struct sim *t, enum ibudget_progress progress)
 {
-	if (!ibudget_budget_stepped(&t->budget, ibudget_stride(progress), 0))
+	if (!ibudget_budget_stepped(&t->budget, ibudget_stride(progress), 0, false))
 		replan(t);
 }
 

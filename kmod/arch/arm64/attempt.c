@@ -54,6 +54,7 @@ void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load)
 			attempt->length = i;
 			straight &= add_exit(attempt, pc + AARCH64_INSN_SIZE, i);
 		} else if (target_of(insn, pc)) {
+			attempt->branches |= BIT(i - 1);
 			straight &= add_exit(attempt, target_of(insn, pc), i);
 		} else {
 			attempt->accesses |= ibudget_exclusive_is_access(insn);
@@ -65,19 +66,41 @@ void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load)
 	attempt->straight = straight && attempt->length;
 }
 
-/* A log and a stop point both need the thread back in between. */
+static bool is_inside(const struct ibudget_attempt *attempt, unsigned long pc)
+{
+	return pc != attempt->load && contains(attempt, pc);
+}
+
+/* A log, a stop point and an anchor all need the thread back in between. */
 bool ibudget_attempt_is_countable(const struct ibudget_attempt *attempt,
 				  const struct ibudget_budget *b)
 {
 	unsigned int i;
 
-	for (i = 0; b->points && i < b->points->count; i++) {
-		unsigned long pc = b->points->point[i].pc;
-
-		if (pc != attempt->load && contains(attempt, pc))
+	for (i = 0; b->points && i < b->points->count; i++)
+		if (is_inside(attempt, b->points->point[i].pc))
 			return false;
-	}
-	return attempt->straight && !b->logging;
+	return attempt->straight && !b->logging && !is_inside(attempt, b->branches.anchor);
+}
+
+/* Whether no limit can fall within it. */
+bool ibudget_attempt_fits(const struct ibudget_attempt *attempt, const struct ibudget_budget *b)
+{
+	return (b->engine == IBUDGET_ENGINE_NONE || b->done + attempt->length <= b->limit) &&
+	       ibudget_branches_have_room(&b->branches, hweight32(attempt->branches));
+}
+
+/* Its first @count instructions have brought the thread to @pc. Only the last can have jumped. */
+static struct ibudget_stride stride_of(const struct ibudget_attempt *attempt, unsigned int count,
+				       unsigned long pc)
+{
+	u32 branches = attempt->branches & GENMASK(count - 1, 0);
+	unsigned int since_branch = count - fls(branches);
+
+	return (struct ibudget_stride){ IBUDGET_RETIRED, .ticks = count,
+					.branches = hweight32(branches),
+					.since_branch = since_branch,
+					.branch_pc = pc - since_branch * AARCH64_INSN_SIZE };
 }
 
 /* The thread has entered the kernel at @pc. */
@@ -92,5 +115,5 @@ struct ibudget_stride ibudget_attempt_end(const struct ibudget_attempt *attempt,
 	for (i = 0; i < attempt->exits.count; i++)
 		if (pc == attempt->exits.at[i].address)
 			count = attempt->count_at[i];
-	return (struct ibudget_stride){ count ? IBUDGET_RETIRED : IBUDGET_UNKNOWN, count };
+	return count ? stride_of(attempt, count, pc) : ibudget_stride(IBUDGET_UNKNOWN);
 }

@@ -14,6 +14,7 @@ struct ibudget_attempt {
 	unsigned int length; /* in instructions, to the store and with it; 0 if none was found */
 	bool straight; /* each branch leaves it, and has a site of its own in @exits */
 	bool accesses;
+	u32 branches; /* bit N: instruction N, from 0, is one */
 	struct ibudget_sites exits;
 	u8 count_at[IBUDGET_MAX_BREAKPOINTS];
 };
@@ -21,6 +22,7 @@ struct ibudget_attempt {
 void ibudget_attempt_survey(struct ibudget_attempt *attempt, unsigned long load);
 bool ibudget_attempt_is_countable(const struct ibudget_attempt *attempt,
 				  const struct ibudget_budget *b);
+bool ibudget_attempt_fits(const struct ibudget_attempt *attempt, const struct ibudget_budget *b);
 struct ibudget_stride ibudget_attempt_end(const struct ibudget_attempt *attempt, unsigned long pc);
 
 #endif

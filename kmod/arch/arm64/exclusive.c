@@ -59,6 +59,11 @@ bool ibudget_exclusive_is_store(u32 insn)
 	return ibudget_is_exclusive(insn) && !(insn & IS_LOAD);
 }
 
+bool ibudget_is_branch(u32 insn)
+{
+	return IS(insn, CONTROL) && !IS(insn, SYSTEM);
+}
+
 bool ibudget_exclusive_is_access(u32 insn)
 {
 	if (IS(insn, SYSTEM))

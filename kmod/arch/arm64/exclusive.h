@@ -43,6 +43,7 @@ void ibudget_exclusive_close(struct ibudget_exclusive *ex);
 bool ibudget_is_exclusive(u32 insn);
 bool ibudget_exclusive_is_load(u32 insn);
 bool ibudget_exclusive_is_store(u32 insn);
+bool ibudget_is_branch(u32 insn);
 /* Whether it may read or change more than registers. */
 bool ibudget_exclusive_is_access(u32 insn);
 /* Whether it is sure to complete in user mode or to fault, and does not branch. */

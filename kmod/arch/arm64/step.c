@@ -93,7 +93,7 @@ static enum ibudget_step_means choose_attempt(struct ibudget_step *step,
 	bool starved = is_starved(step);
 
 	if (ibudget_attempt_is_countable(attempt, b) &&
-	    (starved || b->done + attempt->length <= b->limit) &&
+	    (starved || ibudget_attempt_fits(attempt, b)) &&
 	    ibudget_breakpoints_place(bps, &attempt->exits))
 		return IBUDGET_STEP_ATTEMPT;
 	if (!starved)
@@ -130,7 +130,7 @@ struct ibudget_stride ibudget_step_begin(struct ibudget_step *step, struct ibudg
 	fetch(step, regs, true);
 	means = choose_means(step);
 	/* A thread that no loss can bring to a stop has to go on. */
-	if (means == IBUDGET_STEP_BLIND && b->engine != IBUDGET_ENGINE_NONE &&
+	if (means == IBUDGET_STEP_BLIND && ibudget_budget_is_measured(b) &&
 	    b->state != IBUDGET_HELD && !b->restart_code)
 		return ibudget_stride(IBUDGET_UNKNOWN);
 	if (means == IBUDGET_STEP_OUR_FLAG && ibudget_exclusive_is_store(step->insn)) {
@@ -204,6 +204,17 @@ static struct ibudget_stride end_attempt(struct ibudget_step *step, unsigned lon
 	return stride;
 }
 
+/* An instruction that has retired is not undefined, so it could not be read before it ran. */
+static bool read_belatedly(struct ibudget_step *step)
+{
+	__le32 word;
+
+	if (!read_insn(step->pc, &word, false))
+		return false;
+	step->insn = le32_to_cpu(word);
+	return true;
+}
+
 static __always_inline struct ibudget_stride end_step(struct ibudget_step *step)
 {
 	struct pt_regs *regs = current_pt_regs();
@@ -219,8 +230,12 @@ static __always_inline struct ibudget_stride end_step(struct ibudget_step *step)
 		regs->pstate &= ~DBG_SPSR_SS;
 	}
 	step->means = IBUDGET_STEP_INACTIVE;
+	if (progress == IBUDGET_RETIRED && step->insn == UNDEFINED_INSN && !read_belatedly(step))
+		progress = IBUDGET_UNKNOWN;
 	if (progress == IBUDGET_RETIRED || progress == IBUDGET_IN_SYSCALL)
 		ibudget_exclusive_after(&step->exclusive, regs, step->insn);
+	if (progress == IBUDGET_RETIRED && ibudget_is_branch(step->insn))
+		return ibudget_branch_stride(regs->pc);
 	return ibudget_stride(progress);
 }
 
@@ -233,14 +248,17 @@ struct ibudget_stride ibudget_step_end(struct ibudget_step *step)
 struct ibudget_stride ibudget_step_divert(struct ibudget_step *step, unsigned long from,
 					  unsigned long to, struct ibudget_record *staged)
 {
-	struct ibudget_stride stride;
+	struct ibudget_stride stride = ibudget_stride(IBUDGET_NOT_YET);
+	struct pt_regs *regs = current_pt_regs();
 
-	if (step->means != IBUDGET_STEP_ATTEMPT)
-		return ibudget_stride(IBUDGET_NOT_YET);
-	stride = end_attempt(step, from);
-	step->pc = to;
-	step->insn = UNDEFINED_INSN;
-	activate(step, current_pt_regs(), IBUDGET_STEP_OUR_FLAG);
+	if (step->means == IBUDGET_STEP_ATTEMPT) {
+		stride = end_attempt(step, from);
+		activate(step, regs, IBUDGET_STEP_OUR_FLAG);
+	}
+	if (ibudget_step_is_active(step) && (regs->pstate & DBG_SPSR_SS)) {
+		step->pc = to;
+		step->insn = UNDEFINED_INSN;
+	}
 	return stride;
 }
 
@@ -284,6 +302,17 @@ bool ibudget_step_let_run(struct ibudget_step *step, const struct ibudget_budget
 	if (b->engine == IBUDGET_ENGINE_PMU && ibudget_arch_debugger_is_stepping())
 		return false;
 	return !ibudget_exclusive_is_open(&step->exclusive, current_pt_regs()) && !on_breakpoint;
+}
+
+/* A breakpoint has to be turned off for its instruction, and only a plan can do that. */
+bool ibudget_arch_can_pass(struct pt_regs *regs)
+{
+	return false;
+}
+
+bool ibudget_arch_is_behind_hit(struct pt_regs *regs)
+{
+	return false;
 }
 
 bool ibudget_arch_guard(struct ibudget_breakpoints *bps)

@@ -103,8 +103,9 @@ static u8 read_operand(struct reader *r, const struct prefixes *p, struct ibudge
 }
 
 static enum ibudget_insn_kind two_byte_kind(struct reader *r, const struct prefixes *p,
-					    struct ibudget_operand *op)
+					    struct ibudget_insn *insn)
 {
+	struct ibudget_operand *op = &insn->operand;
 	u8 reg;
 
 	switch (next_byte(r)) {
@@ -118,6 +119,9 @@ static enum ibudget_insn_kind two_byte_kind(struct reader *r, const struct prefi
 		return IBUDGET_INSN_SYSCALL;
 	case 0x34:
 		return IBUDGET_INSN_OPAQUE;
+	case 0x80 ... 0x8f:
+		insn->is_branch = true;
+		return IBUDGET_INSN_PLAIN;
 	case 0xa2:
 		return IBUDGET_INSN_CPUID;
 	default:
@@ -126,17 +130,22 @@ static enum ibudget_insn_kind two_byte_kind(struct reader *r, const struct prefi
 }
 
 static enum ibudget_insn_kind read_kind(struct reader *r, struct prefixes *p,
-					struct ibudget_operand *op)
+					struct ibudget_insn *insn)
 {
 	switch (read_opcode(r, p)) {
 	case 0x0f:
-		return two_byte_kind(r, p, op);
+		return two_byte_kind(r, p, insn);
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3: /* loopne, loope, loop, jrcxz */
+		insn->is_branch = true;
+		return IBUDGET_INSN_PLAIN;
 	case 0x6c ... 0x6f: /* ins, outs */
 	case 0xa4 ... 0xa7: /* movs, cmps */
 	case 0xaa ... 0xaf: /* stos, lods, scas */
 		return p->rep ? IBUDGET_INSN_REP : IBUDGET_INSN_PLAIN;
 	case 0x8e:
-		return read_operand(r, p, op) == 2 ? IBUDGET_INSN_MOV_SS : IBUDGET_INSN_PLAIN;
+		return read_operand(r, p, &insn->operand) == 2 ? IBUDGET_INSN_MOV_SS :
+								 IBUDGET_INSN_PLAIN;
 	case 0x90:
 		/* With REX.B it is xchg, at least to QEMU. */
 		return p->rep == 0xf3 && !(p->rex & REX_B) ? IBUDGET_INSN_PAUSE :
@@ -165,7 +174,8 @@ void ibudget_insn_classify(const u8 *code, size_t size, struct ibudget_insn *ins
 	struct reader r = { .code = code, .size = min_t(size_t, size, IBUDGET_MAX_INSN) };
 	struct prefixes p = {};
 
-	insn->kind = read_kind(&r, &p, &insn->operand);
+	insn->is_branch = false;
+	insn->kind = read_kind(&r, &p, insn);
 	insn->length = r.used;
 	if (r.used > r.size)
 		insn->kind =

@@ -38,6 +38,7 @@ struct ibudget_operand {
 struct ibudget_insn {
 	enum ibudget_insn_kind kind;
 	u8 length; /* not known for a plain one */
+	bool is_branch; /* a conditional jump, which is a plain instruction */
 	struct ibudget_operand operand; /* of IBUDGET_INSN_MOV_SS */
 };
 

@@ -63,11 +63,16 @@ static bool can_skip(const struct ibudget_step *step, struct pt_regs *regs)
 	       ibudget_usercode_is(step->pc, step->insn.length, IBUDGET_PAGE_EXECUTABLE);
 }
 
+static bool may_raise_no_trap(const struct ibudget_step *step)
+{
+	return step->insn.kind == IBUDGET_INSN_PAUSE || step->insn.kind == IBUDGET_INSN_CPUID;
+}
+
 /* Returns whether a breakpoint behind the instruction will end its step. */
 static bool break_behind(struct ibudget_step *step, struct ibudget_breakpoints *bps,
 			 struct pt_regs *regs)
 {
-	if (is_long_rep(step, regs) || step->insn.kind == IBUDGET_INSN_PAUSE)
+	if (is_long_rep(step, regs) || may_raise_no_trap(step))
 		return ibudget_breakpoints_set(bps, end_pc(step));
 	if (ibudget_shadow_is_emulated(&step->insn)) {
 		if (ibudget_shadow_break_behind(bps, end_pc(step)))
@@ -133,13 +138,13 @@ static enum ibudget_progress progress_without_trap(struct ibudget_step *step, st
 		return IBUDGET_IN_SYSCALL;
 	case IBUDGET_INSN_REP:
 	case IBUDGET_INSN_PAUSE:
+	case IBUDGET_INSN_CPUID:
 	case IBUDGET_INSN_EMULATED:
 		/* Left by our breakpoint. */
 		regs->flags &= ~X86_EFLAGS_RF;
 		/* What the kernel has carried out is no user instruction, to a counter or to us. */
 		return step->insn.kind == IBUDGET_INSN_EMULATED ? IBUDGET_NOT_YET : IBUDGET_RETIRED;
 	case IBUDGET_INSN_RAISE:
-	case IBUDGET_INSN_CPUID:
 		return IBUDGET_RETIRED;
 	default:
 		return IBUDGET_UNKNOWN;
@@ -214,6 +219,8 @@ struct ibudget_stride ibudget_step_trapped(struct ibudget_step *step)
 	if (step->trap_comes_first && regs->ip == step->pc)
 		return ibudget_stride(IBUDGET_NOT_YET);
 	stride = ibudget_stride(progress_at_trap(step, regs));
+	if (stride.progress == IBUDGET_RETIRED && step->insn.is_branch)
+		stride = ibudget_branch_stride(regs->ip);
 	stride.trapped = true;
 	if (!step->our_trap_flag || step->insn.kind == IBUDGET_INSN_POPF)
 		return stride;
@@ -236,7 +243,7 @@ struct ibudget_stride ibudget_step_continue(struct ibudget_step *step,
 	unsigned long executable_page = step->pc & PAGE_MASK;
 	struct pt_regs *regs = current_pt_regs();
 
-	if (step->pushed_trap_flag || bps->slot[0] || !user_64bit_mode(regs) ||
+	if (step->pushed_trap_flag || bps->count || !user_64bit_mode(regs) ||
 	    has_foreign_trap_flag(regs))
 		return ibudget_stride(IBUDGET_UNKNOWN);
 	/* Otherwise it was a lap of a rep, for which there was no breakpoint to spare. */
@@ -252,7 +259,7 @@ struct ibudget_stride ibudget_step_continue(struct ibudget_step *step,
 			regs->ip = end_pc(step);
 			return ibudget_stride(IBUDGET_RETIRED);
 		}
-		if (is_long_rep(step, regs) || step->insn.kind == IBUDGET_INSN_PAUSE ||
+		if (is_long_rep(step, regs) || may_raise_no_trap(step) ||
 		    step->insn.kind == IBUDGET_INSN_EMULATED ||
 		    step->insn.kind == IBUDGET_INSN_MOV_SS)
 			return ibudget_stride(IBUDGET_UNKNOWN);
@@ -267,7 +274,7 @@ bool ibudget_step_let_run(struct ibudget_step *step, const struct ibudget_budget
 	struct pt_regs *regs = current_pt_regs();
 	struct ibudget_insn insn;
 
-	if (b->points) {
+	if (ibudget_budget_watches(b)) {
 		ibudget_code_read(ibudget_arch_next_pc(regs), &insn);
 		if (insn.kind == IBUDGET_INSN_MOV_SS)
 			return false;
@@ -275,6 +282,20 @@ bool ibudget_step_let_run(struct ibudget_step *step, const struct ibudget_budget
 	if (on_breakpoint)
 		regs->flags |= X86_EFLAGS_RF;
 	return true;
+}
+
+/* The kernel sets the resume flag. Not every CPU keeps that through the laps of a rep. */
+bool ibudget_arch_can_pass(struct pt_regs *regs)
+{
+	struct ibudget_insn insn;
+
+	return user_64bit_mode(regs) && ibudget_code_peek(regs->ip, &insn) &&
+	       insn.kind == IBUDGET_INSN_PLAIN;
+}
+
+bool ibudget_arch_is_behind_hit(struct pt_regs *regs)
+{
+	return regs->flags & X86_EFLAGS_RF;
 }
 
 bool ibudget_arch_guard(struct ibudget_breakpoints *bps)

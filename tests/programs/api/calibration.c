@@ -16,8 +16,11 @@ CASE(calibrations_that_make_no_sense)
 		{ .model = IBUDGET_MODEL_AMD_FAR_BRANCHES + 1, .weight = 1 },
 		{ .model = ~0U, .weight = 1 },
 		{ .model = IBUDGET_MODEL_PLAIN, .weight = 1 },
-		{ .model = IBUDGET_MODEL_AMD_INTERRUPTS },
-		{ .model = IBUDGET_MODEL_AMD_INTERRUPTS, .weight = IBUDGET_MAX_WEIGHT + 1 },
+		/* These two are retired. */
+		{ .model = 1, .weight = 1 },
+		{ .model = 2, .weight = 1 },
+		{ .model = IBUDGET_MODEL_AMD_FAR_BRANCHES },
+		{ .model = IBUDGET_MODEL_AMD_FAR_BRANCHES, .weight = IBUDGET_MAX_WEIGHT + 1 },
 		{ .error_per_entry = IBUDGET_MAX_ERROR + 1 },
 		{ .error_per_million = IBUDGET_MAX_ERROR + 1 },
 	};
