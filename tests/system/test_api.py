@@ -21,6 +21,33 @@ def test_case(guest, case):
     guest.check([program(f"api/{source}"), name])
 
 
+# The guests whose counter has branches: enum ibudget_branch_event, and a margin beyond its skid.
+BRANCH_COUNTERS = {"intel": (2, 200), "debug-intel": (2, 200), "debug-intelx2": (2, 200),
+                   "intel-haswell": (1, 200), "neoverse": (6, 1100), "zen": (5, 0)}
+BRANCH_CASES = [case for case in CASES if case.startswith(("branches/", "relay/each_leg"))]
+
+
+def check_with_branch_counter(guest, configuration, case, **more):
+    source, name = case.split("/")
+    event, margin = BRANCH_COUNTERS[configuration]
+    settings = {"BRANCH_EVENT": event, "BRANCH_MARGIN": margin, **more}
+    guest.check(["env", *(f"{key}={value}" for key, value in settings.items()),
+                 program(f"api/{source}"), name])
+
+
+@pytest.mark.guests("intel", "neoverse")
+@pytest.mark.parametrize("case", BRANCH_CASES)
+def test_with_a_branch_counter(guest, configuration, case):
+    check_with_branch_counter(guest, configuration, case)
+
+
+@pytest.mark.stress
+@pytest.mark.guests("intel-haswell", "debug-intel", "debug-intelx2", "neoverse")
+@pytest.mark.parametrize("case", BRANCH_CASES)
+def test_with_other_branch_counters(guest, configuration, case):
+    check_with_branch_counter(guest, configuration, case)
+
+
 def test_an_open_device_keeps_the_module_loaded(guest):
     result = guest.run("rmmod ibudget < /dev/ibudget")
     assert result.status == 1 and "is in use" in result.stderr, result.stderr

@@ -30,6 +30,10 @@
 /* Enough for the emulated PMU, whose overflow can be 512 nops late. */
 #define MARGIN 600
 
+#ifndef LAST_ENGINE
+#define LAST_ENGINE IBUDGET_ENGINE_STEP
+#endif
+
 #define STRING(text) #text
 #define EXPANDED_STRING(macro) STRING(macro)
 
@@ -260,7 +264,7 @@ static void run_case(void)
 int main(void)
 {
 	CHECK(chosen_case);
-	for (engine = IBUDGET_ENGINE_PMU; engine <= IBUDGET_ENGINE_STEP; engine++) {
+	for (engine = IBUDGET_ENGINE_PMU; engine <= LAST_ENGINE; engine++) {
 		int status;
 
 		SYS(waitpid(spawn(run_case), &status, 0));
