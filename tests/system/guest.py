@@ -25,7 +25,7 @@ def _with_profiles(*names):
 # The guests that have the faults of a real CPU. Each is named after its profile.
 X86_64_PROFILES = _with_profiles("intel", "intel-haswell", "intel-hybrid", "zen", "zen-speclockmap",
                                  "cloud", "cloud-amd", "cloud-no-pmu", "cloud-cpuid")
-ARM64_PROFILES = {}
+ARM64_PROFILES = _with_profiles("neoverse", "neoverse-faults", "neoverse-svc", "neoverse-little")
 
 X86_64_GUESTS = {
     "6.12x2": ["--kernel", "6.12", "--cpus", "2"],

@@ -6,9 +6,7 @@ GUEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g $(WARNINGS) -Wno-unused-paramete
 .PHONY: guest-tools
 guest-tools: $(BUILD)/vm/relay
 
-# The other architectures have QEMU's own PMU.
 ifeq ($(PROGRAM_ARCH),x86_64)
-guest-tools: $(BUILD)/vm/pmu-x86_64.so
 programs: $(BUILD)/programs/vpmu/selftest $(BUILD)/programs/vpmu/exec
 endif
 
@@ -16,8 +14,10 @@ $(BUILD)/vm/relay: tests/vm/guest/relay.c
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -static -s -o $@ $<
 
-PMU_PLUGINS := $(BUILD)/vm/pmu-x86_64.so
+# Plugins run in QEMU, so those for every guest are built for the host.
+PMU_PLUGINS := $(BUILD)/vm/pmu-x86_64.so $(BUILD)/vm/pmu-arm64.so
 $(BUILD)/vm/pmu-x86_64.so: $(wildcard tests/vm/pmu/plugin/x86_64/*.[ch])
+$(BUILD)/vm/pmu-arm64.so: $(wildcard tests/vm/pmu/plugin/arm64/*.[ch])
 $(PMU_PLUGINS): $(wildcard tests/vm/pmu/plugin/*.[ch]) tests/vm/pmu/registers.h
 $(BUILD)/vm/stale_code.so: tests/vm/qemu/stale_code.c
 $(PMU_PLUGINS) $(BUILD)/vm/stale_code.so: tests/vm/qemu/qemu.c tests/vm/qemu/qemu.h

@@ -18,6 +18,11 @@ enum {
 	VPMU_ENTRIES,
 };
 
+/* arm64 has one entry, and shows the plugin two registers by putting these in them. */
+#define VPMU_ENTRY_VECTOR_BASE 0
+#define VPMU_MARK_ELR 0x5b1e7a90c3d26f48ULL
+#define VPMU_MARK_ESR 0x2d84f6b1097ec35aULL
+
 enum vpmu_state {
 	VPMU_RESET,
 	VPMU_CONFIGURED, /* by the module, once it has filled in the entries */
@@ -25,6 +30,8 @@ enum vpmu_state {
 };
 
 enum vpmu_event {
+	VPMU_NOTHING,
+
 	/* In user mode */
 	VPMU_INSTRUCTIONS, /* retired, with the errors that the knobs ask for */
 	VPMU_BRANCHES, /* the conditional ones on x86, and all on arm64 */
@@ -35,9 +42,16 @@ enum vpmu_event {
 
 	/* Speculative locks in kernel modules; the kernel's own are not watched. */
 	VPMU_MODULE_LOCKS = VPMU_USER_EVENTS,
-	VPMU_NOTHING,
+	/* Not exact: a block that the kernel has started is counted whole. */
+	VPMU_KERNEL_INSTRUCTIONS,
+	VPMU_KERNEL_BRANCHES,
 	VPMU_EVENTS,
 };
+
+/* The bits of the knob dead_events. */
+#define VPMU_DEAD_INTERRUPTS 1
+#define VPMU_DEAD_FAR_BRANCHES 2
+#define VPMU_DEAD_BRANCHES 4
 
 /* Costs that mean the same on hardware, where emulated times do not. */
 enum vpmu_tally {
@@ -59,6 +73,7 @@ struct vpmu_knobs {
 	__u32 delay_far_tail;
 	__u32 drop;
 	__u32 drop_counters;
+	__u32 ipi_delay;
 	__u32 watchdog;
 
 	__u32 overcount;
@@ -77,13 +92,17 @@ struct vpmu_knobs {
 	__u32 cpuid_untrapped;
 	__u32 unseen_exits;
 	__u32 freeze;
+	__u32 faults_counted;
+	__u32 svc_uncounted;
+	__u32 phantom_branch;
 };
 
-/* A counter is a view of one of its CPU's counts. */
+/* A counter is a view of the sum of two of its CPU's counts. */
 struct vpmu_counter {
 	__u32 on;
 	__u32 event;
-	/* At this count the plugin sets it to VPMU_NEVER, and starts an interrupt on its way. */
+	__u32 kernel_event;
+	/* At this sum the plugin sets it to VPMU_NEVER, and starts an interrupt on its way. */
 	__u64 alarm;
 };
 
@@ -99,8 +118,8 @@ struct vpmu_cpu {
 	__u64 look_at_branches;
 	/* The time until an interrupt that is on its way arrives, in instructions, or 0. */
 	__u64 delay;
-	/* NMIs of the PMU's that the CPU has taken, and that no handler has claimed yet. */
-	__u64 unclaimed;
+	/* Whether the PMU raised the NMI that the CPU took last. */
+	__u64 nmi_is_ours;
 	/* Bit 54 of AMD's LS_CFG */
 	__u64 no_speclockmap;
 	__u64 tally[VPMU_TALLIES];
@@ -112,6 +131,8 @@ struct vpmu_registers {
 	struct vpmu_knobs knobs;
 	__u64 entry[VPMU_ENTRIES];
 	__u64 state;
+	/* Set by the plugin if it has the registers of a real PMU, for Linux's own driver. */
+	__u64 linux_drives;
 };
 
 #endif

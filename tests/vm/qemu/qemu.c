@@ -23,6 +23,8 @@ EXPORTED int qemu_plugin_version;
 
 static void *(*get_cpu)(int index);
 static void (*interrupt_cpu)(void *cpu, int mask);
+static void *(*find_line)(void *device, const char *name, int index);
+static void (*set_line)(void *line, int level);
 static void (*run_safely)(void *cpu, void (*work)(void *cpu, void *argument), void *argument);
 static void (*take_big_lock)(const char *file, int line);
 static void (*drop_big_lock)(void);
@@ -67,6 +69,8 @@ static void __attribute__((constructor)) resolve(void)
 
 	get_cpu = vm_function("qemu_get_cpu");
 	interrupt_cpu = vm_function("cpu_interrupt");
+	find_line = vm_function("qdev_get_gpio_out_connector");
+	set_line = vm_function("qemu_set_irq");
 	run_safely = vm_function("async_safe_run_on_cpu");
 	take_big_lock = vm_function(bql ? "bql_lock_impl" : "qemu_mutex_lock_iothread_impl");
 	drop_big_lock = vm_function(bql ? "bql_unlock" : "qemu_mutex_unlock_iothread");
@@ -152,10 +156,25 @@ bool vm_access(unsigned int cpu, uint64_t address, void *data, size_t size, bool
 	return !access_memory(vm_cpu(cpu), address, data, size, write);
 }
 
+void vm_write_physical(uint64_t address, void *data, size_t size)
+{
+	void (*access)(uint64_t address, void *data, uint64_t size, bool write) =
+		vm_function("cpu_physical_memory_rw");
+
+	access(address, data, size, true);
+}
+
 void vm_raise_nmi(unsigned int cpu)
 {
 	take_big_lock(__FILE__, __LINE__);
 	interrupt_cpu(vm_cpu(cpu), CPU_INTERRUPT_NMI);
+	drop_big_lock();
+}
+
+void vm_set_line(unsigned int cpu, const char *name, bool level)
+{
+	take_big_lock(__FILE__, __LINE__);
+	set_line(find_line(vm_cpu(cpu), name, 0), level);
 	drop_big_lock();
 }
 

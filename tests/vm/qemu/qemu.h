@@ -59,7 +59,11 @@ void vm_take_over(unsigned int cpu, void *return_address);
 void __attribute__((noreturn)) vm_resume(unsigned int cpu);
 /* Returns false if the address is not mapped. */
 bool vm_access(unsigned int cpu, uint64_t address, void *data, size_t size, bool write);
+void vm_write_physical(uint64_t address, void *data, size_t size);
+/* On x86 only. */
 void vm_raise_nmi(unsigned int cpu);
+/* Drives one of the CPU's outputs, by QEMU's name for it. */
+void vm_set_line(unsigned int cpu, const char *name, bool level);
 /* Stops every CPU at the end of its block, and then calls @work. */
 void vm_run_exclusively(void (*work)(void *cpu, void *argument), void *argument);
 

@@ -13,7 +13,7 @@ from typing import NoReturn
 from . import cache, foreign, initramfs, kernels, modules, qemu, trixie
 from .host import BUILD, ROOT, Failure, make, note
 from .machines import MACHINES
-from .profiles import PLAIN, PROFILES, Profile
+from .profiles import PLAIN, PROFILES, Pmu, Profile
 
 FAILED = 125
 MAX_KNOB = 2**32 - 1
@@ -44,7 +44,7 @@ def _options() -> argparse.Namespace:
     add("--qemu", choices=["host", trixie.SUITE], default="host",
         help="the installed QEMU (the default), or Debian 13's")
     add("--cpus", type=_number(1, qemu.MAX_CPUS), metavar="N",
-        help="default: 2, but 1 on arm64 with a counter")
+        help="default: 2, but 1 with the counter of arm64's plain guest")
     add("--no-pmu", dest="pmu", action="store_false", help="leave out the instruction counter")
     add("--skid", type=_number(0, MAX_KNOB), metavar="N",
         help="delay each overflow by N instructions")
@@ -66,24 +66,31 @@ def _options() -> argparse.Namespace:
     if bool(options.command) == (options.build_only or options.print_source or options.print_root):
         parser.error("give either a command after --, or --build-only or a --print option")
     _fit_to_profile(parser, options)
-    if not options.pmu and (options.skid or options.overcount):
-        parser.error("--skid and --overcount need the counter, which this guest leaves out")
-    _fit_to_machine(parser, options)
     return options
 
 
 def _profile(options: argparse.Namespace) -> Profile:
-    return PROFILES[options.profile] if options.profile else PLAIN[options.arch or "x86_64"]
+    profile = PROFILES[options.profile] if options.profile else PLAIN[options.arch or "x86_64"]
+    return profile if options.pmu else dataclasses.replace(profile, pmu=Pmu.NONE)
 
 
 def _fit_to_profile(parser: Parser, options: argparse.Namespace) -> None:
     profile = _profile(options)
     if options.arch not in (None, profile.arch):
         parser.error(f"--profile {options.profile} is for {profile.arch}")
-    if options.cpus and options.cpus < profile.least_cpus:
-        parser.error(f"--profile {options.profile} needs {profile.least_cpus} CPUs")
     options.arch = profile.arch
-    options.pmu &= profile.has_pmu
+    if profile.pmu is Pmu.NONE and (options.skid or options.overcount):
+        parser.error("--skid and --overcount need the counter, which this guest leaves out")
+    most_cpus = 1 if profile.pmu is Pmu.QEMU else qemu.MAX_CPUS
+    options.cpus = options.cpus or min(2, most_cpus)
+    if options.cpus < profile.least_cpus:
+        parser.error(f"--profile {options.profile} needs {profile.least_cpus} CPUs")
+    if options.cpus > most_cpus:
+        parser.error(f"QEMU's {options.arch} counter mixes up the CPUs, so --cpus needs --no-pmu "
+                     "or --profile")
+    if MACHINES[options.arch].foreign and (options.overcount or options.precise
+                                           or options.qemu != "host"):
+        parser.error("--overcount, --precise and --qemu are for x86_64")
 
 
 def _knobs(options: argparse.Namespace) -> str:
@@ -92,21 +99,14 @@ def _knobs(options: argparse.Namespace) -> str:
     return " ".join(f"{name}={value}" for name, value in knobs.items())
 
 
-def _fit_to_machine(parser: Parser, options: argparse.Namespace) -> None:
-    is_foreign = MACHINES[options.arch].foreign
-    most_cpus = 1 if is_foreign and options.pmu else qemu.MAX_CPUS
-    options.cpus = options.cpus or min(2, most_cpus)
-    if options.cpus > most_cpus:
-        parser.error(f"QEMU's {options.arch} counter mixes up the CPUs, so --cpus needs --no-pmu")
-    if is_foreign and (options.overcount or options.precise or options.qemu != "host"):
-        parser.error("--overcount, --precise and --qemu are for x86_64")
-
-
 def _build(options: argparse.Namespace, kernel: kernels.Kernel) -> list[Path]:
+    profile = _profile(options)
     with cache.locked(BUILD / "vm/lock", "another run's build"):
-        make(ROOT, str(qemu.STALE_CODE_PLUGIN.relative_to(ROOT)))
+        make(ROOT, *(str(plugin.relative_to(ROOT))
+                     for plugin in (qemu.STALE_CODE_PLUGIN, profile.plugin) if plugin))
         make(ROOT, *foreign.make_variables(kernel.machine), "tool", "guest-tools", *options.make)
-        return [*(modules.pmu_driver(kernel, options.sparse) if options.pmu else []),
+        has_pmu = profile.pmu is not Pmu.NONE
+        return [*(modules.pmu_driver(kernel, options.sparse) if has_pmu else []),
                 *(modules.product(kernel, options.sparse) if options.module else [])]
 
 
@@ -136,7 +136,7 @@ def _run(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="ibudget-guest-") as name:
         scratch = Path(name)
         image = initramfs.build(scratch, kernel, built, settings, options.command)
-        boot = qemu.Boot(kernel, profile, image, shared, options.cpus, options.pmu, options.precise)
+        boot = qemu.Boot(kernel, profile, image, shared, options.cpus, options.precise)
         with cache.lanes(options.cpus):
             return qemu.run(boot, scratch, options.timeout)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from . import host
 from .host import BUILD, Failure
 from .kernels import Kernel
-from .profiles import Profile
+from .profiles import Pmu, Profile
 from .streams import Streams
 
 MAX_CPUS = 8
@@ -43,7 +43,6 @@ class Boot:
     initramfs: Path
     shared: Path
     cpus: int
-    pmu: bool
     precise: bool
 
 
@@ -108,7 +107,7 @@ def _command(boot: Boot, scratch: Path, log: Path, port: int, monitor: int) -> l
     export = "local,security_model=none,multidevs=remap"
     machine = boot.kernel.machine
     return [
-        *machine.qemu, *(_arm64_cpu(boot) if machine.foreign else _x86_cpu(boot, scratch)),
+        *machine.qemu, *_cpu(boot), *_pmu_arguments(boot.profile, scratch / "pmu"),
         *(["-plugin", _quote(STALE_CODE_PLUGIN)] if boot.cpus > 1 else []),
         "-smp", str(boot.cpus), "-m", boot.kernel.memory,
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
@@ -126,16 +125,12 @@ def _command(boot: Boot, scratch: Path, log: Path, port: int, monitor: int) -> l
     ]
 
 
-def _arm64_cpu(boot: Boot) -> list[str]:
+def _cpu(boot: Boot) -> list[str]:
     """QEMU's PMU counts instructions only under -icount, where each takes a nanosecond."""
-    if boot.pmu:
-        return ["-cpu", boot.profile.cpu, "-accel", "tcg", "-icount", "shift=0"]
-    return ["-cpu", f"{boot.profile.cpu},pmu=off", "-accel", "tcg,thread=multi"]
-
-
-def _x86_cpu(boot: Boot, scratch: Path) -> list[str]:
-    return ["-cpu", boot.profile.cpu, *_accelerator(boot),
-            *(_pmu_arguments(scratch / "pmu") if boot.pmu else [])]
+    profile = boot.profile
+    if profile.pmu is Pmu.QEMU:
+        return ["-cpu", profile.cpu, "-accel", "tcg", "-icount", "shift=0"]
+    return ["-cpu", profile.cpu + ",pmu=off" * (profile.pmu is Pmu.NONE), *_accelerator(boot)]
 
 
 def _accelerator(boot: Boot) -> list[str]:
@@ -147,10 +142,13 @@ def _accelerator(boot: Boot) -> list[str]:
     return ["-accel", tcg, "-singlestep"]
 
 
-def _pmu_arguments(registers: Path) -> list[str]:
+def _pmu_arguments(profile: Profile, registers: Path) -> list[str]:
+    if not profile.plugin:
+        return []
     registers.write_bytes(bytes(PMU_MEMORY))
     return [
-        "-plugin", f"{_quote(BUILD / 'vm/pmu-x86_64.so')},registers={_quote(registers)}",
+        "-plugin",
+        f"{_quote(profile.plugin)},registers={_quote(registers)},driver={profile.pmu.name.lower()}",
         "-object",
         f"memory-backend-file,id=pmu,mem-path={_quote(registers)},size={PMU_MEMORY},share=on",
         "-device", "ivshmem-plain,memdev=pmu",

@@ -259,11 +259,11 @@ static int vpmu_check_period(struct perf_event *event, u64 period)
 /* Hardware takes any raw event, and says nothing if it has none of that number. */
 static enum vpmu_event raw_source(u64 config)
 {
-	if (config == interrupt_event && !(vpmu_knobs.dead_events & 1))
+	if (config == interrupt_event && !(vpmu_knobs.dead_events & VPMU_DEAD_INTERRUPTS))
 		return VPMU_INTERRUPTS;
-	if (config == far_branch_event && !(vpmu_knobs.dead_events & 2))
+	if (config == far_branch_event && !(vpmu_knobs.dead_events & VPMU_DEAD_FAR_BRANCHES))
 		return VPMU_FAR_BRANCHES;
-	if (config && config == branch_event && !(vpmu_knobs.dead_events & 4))
+	if (config && config == branch_event && !(vpmu_knobs.dead_events & VPMU_DEAD_BRANCHES))
 		return VPMU_BRANCHES;
 	if (config == RAW_SPECULATIVE_LOCKS && boot_cpu_data.x86_vendor == X86_VENDOR_AMD)
 		return VPMU_SPECULATIVE_LOCKS;
@@ -355,11 +355,8 @@ static void serve(struct counter *counter, struct pt_regs *regs)
 
 static int vpmu_nmi(unsigned int type, struct pt_regs *regs)
 {
-	struct vpmu_cpu __iomem *cpu = this_cpu_registers();
-
-	if (!readq(&cpu->unclaimed))
+	if (!readq(&this_cpu_registers()->nmi_is_ours))
 		return NMI_DONE;
-	writeq(readq(&cpu->unclaimed) - 1, &cpu->unclaimed);
 	if (!hold_nmi()) {
 		this_cpu_write(counters.owes_nmi, true);
 		return NMI_HANDLED;

@@ -35,6 +35,7 @@ KNOB(delay_tail, "The most, for one interrupt in 100");
 KNOB(delay_far_tail, "The most, for one interrupt in 10,000");
 KNOB(drop, "One overflow in this many, but no two in a row, raises no interrupt");
 KNOB(drop_counters, "Only while at least this many counters are on");
+KNOB(ipi_delay, "On arm64, the most time that a CPU's IPI to itself takes, in branches");
 KNOB(watchdog, "Instructions between NMIs that no overflow has raised, on average");
 
 KNOB(overcount, "Extra counts for each return to user mode");
@@ -53,6 +54,9 @@ KNOB(cpuid_uncounted, "If 1, cpuid counts nothing");
 KNOB(cpuid_untrapped, "If 1, no single-step trap follows cpuid");
 KNOB(unseen_exits, "Instructions between extra counts that nothing explains, on average");
 KNOB(freeze, "Instructions between stretches of a million that count nothing, on average");
+KNOB(faults_counted, "If 1, an arm64 instruction counts each time that it faults");
+KNOB(svc_uncounted, "If 1, svc counts nothing");
+KNOB(phantom_branch, "One arm64 exception in this many counts as an instruction and a branch");
 
 static int get_tally(char *text, const struct kernel_param *tally)
 {

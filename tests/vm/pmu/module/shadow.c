@@ -96,7 +96,7 @@ static struct kprobe undefined = { .symbol_name = "force_signal_inject",
 static struct kprobe fault = { .symbol_name = "force_sig_fault", .pre_handler = on_signal };
 static struct kprobe *probes[] = { &emulated, &undefined, &fault };
 
-static int __init vpmu_init(void)
+int __init vpmu_correct_qemu(void)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
@@ -122,5 +122,3 @@ static int __init vpmu_init(void)
 	pmu->write_counter = write_counter;
 	return register_kprobes(probes, ARRAY_SIZE(probes));
 }
-
-module_init(vpmu_init);

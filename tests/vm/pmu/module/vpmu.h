@@ -23,6 +23,9 @@ void vpmu_publish_knobs(void);
 /* driver.c */
 int vpmu_register_driver(void);
 
+/* shadow.c */
+int vpmu_correct_qemu(void);
+
 static inline struct vpmu_cpu __iomem *this_cpu_registers(void)
 {
 	return &vpmu_registers->cpu[smp_processor_id()];

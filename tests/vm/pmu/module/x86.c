@@ -7,6 +7,7 @@
 #include <asm/desc.h>
 #include <asm/msr.h>
 #include <asm/msr-trace.h>
+#include <asm/nmi.h>
 
 #define LS_CFG_NO_SPECLOCKMAP BIT_ULL(54)
 
@@ -64,6 +65,12 @@ static void __init publish_entries(void)
 	publish_msr(VPMU_ENTRY_SYSENTER, MSR_IA32_SYSENTER_EIP);
 }
 
+/* AMD's driver disowns an NMI that is very late for a counter that it has stopped. */
+static int claim_late_nmi(unsigned int type, struct pt_regs *regs)
+{
+	return readq(&this_cpu_registers()->nmi_is_ours) ? NMI_HANDLED : NMI_DONE;
+}
+
 static int __init vpmu_init(void)
 {
 	int error = vpmu_map_device();
@@ -71,6 +78,11 @@ static int __init vpmu_init(void)
 	if (error)
 		return error;
 	publish_entries();
-	return vpmu_start_device() ?: emulate_ls_cfg() ?: vpmu_register_driver();
+	error = vpmu_start_device() ?: emulate_ls_cfg();
+	if (error)
+		return error;
+	if (readq(&vpmu_registers->linux_drives))
+		return register_nmi_handler(NMI_UNKNOWN, claim_late_nmi, 0, KBUILD_MODNAME);
+	return vpmu_register_driver();
 }
 module_init(vpmu_init);

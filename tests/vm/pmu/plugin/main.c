@@ -14,16 +14,24 @@ struct vpmu_registers *registers;
 /* Watching each block of the kernel slows it down, so only a guest that starts with a delay does. */
 static bool kernel_takes_time;
 
+/* Linux's driver looks for its hardware at boot, long before the module is loaded. */
+static void serve_driver(struct qemu_plugin_tb *tb)
+{
+	if (registers->linux_drives && is_kernel_address(qemu_plugin_tb_vaddr(tb)))
+		arch_serve_registers(tb);
+}
+
 static void instrument(uint64_t id, struct qemu_plugin_tb *tb)
 {
 	if (!is_kernel_address(qemu_plugin_tb_vaddr(tb))) {
-		retire_watch(tb);
+		retire_watch_user(tb);
 		arch_watch_user(tb);
 		return;
 	}
 	arch_watch_kernel(tb);
 	if (kernel_takes_time)
-		overflow_watch_kernel(tb);
+		retire_watch_kernel(tb);
+	serve_driver(tb);
 }
 
 static void start_counting(uint64_t id)
@@ -39,6 +47,7 @@ static void start_counting(uint64_t id)
  */
 static void await_module(uint64_t id, struct qemu_plugin_tb *tb)
 {
+	serve_driver(tb);
 	if (__atomic_load_n(&registers->state, __ATOMIC_ACQUIRE) == VPMU_CONFIGURED)
 		qemu_plugin_reset(id, start_counting);
 }
@@ -49,8 +58,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 	const char *path;
 	int fd;
 
-	if (argc != 1 || strncmp(argv[0], option, strlen(option)) != 0)
-		errx(EXIT_FAILURE, "the PMU plugin takes one argument, %sFILE", option);
+	if (argc != 2 || strncmp(argv[0], option, strlen(option)) != 0)
+		errx(EXIT_FAILURE, "the PMU plugin takes %sFILE,driver=linux|vpmu", option);
 	path = argv[0] + strlen(option);
 	fd = open(path, O_RDWR);
 	if (fd < 0)
@@ -60,6 +69,7 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 		err(EXIT_FAILURE, "%s", path);
 	close(fd);
 
+	registers->linux_drives = !strcmp(argv[1], "driver=linux");
 	/* So that an undercount cannot take a count below zero. */
 	for (int cpu = 0; cpu < VPMU_MAX_CPUS; cpu++)
 		registers->cpu[cpu].count[VPMU_INSTRUCTIONS] = BIT(48);

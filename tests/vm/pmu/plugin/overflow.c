@@ -43,22 +43,26 @@ static uint64_t draw_delay(unsigned int cpu)
 	return draw_between(cpu, knobs->delay_least, knobs->delay_most);
 }
 
-static void overflow(unsigned int cpu)
+void overflow_interrupt_in(unsigned int cpu, uint64_t branches)
 {
+	uint64_t delay = branches * INSTRUCTIONS_PER_BRANCH;
 	struct vpmu_cpu *pmu = &registers->cpu[cpu];
-	uint64_t delay;
 
-	if (is_dropped(cpu))
-		return;
-	delay = draw_delay(cpu) * INSTRUCTIONS_PER_BRANCH;
 	if (!delay)
 		arch_interrupt(cpu);
 	else if (!pmu->delay || delay < pmu->delay)
 		pmu->delay = delay;
+	pmu->look_at_instructions = 0;
+}
+
+void overflow_begin(unsigned int cpu)
+{
+	if (!is_dropped(cpu))
+		overflow_interrupt_in(cpu, draw_delay(cpu));
 }
 
 /* QEMU delivers the interrupt when the current block ends. */
-static void pass_time(unsigned int cpu, uint64_t elapsed)
+void overflow_pass_time(unsigned int cpu, uint64_t elapsed)
 {
 	struct vpmu_cpu *pmu = &registers->cpu[cpu];
 
@@ -77,7 +81,7 @@ void overflow_look(unsigned int cpu, unsigned int uncounted, unsigned int elapse
 {
 	struct vpmu_cpu *pmu = &registers->cpu[cpu];
 
-	pass_time(cpu, elapsed);
+	overflow_pass_time(cpu, elapsed);
 	pmu->look_at_instructions = chance_strike(cpu);
 	pmu->look_at_branches = VPMU_NEVER;
 	for (int i = 0; i < VPMU_COUNTERS; i++) {
@@ -86,32 +90,17 @@ void overflow_look(unsigned int cpu, unsigned int uncounted, unsigned int elapse
 		__u64 *look_at =
 			of_instructions ? &pmu->look_at_instructions : &pmu->look_at_branches;
 
-		if (!counter->on)
+		if (!counter->on || counter->alarm == VPMU_NEVER)
 			continue;
-		if (pmu->count[counter->event] + (of_instructions ? uncounted : 0) >=
-		    counter->alarm) {
+		if (source_of(pmu, counter) + (of_instructions ? uncounted : 0) >= counter->alarm) {
 			counter->alarm = VPMU_NEVER;
-			overflow(cpu);
-		} else if ((of_instructions || counter->event == VPMU_BRANCHES) &&
-			   counter->alarm < *look_at) {
-			*look_at = counter->alarm;
+			overflow_begin(cpu);
+		} else if (of_instructions || counter->event == VPMU_BRANCHES) {
+			uint64_t due = counter->alarm - pmu->count[counter->kernel_event];
+
+			*look_at = due < *look_at ? due : *look_at;
 		}
 	}
 	if (pmu->delay)
 		pmu->look_at_instructions = 0;
-}
-
-static void on_kernel_block(unsigned int cpu, void *elapsed)
-{
-	if (unlikely(registers->cpu[cpu].delay))
-		pass_time(cpu, (uintptr_t)elapsed);
-}
-
-void overflow_watch_kernel(struct qemu_plugin_tb *tb)
-{
-	const struct qemu_plugin_insn *last = last_instruction(tb);
-	uintptr_t elapsed = time_of(qemu_plugin_tb_n_insns(tb), arch_is_counted_branch(last));
-
-	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_kernel_block, QEMU_PLUGIN_CB_NO_REGS,
-					     (void *)(arch_is_idle(last) ? UINTPTR_MAX : elapsed));
 }

@@ -20,6 +20,14 @@ struct progress {
 	bool reached_last;
 } __attribute__((aligned(128)));
 
+struct counter_setup {
+	bool on;
+	bool interrupts;
+	enum vpmu_event user_event;
+	enum vpmu_event kernel_event;
+	uint64_t mask; /* of the bits that the counter has */
+};
+
 #pragma GCC visibility push(hidden)
 
 /* main.c */
@@ -27,13 +35,24 @@ extern struct vpmu_registers *registers;
 
 /* retire.c */
 extern struct progress progress[VPMU_MAX_CPUS];
-void retire_watch(struct qemu_plugin_tb *tb);
+void retire_watch_user(struct qemu_plugin_tb *tb);
+void retire_watch_kernel(struct qemu_plugin_tb *tb);
 unsigned int retired_before(const struct progress *at, uint16_t next, bool faulted);
 void retire_at_entry(unsigned int cpu, unsigned int instructions);
+void retire_on_kernel_exit(unsigned int cpu, void *data);
 
 /* overflow.c */
 void overflow_look(unsigned int cpu, unsigned int uncounted, unsigned int elapsed);
-void overflow_watch_kernel(struct qemu_plugin_tb *tb);
+void overflow_begin(unsigned int cpu);
+void overflow_interrupt_in(unsigned int cpu, uint64_t branches);
+void overflow_pass_time(unsigned int cpu, uint64_t elapsed);
+
+/* counter.c */
+void counter_set_up(unsigned int cpu, unsigned int index, struct counter_setup setup);
+uint64_t counter_read(unsigned int cpu, unsigned int index);
+void counter_write(unsigned int cpu, unsigned int index, uint64_t value);
+bool counter_has_wrapped(unsigned int cpu, unsigned int index);
+void counter_forget_wrap(unsigned int cpu, unsigned int index);
 
 /* chance.c */
 uint64_t draw_between(unsigned int cpu, uint64_t least, uint64_t most);
@@ -47,10 +66,16 @@ bool arch_is_counted_branch(const struct qemu_plugin_insn *insn);
 bool arch_is_idle(const struct qemu_plugin_insn *insn);
 void arch_watch_user(struct qemu_plugin_tb *tb);
 void arch_watch_kernel(struct qemu_plugin_tb *tb);
+void arch_serve_registers(struct qemu_plugin_tb *tb);
 void arch_return_to_user(unsigned int cpu);
 void arch_interrupt(unsigned int cpu);
 
 #pragma GCC visibility pop
+
+static inline uint64_t source_of(const struct vpmu_cpu *pmu, const struct vpmu_counter *counter)
+{
+	return pmu->count[counter->event] + pmu->count[counter->kernel_event];
+}
 
 static inline unsigned int time_of(unsigned int instructions, bool has_branch)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counts the instructions and branches that retire in user mode.
+ * Counts the instructions and branches that retire: exactly, in user mode.
  *
  * QEMU says when an instruction starts, never that it finished. So a block is
  * counted when it is known where user mode goes on: at the start of the next
@@ -12,6 +12,10 @@
  * program is no slower for being counted.
  */
 #include "pmu.h"
+
+/* How a block of the kernel ends. */
+#define KERNEL_BRANCH BIT(16)
+#define KERNEL_IDLE BIT(17)
 
 struct progress progress[VPMU_MAX_CPUS];
 
@@ -35,6 +39,12 @@ void retire_at_entry(unsigned int cpu, unsigned int instructions)
 	registers->cpu[cpu].count[VPMU_INSTRUCTIONS] += instructions;
 	progress[cpu].block = NULL;
 	overflow_look(cpu, 0, 0);
+}
+
+/* A CPU that starts or wakes runs code at low addresses, which has been taken for a program's. */
+void retire_on_kernel_exit(unsigned int cpu, void *data)
+{
+	progress[cpu].block = NULL;
 }
 
 static void on_block(unsigned int cpu, void *data)
@@ -65,7 +75,32 @@ static void on_last_instruction(unsigned int cpu, void *data)
 		overflow_look(cpu, uncounted, time_of(block->length, block->branches));
 }
 
-void retire_watch(struct qemu_plugin_tb *tb)
+/* @data is the block's length, with KERNEL_BRANCH and KERNEL_IDLE. */
+static void on_kernel_block(unsigned int cpu, void *data)
+{
+	struct vpmu_cpu *pmu = &registers->cpu[cpu];
+	uintptr_t shape = (uintptr_t)data;
+	uint16_t length = shape;
+	bool has_branch = shape & KERNEL_BRANCH;
+
+	pmu->count[VPMU_KERNEL_INSTRUCTIONS] += length;
+	pmu->count[VPMU_KERNEL_BRANCHES] += has_branch;
+	if (unlikely(pmu->delay))
+		overflow_pass_time(cpu,
+				   shape & KERNEL_IDLE ? UINT64_MAX : time_of(length, has_branch));
+}
+
+void retire_watch_kernel(struct qemu_plugin_tb *tb)
+{
+	const struct qemu_plugin_insn *last = last_instruction(tb);
+	uintptr_t shape = qemu_plugin_tb_n_insns(tb) | (arch_is_idle(last) ? KERNEL_IDLE : 0) |
+			  (arch_is_counted_branch(last) ? KERNEL_BRANCH : 0);
+
+	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_kernel_block, QEMU_PLUGIN_CB_NO_REGS,
+					     (void *)shape);
+}
+
+void retire_watch_user(struct qemu_plugin_tb *tb)
 {
 	struct block *block = block_describe(tb);
 

@@ -24,6 +24,12 @@ static enum kind two_byte_kind(const uint8_t *opcode)
 	case 0x07:
 	case 0x35:
 		return KIND_SYSRET;
+	case 0x30:
+		return KIND_WRMSR;
+	case 0x32:
+		return KIND_RDMSR;
+	case 0x33:
+		return KIND_RDPMC;
 	case 0x80 ... 0x8f:
 		return KIND_CONDITIONAL_JUMP;
 	case 0xa2:

@@ -161,7 +161,7 @@ static void on_kernel_entry(unsigned int cpu, void *data)
 	struct interrupt_frame frame = { 0 };
 
 	if (here == VECTOR_NMI) {
-		pmu->unclaimed += nmi->raised;
+		pmu->nmi_is_ours = nmi->raised;
 		nmi->raised = false;
 	}
 	entry = entry_from_user(cpu, here, &frame);
@@ -181,12 +181,6 @@ static void on_kernel_entry(unsigned int cpu, void *data)
 	retire_at_entry(cpu, retired_at_entry(at, entry, &frame));
 }
 
-/* A CPU that starts or wakes runs code at low addresses, which has been taken for a program's. */
-static void on_kernel_exit(unsigned int cpu, void *data)
-{
-	progress[cpu].block = NULL;
-}
-
 void arch_watch_kernel(struct qemu_plugin_tb *tb)
 {
 	uint64_t address = qemu_plugin_tb_vaddr(tb);
@@ -197,7 +191,7 @@ void arch_watch_kernel(struct qemu_plugin_tb *tb)
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_kernel_entry, QEMU_PLUGIN_CB_R_REGS,
 						     &registers->entry[entry]);
 	if (last == KIND_FAR_JUMP || last == KIND_SYSRET)
-		vm_watch(last_instruction(tb), on_kernel_exit, 0);
+		vm_watch(last_instruction(tb), retire_on_kernel_exit, 0);
 	if (address >= LOWEST_MODULE_ADDRESS)
 		errata_watch_module(tb);
 }

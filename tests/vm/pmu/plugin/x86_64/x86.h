@@ -26,7 +26,11 @@ enum kind {
 	KIND_LOCKED,
 	KIND_X87_CLEAR, /* fnclex, fninit and fnsave */
 	KIND_CPUID,
+	KIND_WRMSR,
+	KIND_RDMSR,
+	KIND_RDPMC,
 	KIND_IDLE,
+	KINDS,
 };
 
 /* decode.c */
