@@ -22,9 +22,10 @@ struct simulation {
 	unsigned int refused_call; /* which of the other calls fails with ENOMEM */
 	unsigned int gap_turn; /* which turn ends with the event @gap */
 	enum ibudget_event_type gap;
-	unsigned int late_turn; /* which turn goes on for one instruction too many */
+	unsigned int late_turn; /* which turn goes on for one instruction or branch too many */
 
 	unsigned int calls; /* that the latest run has made, of those that can be refused */
+	unsigned int passes; /* from one leg of a relay to the next, in the latest run */
 	unsigned int open_handles;
 };
 

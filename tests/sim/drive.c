@@ -9,6 +9,7 @@
 
 struct signals drive_signals;
 pid_t drive_first_pid;
+enum clock_kind drive_clock;
 
 static void take_log(const char *domain, GLogLevelFlags level, const char *text, void *context)
 {
@@ -64,6 +65,7 @@ struct result drive_finish(struct player *player)
 struct result drive_record(char **program, const char *path, uint64_t seed, uint64_t quantum)
 {
 	struct target_spec spec = { .program = program,
+				    .clock = drive_clock,
 				    .clean_env = true,
 				    .first_pid = drive_first_pid };
 	struct player player;
@@ -73,7 +75,7 @@ struct result drive_record(char **program, const char *path, uint64_t seed, uint
 
 	if (!player_open(&player, &spec, &drive_signals, &error))
 		return drive_finish(&player);
-	recorder_run(&recorder, seed, true, quantum);
+	recorder_run(&recorder, seed == NO_SEED ? 1 : seed, seed != NO_SEED, quantum);
 	result = drive_finish(&player);
 	schedule_free(&recorder.schedule);
 	return result;
@@ -82,7 +84,7 @@ struct result drive_record(char **program, const char *path, uint64_t seed, uint
 struct result drive_replay(const char *path)
 {
 	struct schedule schedule __cleanup(schedule_free) = schedule_new();
-	struct target_spec spec = { 0 };
+	struct target_spec spec = { .clock = drive_clock };
 	struct player player;
 	GError *error = NULL;
 

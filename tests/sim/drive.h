@@ -5,6 +5,8 @@
 
 #include "sched/player.h"
 
+#define NO_SEED UINT64_MAX
+
 /* How a run has ended. */
 struct result {
 	int error; /* its code, or 0 */
@@ -16,6 +18,8 @@ struct result {
 extern struct signals drive_signals;
 /* For each recording. A simulated one has 0, for real ids. */
 extern pid_t drive_first_pid;
+/* For each run. */
+extern enum clock_kind drive_clock;
 
 /* Once. It silences the tool's news, and has Jansson allocate as in the tool. */
 void drive_prepare(void);

@@ -24,6 +24,7 @@ void simulate(const char *text)
 	simulation = (struct simulation){ .trace = simulation.trace,
 					  .open_handles = simulation.open_handles };
 	program_assemble(&simulation.program, text);
+	drive_clock = BY_INSTRUCTIONS;
 }
 
 struct result record(uint64_t seed, uint64_t quantum)
@@ -82,5 +83,5 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
 	return !!(test_replay() + test_order() + test_time() + test_clocks() + test_search() +
-		  test_rows() + test_leaks());
+		  test_rows() + test_positions() + test_leaks());
 }

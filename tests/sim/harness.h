@@ -28,7 +28,7 @@ extern char *puppet_command[];
 
 /* @many under `make stress`, which sets SIM_STRESS, and otherwise @few. */
 unsigned int scale(unsigned int few, unsigned int many);
-/* The next runs are of the program in @text, with no fault. */
+/* The next runs are of the program in @text, by instructions and with no fault. */
 void simulate(const char *text);
 struct result record(uint64_t seed, uint64_t quantum);
 /* Replays @lines, which are written by hand. */
@@ -43,6 +43,7 @@ void assert_ends(struct result result, const char *expected);
 int test_clocks(void);
 int test_leaks(void);
 int test_order(void);
+int test_positions(void);
 int test_replay(void);
 int test_rows(void);
 int test_search(void);

@@ -17,12 +17,22 @@ void step_log_open(struct ibudget_log *log, unsigned int capacity)
 				     .capacity = capacity };
 }
 
+/* As a comparison in front of a jump would leave them: zero and parity. */
+static uint64_t flags_of(const struct task *task, const struct instruction *instruction)
+{
+	int64_t difference =
+		instruction->op == OP_AGAIN ? task->laps - 1 : task->value - instruction->number;
+
+	return (difference ? 0 : 0x40) | (__builtin_parity((uint8_t)difference) ? 0 : 4);
+}
+
 void step_log_add(struct ibudget_log *log, const struct task *task,
 		  const struct instruction *instruction)
 {
 	struct logged logged = {
 		{ .index = task->count, .pc = slot_address(task->pc), .thread = task->number },
-		{ [RAX] = instruction->op >= OP_SPAWN ? task->call.nr : (__u64)task->value },
+		{ [RAX] = instruction->op >= OP_SPAWN ? task->call.nr : (__u64)task->value,
+		  [EFLAGS] = flags_of(task, instruction) },
 	};
 
 	encode(&logged.record, instruction);

@@ -36,7 +36,7 @@ static void assert_woken_in(const unsigned int *order)
 static struct result debug(const unsigned int *back)
 {
 	struct schedule plan __cleanup(schedule_free) = schedule_new();
-	struct target_spec spec = { .program = puppet_command };
+	struct target_spec spec = { .program = puppet_command, .clock = drive_clock };
 	struct player player;
 	GError *error = NULL;
 	struct turn turn;

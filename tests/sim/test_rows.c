@@ -55,7 +55,7 @@ static int put_table_back(void **state G_GNUC_UNUSED)
 static int choice_in_wait(const char *words)
 {
 	struct schedule plan __cleanup(schedule_free) = schedule_new();
-	struct target_spec spec = { .program = puppet_command };
+	struct target_spec spec = { .program = puppet_command, .clock = drive_clock };
 	struct player player;
 	GError *error = NULL;
 	struct choice choice;

@@ -130,6 +130,7 @@ struct settings {
 	enum method method;
 	unsigned int jobs;
 	bool only_find;
+	enum clock_kind clock; /* BY_DEFAULT leaves it as it is */
 };
 
 struct findings {
@@ -170,7 +171,9 @@ static struct findings findings_of(const struct verdict *verdict)
 
 static struct findings explore(struct settings settings)
 {
-	struct target_spec spec = { .program = puppet_command, .clean_env = true };
+	struct target_spec spec = { .program = puppet_command,
+				    .clock = drive_clock,
+				    .clean_env = true };
 	struct search search = {
 		.subject = { .spec = &spec,
 			     .limit = NS_PER_SECOND,
@@ -187,6 +190,7 @@ static struct findings explore(struct settings settings)
 	GError *error = NULL;
 
 	unlink(SCHEDULE);
+	assert_true(verdict_check_machine(&search, &drive_signals, &error));
 	if (!verdict_reach(&verdict, &drive_signals, &error) && search.broken)
 		output_copy(search.broken->err, STDERR_FILENO);
 	assert_string_equal(error ? error->message : verdict.problem ?: "", "");
@@ -204,7 +208,9 @@ static void check_search(const struct bug *bug, struct settings settings)
 	struct result replayed;
 
 	simulate(bug->text);
+	drive_clock = settings.clock ?: drive_clock;
 	findings = explore(settings);
+	drive_clock = BY_INSTRUCTIONS;
 	assert_true(findings.run > 1);
 	assert_int_equal(findings.confirmations, 3);
 	replayed = drive_replay(SCHEDULE);
@@ -273,6 +279,18 @@ static void a_bug_of_two_preemptions_keeps_both(void **state G_GNUC_UNUSED)
 static void the_uniform_strategy_finds_a_bug_with_no_sites(void **state G_GNUC_UNUSED)
 {
 	check_search(&lost_update, (struct settings){ .seed = 1, .method = METHOD_UNIFORM });
+}
+
+static void the_other_clocks_find_and_reduce_the_same_bugs(void **state G_GNUC_UNUSED)
+{
+	const struct bug *bugs[] = { &lost_update,    &lock_order,	&atomicity_violation,
+				     &start_order,    &order_violation, &lost_wake_up,
+				     &ignored_timeout };
+
+	for (size_t i = 0; i < scale(2, ARRAY_SIZE(bugs)); i++) {
+		check_search(bugs[i], (struct settings){ .seed = 1, .clock = BY_BRANCHES });
+		check_search(bugs[i], (struct settings){ .seed = 1, .clock = BY_NOTHING });
+	}
 }
 
 /* Or else the tests above would say little of the reducer. */
@@ -352,6 +370,7 @@ int test_search(void)
 		cmocka_unit_test(an_ignored_timeout_is_found_and_reduced),
 		cmocka_unit_test(a_bug_of_two_preemptions_keeps_both),
 		cmocka_unit_test(the_uniform_strategy_finds_a_bug_with_no_sites),
+		cmocka_unit_test(the_other_clocks_find_and_reduce_the_same_bugs),
 		cmocka_unit_test(a_failure_has_needless_preemptions_when_it_is_found),
 		cmocka_unit_test(a_seed_gives_the_same_search_with_any_number_of_jobs),
 		cmocka_unit_test(the_sites_are_the_accesses_that_conflict),

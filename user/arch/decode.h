@@ -37,7 +37,6 @@ struct instruction {
 	size_t length; /* if undecoded, of all the bytes that may be its own */
 	const char *mnemonic; /* static and in lower case, or UNDECODED */
 	enum category category;
-	bool ticks; /* it is one of the branches that this architecture's CPUs count reliably */
 };
 
 /* The instruction at the start of @code, which may go on beyond it. */

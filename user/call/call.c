@@ -93,7 +93,7 @@ void call_park(const struct call *call)
 
 void call_hold_behind(const struct call *call)
 {
-	call->request->count = MIN(call->request->count, call->thread->event.instructions + 1);
+	call->request->calls = MIN(call->request->calls, call->thread->event.calls + 1);
 }
 
 bool call_read_string(const struct call *call, uint64_t address, char text[PATH_MAX])

@@ -113,6 +113,13 @@ static const char *parse_engine(const char *value, void *field)
 	return NULL;
 }
 
+static const char *parse_clock(const char *value, void *field)
+{
+	if (!option_choice(value, clock_names, field))
+		return "is not a clock; choose auto, branches, instructions or none";
+	return NULL;
+}
+
 static const char *parse_margin(const char *value, void *field)
 {
 	common.spec.has_margin = true;
@@ -147,6 +154,12 @@ static const struct option_spec range_options[] = {
 	  &common.range.thread },
 	{ "then", 0, "ACTION", "after --count: continue (default) or kill", parse_then,
 	  &common.range.then_kill },
+	{ 0 },
+};
+
+static const struct option_spec clock_options[] = {
+	{ "clock", 0, "CLOCK", "auto (default), branches, instructions or none", parse_clock,
+	  &common.spec.clock },
 	{ 0 },
 };
 
@@ -236,6 +249,8 @@ void options_print_help(const struct command *command)
 	print_options(command->options);
 	if (command->takes_range)
 		print_options(range_options);
+	if (command->takes_clock)
+		print_options(clock_options);
 	if (command->can_attach)
 		print_options(attach_options);
 	if (!command->runs_no_program)
@@ -254,6 +269,8 @@ struct options *options_parse(const struct command *command, char **words)
 	add_options(&parser, command->options);
 	if (command->takes_range)
 		add_options(&parser, range_options);
+	if (command->takes_clock)
+		add_options(&parser, clock_options);
 	if (!command->runs_no_program) {
 		/* A command that cannot attach says why, which is better than "unknown option". */
 		add_options(&parser, attach_options);

@@ -51,6 +51,7 @@ struct command {
 	const char *examples;
 	const struct option_spec *options;
 	bool takes_range;
+	bool takes_clock;
 	bool can_attach; /* with -p */
 	bool runs_no_program; /* and so takes only the common options that are about the report */
 	int (*run)(struct options *options); /* returns the exit status */

@@ -176,7 +176,7 @@ static bool is_vfork_child(const struct tree *tree, const struct thread *thread)
 static uint64_t resume_rseq(const struct pins *pins, const struct thread *thread)
 {
 	struct cpu_thread *state = state_of(pins, thread->event.thread);
-	uint64_t others_ran = pins->tree->instructions - thread->event.instructions;
+	uint64_t others_ran = pins->tree->moves - thread->moves;
 	bool is_disturbed = state->has_signal || others_ran != state->others_ran;
 
 	state->others_ran = others_ran;
@@ -188,6 +188,30 @@ static uint64_t resume_rseq(const struct pins *pins, const struct thread *thread
 	if (!is_disturbed || thread->event.type == IBUDGET_EVENT_SYSCALL)
 		return 0;
 	return rseq_abort(&state->rseq, thread);
+}
+
+uint64_t pins_guard(const struct pins *pins, const struct thread *thread)
+{
+	return pins->tree ? rseq_pointer(&state_of(pins, thread->event.thread)->rseq) : 0;
+}
+
+bool pins_are_idle_for(const struct pins *pins, const struct thread *thread)
+{
+	const struct cpu_thread *state = pins->tree ? state_of(pins, thread->event.thread) : NULL;
+	uint64_t section = 0;
+
+	if (!state || !state->rseq.area)
+		return true;
+	return thread->event.type != IBUDGET_EVENT_BORN && state->rseq.cpu == state->affinity.cpu &&
+	       memory_read(&thread->memory, pins_guard(pins, thread), &section, sizeof(section)) &&
+	       !section;
+}
+
+void pins_note_leg(struct pins *pins, const struct thread *thread)
+{
+	if (pins->tree)
+		state_of(pins, thread->event.thread)->others_ran =
+			pins->tree->moves - thread->moves;
 }
 
 struct reader {

@@ -36,6 +36,12 @@ char *pins_note_event(struct pins *pins, const struct thread *thread);
 void pins_note_signal(struct pins *pins, const struct ibudget_event *event);
 /* Returns whether the call is its affair: one about CPUs, of which there are @cpus. */
 bool pins_decide(struct pins *pins, const struct call *call, size_t cpus);
+/* Would pins_prepare() have nothing to do, however many turns came first? */
+bool pins_are_idle_for(const struct pins *pins, const struct thread *thread);
+/* The address of a word that is 0 for as long as that stays so; or 0. */
+uint64_t pins_guard(const struct pins *pins, const struct thread *thread);
+/* In place of pins_prepare(), for such a thread that the module has let go by itself. */
+void pins_note_leg(struct pins *pins, const struct thread *thread);
 /* @thread is about to go on. Unless it @may_answer, a thread at a question comes to that again. */
 void pins_prepare(struct pins *pins, const struct thread *thread, bool may_answer,
 		  struct ibudget_request *request);

@@ -90,6 +90,11 @@ void rseq_move(struct registration *registration, const struct thread *thread, u
 		registration->cpu = cpu;
 }
 
+uint64_t rseq_pointer(const struct registration *registration)
+{
+	return registration->area ? registration->area + offsetof(struct rseq, rseq_cs) : 0;
+}
+
 static bool take(const struct thread *thread, uint64_t address, void *data, size_t size)
 {
 	return memory_read_as_call(&thread->memory, address, data, size) == (ssize_t)size;
@@ -101,7 +106,7 @@ static bool take(const struct thread *thread, uint64_t address, void *data, size
  */
 uint64_t rseq_abort(const struct registration *registration, const struct thread *thread)
 {
-	uint64_t pointer = registration->area + offsetof(struct rseq, rseq_cs), address;
+	uint64_t pointer = rseq_pointer(registration), address;
 	struct rseq_cs section;
 	uint32_t signature;
 

@@ -24,5 +24,7 @@ void rseq_move(struct registration *registration, const struct thread *thread, u
  * and returns the abort handler. Otherwise it returns 0.
  */
 uint64_t rseq_abort(const struct registration *registration, const struct thread *thread);
+/* Where the thread says which section it has last begun, or 0 if it has not registered. */
+uint64_t rseq_pointer(const struct registration *registration);
 
 #endif

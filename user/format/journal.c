@@ -278,3 +278,14 @@ char *journal_get_text(struct journal *journal, unsigned int stream)
 		g_clear_pointer(&text, g_free);
 	return text;
 }
+
+void journal_rewind(struct journal *journal)
+{
+	for (unsigned int i = 0; i < journal->streams->len; i++) {
+		struct stream *stream = stream_of(journal, i);
+
+		g_byte_array_set_size(stream->bytes, 0);
+		stream->used = 0;
+		stream->next = 0;
+	}
+}

@@ -56,6 +56,9 @@ bool journal_get(struct journal *journal, unsigned int stream, void *bytes, size
 /* NULL at the stream's end. The caller frees it. */
 char *journal_get_text(struct journal *journal, unsigned int stream);
 
+/* Each stream is read from its start again. */
+void journal_rewind(struct journal *journal);
+
 /* Quick, and no defence against a forger. */
 uint64_t digest_of_bytes(uint64_t earlier, const void *bytes, size_t size);
 

@@ -10,6 +10,7 @@
 #include "base/location.h"
 #include "base/number.h"
 #include "format/schedule.h"
+#include "format/state.h"
 #include "format/words.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -146,6 +147,16 @@ static void take_hash(struct parser *p, struct landmark *landmark)
 		check(p, word, "is not a hash; remove it, with the word in front");
 }
 
+static void take_state(struct parser *p, struct turn *turn)
+{
+	struct state state;
+
+	turn->state = take(p, "the state that was recorded");
+	check(p, turn->state, state_parse(turn->state, &state));
+	if (accept(p, "hash"))
+		take_hash(p, &turn->landmark);
+}
+
 static void take_place(struct parser *p, struct landmark *landmark)
 {
 	if (accept(p, "at")) {
@@ -183,14 +194,19 @@ static void parse_run(struct parser *p)
 
 	if (accept(p, "until")) {
 		take_until(p, &turn);
+		if (turn.location && turn.count == 1 && p->schedule->version > 1 &&
+		    accept(p, "with"))
+			take_state(p, &turn);
 	} else if (*p->next && isalpha((unsigned char)**p->next)) {
 		check(p, *p->next, "is not a count; " RUN_FORMS);
 	} else {
 		turn.count = take_number(p, "a count", 0, UINT64_MAX);
 		if (p->schedule->version > 1 && (accept(p, "branches") || accept(p, "branch")))
 			turn.kind = TURN_BRANCHES;
+		else if (p->schedule->version > 1 && accept(p, "calls"))
+			turn.kind = TURN_CALLS;
 		take_place(p, &turn.landmark);
-		if (turn.kind == TURN_COUNT)
+		if (turn.kind != TURN_BRANCHES)
 			take_finish(p, &turn.landmark);
 	}
 	add_turn(p, &turn);
@@ -310,6 +326,17 @@ static void parse_inputs_file(struct parser *p)
 	word_list_set(&p->schedule->inputs_file, (char *[]){ (char *)take(p, "a path"), NULL });
 }
 
+static void parse_clock(struct parser *p)
+{
+	for (int clock = BY_BRANCHES; clock_names[clock] && !p->schedule->clock; clock++) {
+		if (accept(p, clock_names[clock]))
+			p->schedule->clock = clock;
+	}
+	if (!p->schedule->clock)
+		check(p, take(p, "branches, instructions or none"),
+		      "is not a clock; write branches, instructions or none");
+}
+
 static void parse_overwrite(struct parser *p)
 {
 	p->schedule->overwrites = true;
@@ -396,6 +423,7 @@ static const struct keyword {
 	{ "build-id", parse_build_id, false, 1 },
 	{ "machine", parse_machine, false, 1 },
 	{ "processor", parse_processor, false, 2 },
+	{ "clock", parse_clock, false, 2 },
 	{ "inputs", parse_inputs, false, 2 },
 	{ "inputs-file", parse_inputs_file, false, 2 },
 	{ "overwrite", parse_overwrite, false, 2 },
@@ -512,6 +540,7 @@ bool schedule_parse(struct schedule *schedule, const char *name, FILE *file, GEr
 
 	if (!fstat(fileno(file), &status) && (size_t)status.st_size > SCHEDULE_MAX_BYTES)
 		complain_of_size(&p);
+	schedule->is_from_text = true;
 	parse_lines(&p, file);
 	return !p.problem || fail(error, "%s:%u: %s", name, p.line ?: 1, p.problem);
 }

@@ -39,6 +39,9 @@ static void print_turn(const struct turn *turn, FILE *file)
 						[TURN_TIMER] = "timer",
 						[TURN_SIGNAL] = "signal",
 						[TURN_TIME] = "time" };
+	static const char *const units[TURN_TIME + 1] = {
+		[TURN_BRANCHES] = " branches", [TURN_CALLS] = " calls"
+	};
 	g_autofree char *name = turn->kind == TURN_SIGNAL ? signal_name((int)turn->count) : NULL;
 
 	fputs(keywords[turn->kind] ?: "run", file);
@@ -46,15 +49,18 @@ static void print_turn(const struct turn *turn, FILE *file)
 		fprintf(file, " T%u", turn->thread);
 	if (name) {
 		fprintf(file, " %s%s", name, turn->is_outside ? " outside" : "");
-	} else if (turn->kind <= TURN_BRANCHES || turn->kind == TURN_TIME) {
-		fprintf(file, " %" PRIu64 "%s", turn->count,
-			turn->kind == TURN_BRANCHES ? " branches" : "");
+	} else if (turn->kind <= TURN_CALLS || turn->kind == TURN_TIME) {
+		fprintf(file, " %" PRIu64 "%s", turn->count, units[turn->kind] ?: "");
 		print_landmark(&turn->landmark, file);
 	} else if (turn->kind == TURN_UNTIL_LOCATION) {
 		fputs(" until", file);
 		words_print(turn->location, file);
 		if (turn->count > 1)
 			fprintf(file, " hit %" PRIu64, turn->count);
+		if (turn->state) {
+			fprintf(file, " with %s", turn->state);
+			print_landmark(&turn->landmark, file);
+		}
 	} else if (turn_runs(turn)) {
 		fputs(turn->kind == TURN_UNTIL_BLOCK ? " until block" : " until exit", file);
 	}
@@ -72,6 +78,8 @@ void schedule_print(const struct schedule *schedule, FILE *file)
 	print_setting("build-id", &schedule->build_id, file);
 	print_setting("machine", &schedule->machine, file);
 	print_setting("processor", &schedule->processor, file);
+	if (schedule->clock)
+		fprintf(file, "clock %s\n", clock_names[schedule->clock]);
 	if (schedule->inputs.id)
 		fprintf(file, "inputs %016" PRIx64 "%s%s\n", schedule->inputs.id,
 			schedule->inputs.is_optional ? " optional" : "",

@@ -63,6 +63,7 @@ void schedule_add_turn(struct schedule *schedule, const struct turn *turn)
 	struct turn copy = *turn;
 
 	copy.location = keep(schedule, turn->location);
+	copy.state = keep(schedule, turn->state);
 	copy.landmark.place = keep(schedule, turn->landmark.place);
 	g_array_append_val(schedule->turns, copy);
 }

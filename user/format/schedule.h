@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/generator.h"
 #include "format/journal.h"
 
@@ -17,6 +18,7 @@
 enum turn_kind {
 	TURN_COUNT,
 	TURN_BRANCHES,
+	TURN_CALLS,
 	TURN_UNTIL_LOCATION,
 	TURN_UNTIL_BLOCK,
 	TURN_UNTIL_EXIT,
@@ -68,8 +70,13 @@ struct turn {
 	unsigned int line; /* in its file, or 0 */
 	unsigned int early_ends; /* TURN_AT_MOST: END_* */
 	bool is_outside; /* TURN_SIGNAL: it is no timer's and no thread's */
-	uint64_t count; /* instructions, branches, a hit of @location, nanoseconds, or a signal */
+	uint64_t
+		count; /* instructions, branches, calls, a hit of @location, nanoseconds, or a signal */
+	uint64_t steps; /* TURN_AT_MOST: that many instructions follow the count */
 	const char *location;
+	const char *
+		state; /* see format/state.h: at which arrival, with the landmark's hash; or NULL */
+	uint64_t pc; /* never in a file: where it has ended, or 0 */
 	struct landmark landmark;
 };
 
@@ -114,6 +121,8 @@ struct schedule {
 	GStrv variables; /* NAME=VALUE for those that are only named, where that is known; or NULL */
 	struct word_list build_id;
 	struct word_list machine; /* NAME=VALUE; only for explaining a divergence */
+	enum clock_kind clock; /* that recorded it, unless that was by instructions */
+	bool is_from_text;
 	bool no_pin;
 	uint64_t seed; /* of getrandom(), if there is no key */
 	bool has_key;

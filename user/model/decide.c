@@ -178,6 +178,7 @@ static void take_effect(struct model *model, const struct call *call)
 	else if (call->syscall->use == USE_READ)
 		read_random_device(model, call);
 	model->affinity_was_set |= effect == EFFECT_SET_CPUS;
+	model->has_reached_out |= effect == EFFECT_SYSTEM_V || effect == EFFECT_NAMES_QUEUE;
 	model->world.serves_pages |= effect == EFFECT_SERVES_PAGES;
 }
 
@@ -203,7 +204,7 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 		wait->timed = timed_wait_begin(&model->vtime, &call,
 					       sockets_timeout(&model->world.channels, &call),
 					       &wait->endless);
-	if (wait->repeats_at && wait->repeats_at == thread->event.instructions)
+	if (wait->repeats_at && wait->repeats_at + 1 == thread->stamp)
 		wait->timed.deadline = earlier;
 	wait->repeats_at = 0;
 	if (timed_wait_is_real(&model->vtime, &call))
@@ -223,8 +224,9 @@ bool model_decide(struct model *model, const struct thread *thread, struct ibudg
 	if (call.syscall->wait == WAIT_SELECT && !wait->is_input)
 		hangups_note_select(wait, &call);
 	model->has_closed_many |= call.syscall->effect == EFFECT_CLOSE_RANGE;
-	wait->count = request->call == IBUDGET_CALL_ASK ? 0 : thread->event.instructions + 1;
-	wait->is_watched = (request->flags & IBUDGET_F_BEHIND) ||
-			   (request->call == IBUDGET_CALL_RETURN && request->count == wait->count);
+	wait->stamp = request->call == IBUDGET_CALL_ASK ? 0 : thread->stamp + 1;
+	wait->is_watched =
+		(request->flags & IBUDGET_F_BEHIND) ||
+		(request->call == IBUDGET_CALL_RETURN && request->calls == thread->event.calls + 1);
 	return has_new_rules || had_inside_waits != model->world.channels.has_inside_waits;
 }

@@ -79,6 +79,39 @@ bool model_may_have_signal(const struct model *model, const struct thread *threa
 	return wait_of(&model->waits, thread)->signals_seen != model->mail.count;
 }
 
+bool model_is_idle_for(const struct model *model, const struct thread *thread)
+{
+	const struct wait *wait = wait_of(&model->waits, thread);
+	enum ibudget_event_type type = thread->event.type;
+
+	return thread->state == THREAD_RUNNABLE && type != IBUDGET_EVENT_SYSCALL &&
+	       type != IBUDGET_EVENT_MARK && !wait->is_unfinished && !wait->has_new_result &&
+	       !model_may_have_signal(model, thread) && pins_are_idle_for(&model->pins, thread);
+}
+
+bool model_awaits_outside(const struct model *model)
+{
+	tree_for_each_in(thread, model->tree, &model->tree->blocked) {
+		if (waker_of(&model->wakers, thread) >= WAKER_VISITOR)
+			return true;
+	}
+	return false;
+}
+
+bool model_has_left_traces(const struct model *model)
+{
+	return !inputs_are_given(&model->world.inputs) || model->world.files.has_writes ||
+	       model->world.inputs.has_reopened_output || model->has_reached_out ||
+	       !model->ids.are_pinned || model->risks.first || model->risks.difference;
+}
+
+void model_fit_request(struct model *model, const struct thread *thread,
+		       struct ibudget_request *request)
+{
+	channels_give_sets(&model->world.channels, thread, request);
+	request->flags |= model->world.serves_pages ? IBUDGET_F_REST_ASLEEP : 0;
+}
+
 void model_note_advance(struct model *model, const struct thread *thread,
 			struct ibudget_request *request)
 {
@@ -98,8 +131,7 @@ void model_note_advance(struct model *model, const struct thread *thread,
 	model->current = thread->event.thread;
 	model->has_woken_inside = false;
 	wait->signals_seen = model->mail.count;
-	channels_give_sets(&model->world.channels, thread, request);
-	request->flags |= model->world.serves_pages ? IBUDGET_F_REST_ASLEEP : 0;
+	model_fit_request(model, thread, request);
 }
 
 void model_recast(struct model *model, struct ibudget_event *event)
@@ -107,8 +139,9 @@ void model_recast(struct model *model, struct ibudget_event *event)
 	const struct thread *thread = tree_thread(model->tree, event->thread);
 	const struct wait *wait = thread ? wait_of(&model->waits, thread) : NULL;
 
-	if (!thread || !(event->flags & IBUDGET_E_HELD) || event->instructions != wait->count ||
-	    wait->has_slept || exchange_of(&model->world.inputs, thread)->state != EXCHANGE_LATE)
+	if (!thread || !(event->flags & IBUDGET_E_HELD) ||
+	    thread_stamp_at(thread, event) != wait->stamp || wait->has_slept ||
+	    exchange_of(&model->world.inputs, thread)->state != EXCHANGE_LATE)
 		return;
 	event->type = IBUDGET_EVENT_BLOCKED;
 	event->flags &= ~IBUDGET_E_HELD;
@@ -124,7 +157,7 @@ static void adopt_call(struct model *model, const struct thread *thread, struct 
 
 	wait->nr = event->detail;
 	memcpy(wait->args, event->args, sizeof(wait->args));
-	wait->count = event->instructions;
+	wait->stamp = thread->stamp;
 	wait->timed = (struct timed_wait){ 0 };
 	wait->has_slept = false;
 	wait->is_input = world_rule(&model->world, syscall_of(wait->nr), true);
@@ -141,7 +174,7 @@ static void note_block(struct model *model, const struct thread *thread, struct 
 	wait->waker = WAKER_UNJUDGED;
 	if (event->detail == IBUDGET_NO_CALL || thread_is_halted(thread))
 		return;
-	if (wait->count != event->instructions)
+	if (wait->stamp != thread->stamp)
 		adopt_call(model, thread, wait);
 	if (wait->has_slept) {
 		/* Only a tracer makes a signal that is ignored interrupt a call. */
@@ -170,7 +203,7 @@ static void note_wake(struct model *model, const struct thread *thread, const st
 		return;
 	model->has_had_visitor |= wait->waker == WAKER_VISITOR;
 	if (!wait->is_input && wait->waker > WAKER_SIGNAL && wait->waker != WAKER_READER &&
-	    syscall_of(wait->nr)->wait != WAIT_HALT && wait->count == event->instructions)
+	    syscall_of(wait->nr)->wait != WAIT_HALT && wait->stamp == thread->stamp)
 		model->woken = thread;
 }
 
@@ -190,7 +223,7 @@ static void note_result(struct model *model, const struct thread *thread, struct
 	bool restarts = thread->event.flags & IBUDGET_E_RESTARTS;
 	enum effect effect = call.syscall->effect;
 
-	wait->has_new_result = wait->repeats_at == wait->count && (!result || result == -EINTR);
+	wait->has_new_result = wait->repeats_at == wait->stamp && (!result || result == -EINTR);
 	wait->repeats_at = wait->has_new_result ? wait->repeats_at : 0;
 	/* Its time may have been up just as it ended. */
 	wait->timed.timed_out &= !restarts && result == -call.syscall->timeout.error;
@@ -227,19 +260,18 @@ static void note_hold(struct model *model, const struct thread *thread, struct w
 
 	if (event->type == IBUDGET_EVENT_WOKEN || event->type == IBUDGET_EVENT_BORN)
 		note_wake(model, thread, wait);
-	if (wait->count != event->instructions &&
+	if (wait->stamp != thread->stamp &&
 	    (event->type == IBUDGET_EVENT_RETURNED || event->type == IBUDGET_EVENT_WOKE))
 		adopt_call(model, thread, wait);
-	if (wait->count && wait->count == event->instructions &&
-	    event->type != IBUDGET_EVENT_EXEC &&
+	if (wait->stamp && wait->stamp == thread->stamp && event->type != IBUDGET_EVENT_EXEC &&
 	    (event->type != IBUDGET_EVENT_SYSCALL || wait->is_watched))
 		note_result(model, thread, wait);
-	else if (event->instructions > wait->count && event->instructions != wait->ended_at)
+	else if (thread->stamp > wait->stamp && thread->stamp != wait->ended_at)
 		wait->is_input = false;
 	/* Otherwise it has yet to make the call. */
-	if (event->instructions >= wait->count) {
-		wait->ended_at = wait->count == event->instructions ? wait->count : 0;
-		wait->count = 0;
+	if (thread->stamp >= wait->stamp) {
+		wait->ended_at = wait->stamp == thread->stamp ? wait->stamp : 0;
+		wait->stamp = 0;
 	}
 }
 
@@ -288,7 +320,7 @@ void model_note_event(struct model *model, const struct thread *thread)
 		note_hold(model, thread, wait);
 	channels_follow(&model->world.channels, thread);
 	bitset_put(&model->waits.timed, event->thread,
-		   is_blocked && wait->timed.is_set && wait->count == event->instructions &&
+		   is_blocked && wait->timed.is_set && wait->stamp == thread->stamp &&
 			   !thread_is_halted(thread));
 	model->waits.has_cpu_sleeps |= wait->timed.is_set && wait->timed.clock.kind != VCLOCK_WALL;
 	bitset_put(&model->waits.stopped, event->thread,

@@ -34,6 +34,7 @@ struct model {
 	struct generator generator;
 	uint64_t cpus; /* that the program sees; 0 for as many as there are */
 	bool affinity_was_set;
+	bool has_reached_out; /* to something that outlasts it and is no file, such as a queue */
 	bool is_recorded; /* so a signal from outside becomes a line, and is no risk */
 
 	unsigned int current; /* runs now, or ran last */
@@ -87,6 +88,15 @@ bool model_decide(struct model *model, const struct thread *thread,
 bool model_finish_call(struct model *model, const struct thread *thread);
 /* Could a handler have come to stand in front of the call that @thread is held at? */
 bool model_may_have_signal(const struct model *model, const struct thread *thread);
+/* Could @thread go on with no word from the model, but for model_fit_request()? */
+bool model_is_idle_for(const struct model *model, const struct thread *thread);
+/* Is a thread blocked that the outside world is expected to wake? */
+bool model_awaits_outside(const struct model *model);
+/* Would anyone notice if the run were killed now and made again, with its output so far left out? */
+bool model_has_left_traces(const struct model *model);
+/* Adds what any request for @thread needs. */
+void model_fit_request(struct model *model, const struct thread *thread,
+		       struct ibudget_request *request);
 /* @thread is about to go on with @request. */
 void model_note_advance(struct model *model, const struct thread *thread,
 			struct ibudget_request *request);

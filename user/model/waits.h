@@ -20,14 +20,14 @@ struct wait {
 	/* The latest call that was decided, or that has blocked. */
 	long nr;
 	__u64 args[IBUDGET_NR_ARGS];
-	uint64_t count; /* the thread's, with that call in it; or 0 once it is over */
-	uint64_t ended_at; /* that count, if the thread has been held right behind it */
+	uint64_t stamp; /* the thread's, in that call; or 0 once it is over */
+	uint64_t ended_at; /* that stamp, if the thread has been held right behind it */
 	long result;
 	bool has_new_result; /* the thread has yet to be given that */
 	GArray *selected; /* the words of the sets that its latest select() was given; or NULL */
 	bool is_watched; /* the thread is held right behind it */
 	bool has_slept;
-	uint64_t repeats_at; /* its count, if the tool has ended it so that it is made again */
+	uint64_t repeats_at; /* its stamp, if the tool has ended it so that it is made again */
 	bool is_unfinished; /* it has more to store, once the thread goes on */
 	bool is_input; /* it was recorded, or given back */
 	uint64_t signals_seen; /* of the run's, when the thread was last let go */

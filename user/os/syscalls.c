@@ -218,6 +218,8 @@ static const struct syscall table[] = {
 	ROW(mq_timedsend, WAITS(QUEUE), FOR("room in the message queue @0"),
 	    TIMEOUT(REALTIME, 4, ETIMEDOUT), IS(RESTARTS)),
 	ROW(mq_notify, OPENS(NOTIFY)),
+	ROW(mq_open, DOES(NAMES_QUEUE)),
+	ROW(mq_unlink, DOES(NAMES_QUEUE)),
 
 	/* Files, whose server may take a while */
 	ROW(openat, WAITS(OPEN), DOES(OPEN), PATH(READ, 1), IS(AT)),

@@ -5,6 +5,13 @@
 
 #include <stdint.h>
 
+/* Of the instruction that makes one. */
+#ifdef __x86_64__
+#define SYSCALL_LENGTH 2
+#else
+#define SYSCALL_LENGTH 4
+#endif
+
 /* What a thread that is blocked in the call waits for. */
 enum wait_kind {
 	WAIT_OTHER,
@@ -75,6 +82,7 @@ enum effect {
 	EFFECT_YIELD,
 	EFFECT_EXIT_GROUP,
 	EFFECT_SYSTEM_V, /* it may make such an object, by the key in the first argument */
+	EFFECT_NAMES_QUEUE,
 	EFFECT_SERVES_PAGES,
 	EFFECT_RING_SETUP,
 	EFFECT_RING_ENTER,

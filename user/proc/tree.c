@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "os/syscalls.h"
 #include "proc/refusal.h"
 #include "proc/tree.h"
 
@@ -79,6 +80,71 @@ void tree_end(struct tree *tree, struct thread *thread)
 	set_state(tree, thread, THREAD_EXITED);
 }
 
+void tree_charge(struct tree *tree, const struct thread *thread, uint64_t count)
+{
+	tree_thread(tree, thread->event.thread)->count += count;
+	tree->count += count;
+}
+
+static bool has_moved(const struct ibudget_event *earlier, const struct ibudget_event *later)
+{
+	if (later->instructions != earlier->instructions || later->calls != earlier->calls)
+		return true;
+	/* A wake-up may put the pc back on the call. */
+	return later->engine == IBUDGET_ENGINE_NONE && later->type != IBUDGET_EVENT_WOKEN &&
+	       earlier->type &&
+	       (later->branches != earlier->branches || later->pc != earlier->pc ||
+		later->sp != earlier->sp || later->type == IBUDGET_EVENT_POINT ||
+		later->type == IBUDGET_EVENT_INTERRUPTED);
+}
+
+static bool is_behind_a_call(const struct thread *thread, const struct ibudget_event *later)
+{
+	const struct ibudget_event *earlier = &thread->event;
+	bool stays = thread_is_behind_a_call(thread) && later->calls == earlier->calls;
+
+	switch (later->type) {
+	case IBUDGET_EVENT_BLOCKED:
+		return later->detail != IBUDGET_NO_CALL;
+	case IBUDGET_EVENT_WOKEN:
+		return stays || later->calls != earlier->calls;
+	case IBUDGET_EVENT_WOKE:
+	case IBUDGET_EVENT_RETURNED:
+	case IBUDGET_EVENT_EXEC:
+		return true;
+	case IBUDGET_EVENT_SYSCALL:
+	case IBUDGET_EVENT_BORN:
+		return false;
+	default:
+		if (later->branches != earlier->branches)
+			return false;
+		if (earlier->type == IBUDGET_EVENT_SYSCALL)
+			return later->calls == earlier->calls + 1 &&
+			       (later->pc == earlier->pc + SYSCALL_LENGTH ||
+				(later->flags & IBUDGET_E_RESTARTS));
+		return stays && later->pc == earlier->pc;
+	}
+}
+
+uint64_t thread_stamp_at(const struct thread *thread, const struct ibudget_event *later)
+{
+	return 2 * later->calls + !is_behind_a_call(thread, later);
+}
+
+static void add_progress(struct tree *tree, struct thread *thread,
+			 const struct ibudget_event *later)
+{
+	const struct ibudget_event *earlier = &thread->event;
+	bool moves = has_moved(earlier, later);
+
+	tree->instructions += later->instructions - earlier->instructions;
+	tree->traps += later->steps - earlier->steps + later->hits - earlier->hits;
+	tree->moves += moves;
+	thread->moves += moves;
+	thread->stamp = thread_stamp_at(thread, later);
+	tree_charge(tree, thread, measure_between(tree->rule, earlier, later));
+}
+
 struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event)
 {
 	struct thread *thread;
@@ -100,7 +166,7 @@ struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event)
 	if (event->own_tid && event->own_tid != thread->event.own_tid)
 		g_hash_table_insert(tree->by_own_id, own_key(event->pid_namespace, event->own_tid),
 				    thread);
-	tree->instructions += event->instructions - thread->event.instructions;
+	add_progress(tree, thread, event);
 	tree_introduce(tree, thread, event->tid, event->pid);
 	thread->event = *event;
 	if (!(event->flags & IBUDGET_E_RELEASED)) {
@@ -163,7 +229,8 @@ enum gap gap_of(const struct ibudget_event *event)
 		return GAP_DENIED;
 	if (event->type == IBUDGET_EVENT_UNSUPPORTED || (event->flags & IBUDGET_E_32BIT))
 		return GAP_32BIT;
-	if ((event->flags & IBUDGET_E_INEXACT) && !(event->flags & IBUDGET_E_BOUNDED))
+	if (((event->flags & IBUDGET_E_INEXACT) && !(event->flags & IBUDGET_E_BOUNDED)) ||
+	    (event->flags & IBUDGET_E_BRANCHES_INEXACT))
 		return GAP_LOST;
 	return GAP_NONE;
 }

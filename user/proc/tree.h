@@ -4,6 +4,7 @@
 #define IBUDGET_PROC_TREE_H
 
 #include "base/bitset.h"
+#include "proc/measure.h"
 #include "proc/memory.h"
 
 enum thread_state {
@@ -21,6 +22,10 @@ struct thread {
 	unsigned int creator;
 	unsigned int leader; /* the first thread of its process */
 	uint64_t born, ended; /* by the tree's @sequence */
+	uint64_t count; /* see measure.h */
+	uint64_t moves; /* how many of its events have found it further on */
+	uint64_t
+		stamp; /* twice its calls, and one more once it is neither in the last nor right behind */
 };
 
 struct tree {
@@ -32,7 +37,9 @@ struct tree {
 	unsigned int nr_threads; /* created so far, though some may have yet to be heard of */
 	unsigned int nr_alive;
 	unsigned int nr_processes; /* ever */
-	uint64_t instructions; /* of all threads, up to their latest events */
+	struct measure_rule rule; /* may be set before the first event */
+	uint64_t instructions, count, moves; /* of all threads, up to their latest events */
+	uint64_t traps; /* single steps and hits of breakpoints, likewise */
 	uint64_t wake_ups; /* how often a thread has become runnable */
 	uint64_t sequence; /* births and exits so far */
 	int wait_status; /* of T1's process */
@@ -67,12 +74,22 @@ void tree_introduce(struct tree *tree, struct thread *thread, pid_t tid, pid_t p
 struct thread *tree_apply(struct tree *tree, const struct ibudget_event *event);
 /* For a held thread that the scheduler takes to be blocked, and for when that ends. */
 void tree_set_blocked(struct tree *tree, struct thread *thread, bool is_blocked);
+/* Adds to the thread's count what no event has told of. */
+void tree_charge(struct tree *tree, const struct thread *thread, uint64_t count);
 /* For a thread that will have no last event. */
 void tree_end(struct tree *tree, struct thread *thread);
 
 static inline bool thread_is_halted(const struct thread *thread)
 {
 	return thread->event.flags & IBUDGET_E_HALTED;
+}
+
+/* What its stamp will be once it has the event @later. */
+uint64_t thread_stamp_at(const struct thread *thread, const struct ibudget_event *later);
+
+static inline bool thread_is_behind_a_call(const struct thread *thread)
+{
+	return thread->stamp % 2 == 0;
 }
 
 /* NULL if there is no such thread yet. */

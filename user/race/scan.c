@@ -12,7 +12,6 @@
 
 #define MAX_STEPS 1000000 /* in a run */
 #define CHUNK 1000 /* steps between two looks at the log, which is never half full */
-#define LOG_CAPACITY 16384
 #define NR_CODES (1U << 16)
 #define PATIENCE 2000 /* steps with no new code, after which a burst ends */
 #define FIRST_GAP 50000
@@ -82,9 +81,9 @@ static void mark_site(void *context, uint16_t index, uint64_t word)
 	code->words |= 1ULL << random_mix(word) % 64;
 }
 
-struct race_scan *race_scan_begin(const struct target *target, uint64_t seed, bool is_short)
+struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_short)
 {
-	struct ibudget_log *log = target_open_log(target, LOG_CAPACITY, IBUDGET_L_REGS);
+	struct ibudget_log *log = target_steps(target);
 	struct race_scan *p;
 
 	if (!log)
@@ -356,7 +355,7 @@ void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 	}
 	if (p->steps >= MAX_STEPS)
 		return;
-	request->count = MIN(request->count, own->gap_end);
+	measure_limit(p->tree->rule, &thread->event, less(own->gap_end, thread->count), request);
 	if (request->nr_points)
 		return;
 	request->points = (uintptr_t)p->points;
@@ -373,7 +372,7 @@ void race_scan_update(struct race_scan *p, const struct thread *thread)
 {
 	struct thread_scan *own = scan_of(p, thread->event.thread);
 	bool was_in_burst = is_in_burst(p, own);
-	uint64_t count = thread->event.instructions;
+	uint64_t count = thread->count;
 	const struct ibudget_record *record;
 
 	if (was_in_burst && p->tree->nr_processes > 1)
@@ -407,7 +406,6 @@ void race_scan_end(struct race_scan *p, struct race_sites *sites)
 			race_sites_add(sites, (struct race_site){ code->pc, code->address,
 								  code->words, code->hits, rank });
 	}
-	ibudget_log_close(p->log);
 	layout_free(&p->layout);
 	g_array_unref(p->threads);
 	g_free(p->conflicts.cells);

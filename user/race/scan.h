@@ -16,7 +16,7 @@
 struct race_scan;
 
 /* With @is_short, each instruction is stepped for as long as the run stays short. NULL on failure. */
-struct race_scan *race_scan_begin(const struct target *target, uint64_t seed, bool is_short);
+struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_short);
 /* Before and after each advance of @thread. */
 void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 		       struct ibudget_request *request);

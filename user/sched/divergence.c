@@ -63,6 +63,7 @@ static char *describe_turn(const struct turn *turn)
 	static const char *const finishes[NR_FINISHES] = {
 		"be", "block", "exit", "wake a thread", "make a call", "get input",
 	};
+	const char *unit = turn->kind == TURN_CALLS ? "calls" : "instructions";
 	const struct landmark *landmark = &turn->landmark;
 
 	switch (turn->kind) {
@@ -86,12 +87,13 @@ static char *describe_turn(const struct turn *turn)
 	case TURN_UNTIL_EXIT:
 		return g_strdup_printf("T%u to run to its exit", turn->thread);
 	case TURN_COUNT:
+	case TURN_CALLS:
 		if (!landmark->place && !landmark->finish)
-			return g_strdup_printf("T%u to run %s instructions", turn->thread,
-					       GROUPED(turn->count));
-		return g_strdup_printf("T%u to %s%s%s after %s instructions", turn->thread,
+			return g_strdup_printf("T%u to run %s %s", turn->thread,
+					       GROUPED(turn->count), unit);
+		return g_strdup_printf("T%u to %s%s%s after %s %s", turn->thread,
 				       finishes[landmark->finish], landmark->place ? " at " : "",
-				       landmark->place ?: "", GROUPED(turn->count));
+				       landmark->place ?: "", GROUPED(turn->count), unit);
 	default:
 		return g_strdup_printf("T%u to run", turn->thread);
 	}
@@ -144,7 +146,7 @@ void diverge_on_the_way(const struct divergence *d, const struct position *posit
 	};
 	const struct run_to *run_to = position->arrivals ? &position->arrivals->run_to : NULL;
 	const struct turn *turn = &position->turn;
-	uint64_t ran = position_ran(position);
+	uint64_t ran = position_counted(position);
 	g_autofree char *words = NULL;
 
 	if (progress >= PROGRESS_PAST_WINDOW) {
@@ -153,7 +155,12 @@ void diverge_on_the_way(const struct divergence *d, const struct position *posit
 			"cannot replay this turn, whose count is not exact: T%u %s its end at %s; %s with --engine step",
 			turn->thread, in_window[progress], turn->landmark.place,
 			turn->landmark.error ? "record again" : "replay");
-	} else if (progress == PROGRESS_LATE && !turn->landmark.finish) {
+	} else if (progress == PROGRESS_LATE && turn->kind == TURN_BRANCHES) {
+		complain(
+			d, turn->line,
+			"T%u ran %s branches past its turn, since it was not at its place or the counter's interrupt came late; use --clock none, which steps such turns",
+			turn->thread, GROUPED(ran - turn->count));
+	} else if (progress == PROGRESS_LATE && position_may_be_overshot(position)) {
 		complain(
 			d, turn->line,
 			"T%u ran %s instructions past its turn, since the counter's interrupt came late; raise --margin, or use --engine step",
@@ -164,9 +171,8 @@ void diverge_on_the_way(const struct divergence *d, const struct position *posit
 		words = resolve_problem(run_to->location, &run_to->resolution);
 		complain(d, turn->line, "%s", words);
 	} else {
-		words = g_strdup_printf(
-			"after %s ",
-			GROUPED(turn->kind == TURN_BRANCHES ? position->branches : ran));
+		words = g_strdup_printf("after %s %s", GROUPED(ran),
+					position_is_by_calls(position) ? "calls " : "");
 		contrast_with_state(d, turn, position->thread, words);
 	}
 }

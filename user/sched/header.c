@@ -142,6 +142,8 @@ void header_add_machine(struct schedule *schedule, struct target *target)
 		return;
 	add_processor(schedule);
 	schedule->machine.words = fingerprint_take(symbols);
+	if (!measure_is_of_instructions(target->tree.rule))
+		schedule->clock = target->tree.rule.clock;
 	schedule->cpus = schedule->cpus ?: process_cpus(symbols->memory.tid);
 }
 

@@ -46,8 +46,7 @@ static enum turn_finish finish_of(const struct model *model, const struct thread
 	const struct wait *wait = wait_of(&model->waits, thread);
 	const struct ibudget_event *event = &thread->event;
 
-	if (wait->is_input &&
-	    (event->instructions == wait->count || event->instructions == wait->ended_at))
+	if (wait->is_input && (thread->stamp == wait->stamp || thread->stamp == wait->ended_at))
 		return FINISH_INPUT;
 	if (thread->state == THREAD_BLOCKED && !(event->flags & IBUDGET_E_HELD))
 		return wait_is_certain(&model->wakers, thread) ? FINISH_BLOCKED : FINISH_UNSTATED;
@@ -56,6 +55,15 @@ static enum turn_finish finish_of(const struct model *model, const struct thread
 	if (event->type == IBUDGET_EVENT_WOKE && model->has_woken_inside)
 		return FINISH_WOKE;
 	return has_yielded || agenda_is_at_a_clock(model, thread) ? FINISH_CALL : FINISH_UNSTATED;
+}
+
+void landmark_add_hash(struct landmark *landmark, const struct tree *tree,
+		       const struct thread *thread)
+{
+	if (!landmark->place || !has_own_registers(thread))
+		return;
+	landmark->left_out = registers_with_ids(tree, thread);
+	landmark->hash = hash(thread, landmark->left_out);
 }
 
 struct landmark landmark_of(const struct model *model, struct symbol_cache *symbols,
@@ -68,13 +76,37 @@ struct landmark landmark_of(const struct model *model, struct symbol_cache *symb
 		return landmark;
 	if (thread->state == THREAD_EXITED)
 		return (struct landmark){ .finish = FINISH_EXITED };
-	landmark.place = names_place(symbols, thread);
+	landmark.place = names_place(symbols, thread, thread->event.pc);
 	landmark.finish = finish_of(model, thread, has_yielded);
-	if (landmark.place && has_own_registers(thread)) {
-		landmark.left_out = registers_with_ids(model->tree, thread);
-		landmark.hash = hash(thread, landmark.left_out);
-	}
+	landmark_add_hash(&landmark, model->tree, thread);
 	return landmark;
+}
+
+uint64_t landmark_read_cell(const struct thread *thread, struct cell cell)
+{
+	uint64_t value = 0;
+
+	memory_read(&thread->memory, cell.address, &value, cell.size);
+	return value;
+}
+
+uint32_t landmark_hash_state(const struct thread *thread, const struct state *state,
+			     uint32_t left_out)
+{
+	uint64_t digest = hash(thread, left_out);
+
+	for (unsigned int i = 0; i < state->nr_cells; i++)
+		digest = random_mix(digest + landmark_read_cell(thread, state->cells[i])) + 1;
+	return (uint32_t)digest ?: 1;
+}
+
+struct landmark landmark_of_state(const struct tree *tree, const struct thread *thread,
+				  const struct state *state)
+{
+	uint32_t left_out = registers_with_ids(tree, thread);
+
+	return (struct landmark){ .hash = landmark_hash_state(thread, state, left_out),
+				  .left_out = left_out };
 }
 
 bool landmark_has_registers_of(const struct landmark *landmark, const struct thread *thread)

@@ -18,7 +18,9 @@ static void show_progress(struct player *player)
 	/* The program shares the terminal, and may be at a prompt. */
 	if (!player->scheduler.running || second == player->shown || isatty(STDOUT_FILENO))
 		return;
-	if (player->shown)
+	if (player->shown && player->scheduler.clock.kind != BY_INSTRUCTIONS)
+		log_progress("turn %s", GROUPED(player->runner.turns + 1));
+	else if (player->shown)
 		log_progress("turn %s, %s instructions", GROUPED(player->runner.turns + 1),
 			     GROUPED(scheduler_total(&player->scheduler)));
 	player->shown = second;
@@ -61,13 +63,13 @@ bool player_open(struct player *player, const struct target_spec *spec, struct s
 			    { .model = &s->model,
 			      .symbols = &player->target.symbols,
 			      .error = error },
-			    .pause = MOMENT_NEVER },
+			    MOMENT_NEVER,
+			    .lookout = { s } },
 		.ticker.interval_ms = TICK_MS,
 	};
 	if (!target_open(&player->target, spec, signals, error))
 		return false;
 	player->target.is_scheduled = true;
-	s->request = scheduler_request(&player->target);
 	return true;
 }
 
@@ -84,8 +86,8 @@ static void begin(struct player *player, const struct schedule *plan, const char
 
 bool player_start(struct player *player, const struct schedule *plan, const char *source)
 {
-	scheduler_prepare(&player->scheduler, plan, MODEL_LAUNCHED);
-	if (target_start(&player->target, &player->scheduler.request))
+	if (scheduler_prepare(&player->scheduler, plan, MODEL_LAUNCHED) &&
+	    target_start(&player->target, &player->scheduler.request))
 		begin(player, plan, source, MODEL_LAUNCHED);
 	return !error_is_fatal(*player->target.error);
 }
@@ -111,6 +113,8 @@ bool player_next(struct player *player, struct turn *turn)
 		struct choice choice;
 
 		if (player_has_lines(player)) {
+			relay_offer(&player->relay, &player->runner, player->plan,
+				    player->next_line);
 			*turn = *schedule_turn(player->plan, player->next_line++);
 			return true;
 		}
@@ -182,6 +186,16 @@ bool player_is_exact(const struct player *player)
 	return !player->target.tree.is_inexact && !player->scheduler.model.risks.of[RISK_OVERSHOT];
 }
 
+bool player_may_retry(const struct player *player)
+{
+	const struct scheduler *s = &player->scheduler;
+
+	return player->runner.has_overshot && !error_is_fatal(*player->target.error) &&
+	       clock_can_widen(&s->clock, player->target.spec) &&
+	       (s->clock.retry == RETRY_ALWAYS ||
+		(s->clock.retry == RETRY_UNSEEN && !model_has_left_traces(&s->model)));
+}
+
 int player_close(struct player *player, bool kills)
 {
 	struct target *target = &player->target;
@@ -197,6 +211,7 @@ int player_close(struct player *player, bool kills)
 	}
 	status = target_finish(target);
 	runner_close(&player->runner);
+	relay_free(&player->relay);
 	g_free(player->runner.divergence.changes);
 	if (player->scheduler.has_started)
 		model_close(&player->scheduler.model);

@@ -9,7 +9,7 @@
 #include <jansson.h>
 
 #include "sched/policy.h"
-#include "sched/runner.h"
+#include "sched/relay.h"
 #include "sched/vigil.h"
 
 /* Called at each event, and every @interval_ms while there is none. It may set the run's error. */
@@ -23,6 +23,7 @@ struct player {
 	struct target target;
 	struct scheduler scheduler;
 	struct runner runner;
+	struct relay relay;
 	/* These three may be set once it has started. */
 	struct policy policy;
 	struct vigil vigil;
@@ -70,6 +71,8 @@ void player_check_ending(const struct player *player);
 /* For such a run: an object for each thread of a deadlock or a hang, with its "text". */
 json_t *player_waits(struct player *player);
 bool player_is_exact(const struct player *player);
+/* Has a thread been stopped late, in a run that can be made again with wider margins? */
+bool player_may_retry(const struct player *player);
 
 /*
  * What T1's process has left behind is released, unless it @kills. A program that has not ended, or

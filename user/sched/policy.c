@@ -11,6 +11,8 @@
 /* A preemption costs about a million instructions, which a long run should not pay all the time. */
 #define SHARE_OF_A_QUANTUM 8
 #define LARGEST_QUANTUM 50000000
+/* Turns that are asked to be so short are not left to a guess at their length. */
+#define LARGEST_STEPPED_QUANTUM 32
 /* Where no visitor is expected, one that is just then on its way still gets this long. */
 #define GRACE (NS_PER_SECOND / 4)
 
@@ -56,17 +58,28 @@ static void choose_in_order(struct policy *policy, const struct model *model, st
 
 	policy->alone = 0;
 	if (was_alone && bitset_has(&tree->runnable, was_alone))
-		used = (tree_thread(tree, was_alone)->event.instructions - policy->alone_from) %
-		       policy->quantum;
+		used = (tree_thread(tree, was_alone)->count - policy->alone_from) % policy->quantum;
 	if (tree->runnable.count == 1) {
 		run_alone(model, turn);
 		policy->alone = turn->thread;
-		policy->alone_from = tree_thread(tree, turn->thread)->event.instructions - used;
+		policy->alone_from = tree_thread(tree, turn->thread)->count - used;
 		return;
 	}
 	turn->thread = used ? was_alone : bitset_round(&tree->runnable, model->current);
 	turn->count = policy->quantum - used;
 	turn->early_ends = END_AFTER_YIELD;
+}
+
+/* Such a count ends behind a branch or a call, and a race may lie anywhere. */
+static void split_into_steps(struct policy *policy, const struct model *model, struct turn *turn)
+{
+	bool is_stepped =
+		!policy->grows &&
+		(policy->quantum <= LARGEST_STEPPED_QUANTUM ||
+		 (model->tree->rule.clock == BY_NOTHING && policy->quantum < POLICY_QUANTUM));
+
+	turn->steps = is_stepped ? turn->count : random_below(&policy->random, POLICY_STEPS);
+	turn->count = is_stepped ? 0 : turn->count;
 }
 
 static void choose_at_random(struct policy *policy, const struct model *model, struct turn *turn)
@@ -80,10 +93,11 @@ static void choose_at_random(struct policy *policy, const struct model *model, s
 	}
 	turn->thread = bitset_at(runnable, random_below(&policy->random, runnable->count));
 	if (policy->grows)
-		quantum = CLAMP(tree_thread(model->tree, turn->thread)->event.instructions /
-					SHARE_OF_A_QUANTUM,
+		quantum = CLAMP(tree_thread(model->tree, turn->thread)->count / SHARE_OF_A_QUANTUM,
 				quantum, LARGEST_QUANTUM);
 	turn->count = 1 + random_below(&policy->random, quantum);
+	if (!measure_is_of_instructions(model->tree->rule))
+		split_into_steps(policy, model, turn);
 	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD | END_AFTER_POLLS;
 	/* gdb could not replay anything else: it keeps the parent's threads stopped meanwhile. */
 	if (waits_vforker(&model->waits) && bitset_has(runnable, model->waits.vfork_child))

@@ -12,6 +12,8 @@
 #include "model/model.h"
 
 #define POLICY_QUANTUM 100000
+/* With no count of instructions, a turn that may end anywhere ends with fewer steps than this. */
+#define POLICY_STEPS 8
 #define HANG_IDLE (5 * NS_PER_SECOND)
 #define HANG_TIME (60 * NS_PER_SECOND)
 

@@ -6,10 +6,11 @@
 #ifndef IBUDGET_SCHED_POSITION_H
 #define IBUDGET_SCHED_POSITION_H
 
-#include "format/schedule.h"
 #include "sched/arrivals.h"
+#include "sched/clock.h"
 
-#define POSITION_LOG_CAPACITY (1U << 15)
+/* After so many tries that have overshot, a position's place is no longer taken on trust. */
+#define OVERSHOOTS_OF_A_DOUBT 3
 
 /* What a seeker makes of where its thread is. From PROGRESS_LATE on, the turn cannot be met. */
 enum progress {
@@ -28,15 +29,19 @@ enum progress {
 struct position {
 	struct turn turn;
 	const struct thread *thread;
+	const struct run_clock *clock;
 	struct symbol_cache *symbols;
 	bool is_rough; /* the run's counter has no exact model */
 	bool has_moved; /* the thread has been let go in this turn */
-	uint64_t first_count, first_error; /* the thread's, at the start of the turn */
+	struct {
+		uint64_t instructions, branches, calls, error, count, moves;
+	} first; /* the thread's, at the start of the turn */
 	/* For seekers: */
 	struct arrivals *arrivals; /* or NULL. The runner keeps it up to date, and ends it. */
 	bool in_window;
-	struct ibudget_log *log; /* for a TURN_BRANCHES, of POSITION_LOG_CAPACITY records */
-	uint64_t branches;
+	struct ibudget_point stop; /* of a turn with a state, once that is known */
+	uint32_t hash; /* at the latest arrival there */
+	unsigned int repeats; /* of that */
 };
 
 struct seeker {
@@ -46,8 +51,18 @@ struct seeker {
 	void (*prepare)(struct position *position, struct ibudget_request *request);
 };
 
-extern const struct seeker seek_count, seek_branches, seek_location, seek_exit, seek_window;
+extern const struct seeker seek_count, seek_window, seek_branches, seek_calls, seek_location,
+	seek_state, seek_exit;
 
+struct position position_at_start(const struct turn *turn, const struct thread *thread,
+				  const struct run_clock *clock, struct symbol_cache *symbols);
+/* NULL for a turn that has no position to go to. */
+const struct seeker *position_seeker(const struct position *position);
+/* How far the thread has come: in the turn's own unit, or else in the best that the clock has. */
+uint64_t position_counted(const struct position *position);
+bool position_is_by_calls(const struct position *position);
+/* For a thread that is PROGRESS_LATE: could a late interrupt be the cause? */
+bool position_may_be_overshot(const struct position *position);
 /* What a seeker makes of a thread that has come to the end of its turn. */
 enum progress position_check_landmark(const struct position *position);
 
@@ -56,13 +71,13 @@ bool seek_window_applies(const struct position *position);
 
 static inline uint64_t position_ran(const struct position *position)
 {
-	return position->thread->event.instructions - position->first_count;
+	return position->thread->event.instructions - position->first.instructions;
 }
 
 /* How far the count of this turn may be off. */
 static inline uint64_t position_error(const struct position *position)
 {
-	return position->thread->event.error - position->first_error;
+	return position->thread->event.error - position->first.error;
 }
 
 #endif

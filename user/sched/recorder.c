@@ -32,7 +32,7 @@ static void cut(struct recorder *recorder, const char *why)
 	struct turn *last = schedule_turn(&recorder->schedule, recorder->schedule.turns->len - 1UL);
 	struct runner *runner = &recorder->player->runner;
 
-	if (last && !runner->position.thread)
+	if (last && !runner->position.thread && !last->state && last->kind != TURN_BRANCHES)
 		last->landmark = (struct landmark){ 0 };
 	if (save(recorder))
 		log_warn("%s; the turns so far are in %s", why, recorder->path);
@@ -87,6 +87,7 @@ bool recorder_run(struct recorder *recorder, uint64_t seed, bool has_seed, uint6
 		schedule->seed = seed;
 	else
 		generator_make_key(schedule->key);
+	player->scheduler.clock.is_loose = !has_seed;
 	if (keeps_inputs)
 		header_withhold(schedule, player->target.spec);
 	if ((keeps_inputs && !schedule_begin_inputs(schedule, -1, recorder->max_input, error)) ||

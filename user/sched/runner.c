@@ -1,41 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
+#include "base/log.h"
+#include "base/monotonic.h"
 #include "model/agenda.h"
+#include "sched/chronicle.h"
 #include "sched/landmark.h"
 #include "sched/runner.h"
 
 /* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000
 #define POLLS_OF_A_TURN 8
+#define IDLE_SPIN_MS 10
 
-static struct landmark landmark_here(const struct runner *r)
+static bool counts_instructions(const struct runner *r)
 {
-	return landmark_of(&r->scheduler->model, r->position.symbols, r->position.thread,
-			   r->has_yielded && position_ran(&r->position) == r->position.turn.count);
+	return r->scheduler->clock.kind == BY_INSTRUCTIONS;
+}
+
+static bool follows_a_trail(const struct runner *r)
+{
+	return !counts_instructions(r) && r->position.turn.kind == TURN_AT_MOST;
+}
+
+static struct chronicle chronicle_of(const struct runner *r)
+{
+	return (struct chronicle){ r->history, &r->scheduler->model,
+				   r->skips_names ? NULL : r->position.symbols };
+}
+
+/* Adds the lines of the turn so far. Those of a trail stand for the earlier turns that it goes on from. */
+static void write_down(const struct runner *r, bool continues)
+{
+	const struct thread *thread = r->position.thread;
+	struct chronicle chronicle = chronicle_of(r);
+
+	if (follows_a_trail(r))
+		chronicle_add_trail(&chronicle, &r->lookout.trail);
+	else if (!counts_instructions(r))
+		chronicle_add_line(&chronicle, thread, &r->position.turn);
+	else
+		chronicle_add_count(&chronicle, &r->position, continues,
+				    r->has_yielded && thread->stamp == r->yield_stamp);
 }
 
 static void remember(struct runner *r)
 {
 	const struct thread *thread = r->position.thread;
-	struct turn line = { .thread = thread->event.thread, .count = position_ran(&r->position) };
-	bool continues = r->last_run == line.thread;
+	bool continues = r->last_run == thread->event.thread;
 
-	if (!line.count && (thread->state == THREAD_RUNNABLE || !r->position.has_moved))
+	if (thread->moves == r->position.first.moves &&
+	    (thread->state == THREAD_RUNNABLE || !r->position.has_moved))
 		return;
 	r->turns += !continues;
-	r->last_run = thread->state == THREAD_RUNNABLE ? line.thread : 0;
-	if (!r->history)
-		return;
-	line.landmark = landmark_here(r);
-	line.landmark.error = position_error(&r->position);
-	if (continues) {
-		const struct turn *last = schedule_turn(r->history, r->history->turns->len - 1);
-
-		line.count += last->count;
-		line.landmark.error += last->landmark.error;
-		g_array_set_size(r->history->turns, r->history->turns->len - 1);
-	}
-	schedule_add_turn(r->history, &line);
+	r->last_run = thread->state == THREAD_RUNNABLE ? thread->event.thread : 0;
+	if (r->history && follows_a_trail(r))
+		g_array_set_size(r->history->turns, r->trail_line);
+	if (r->history)
+		write_down(r, continues);
 }
 
 void runner_drop(struct runner *r)
@@ -50,27 +71,40 @@ void runner_close(struct runner *r)
 {
 	r->history = NULL;
 	runner_drop(r);
-	g_clear_pointer(&r->log, ibudget_log_close);
+	lookout_free(&r->lookout);
+}
+
+static void add_turn_in_progress(const struct runner *r, const struct thread *thread)
+{
+	struct turn line = { .thread = thread->event.thread };
+
+	if (follows_a_trail(r)) {
+		g_array_set_size(r->history->turns, r->trail_line);
+		write_down(r, false);
+		return;
+	}
+	line.count = target_count(r->scheduler->target, thread) - r->position.first.instructions;
+	if (line.count && thread->state == THREAD_RUNNABLE && !r->scheduler->running)
+		write_down(r, false);
+	else if (line.count)
+		schedule_add_turn(r->history, &line);
 }
 
 bool runner_save(struct runner *r, const char *path, bool signalled, GError **error)
 {
 	const struct thread *thread = turn_runs(&r->position.turn) ? r->position.thread : NULL;
-	struct turn line = { .thread = r->position.turn.thread };
-	size_t nr_turns = r->history->turns->len;
+	GArray *turns = r->history->turns;
 	bool is_saved;
 
+	r->history->turns = g_array_copy(turns);
 	if (thread)
-		line.count = target_count(r->scheduler->target, thread) - r->position.first_count;
-	if (thread && thread->state == THREAD_RUNNABLE && !r->scheduler->running)
-		line.landmark = landmark_here(r);
-	if (line.count)
-		schedule_add_turn(r->history, &line);
+		add_turn_in_progress(r, thread);
 	if (signalled && thread)
 		schedule_add_turn(r->history, &(struct turn){ .kind = TURN_UNTIL_BLOCK,
-							      .thread = line.thread });
+							      .thread = thread->event.thread });
 	is_saved = schedule_save(r->history, path, error);
-	g_array_set_size(r->history->turns, nr_turns);
+	g_array_unref(r->history->turns);
+	r->history->turns = turns;
 	return is_saved;
 }
 
@@ -79,8 +113,8 @@ static uint64_t left_until_pause(const struct runner *r, const struct thread *th
 	if (r->pause.count == IBUDGET_UNLIMITED ||
 	    (r->pause.thread && r->pause.thread != thread->event.thread))
 		return IBUDGET_UNLIMITED;
-	return less(r->pause.count, r->pause.thread ? thread->event.instructions :
-						      r->scheduler->model.tree->instructions);
+	return less(r->pause.count,
+		    r->pause.thread ? thread->count : r->scheduler->model.tree->count);
 }
 
 bool runner_is_at_pause(const struct runner *r)
@@ -88,23 +122,6 @@ bool runner_is_at_pause(const struct runner *r)
 	const struct thread *thread = tree_thread(r->scheduler->model.tree, r->pause.thread ?: 1);
 
 	return !left_until_pause(r, thread) || (r->pause.thread && thread->state == THREAD_EXITED);
-}
-
-/* NULL for a turn that has no position to go to. */
-static const struct seeker *seeker_of(const struct position *position)
-{
-	switch (position->turn.kind) {
-	case TURN_COUNT:
-		return seek_window_applies(position) ? &seek_window : &seek_count;
-	case TURN_BRANCHES:
-		return &seek_branches;
-	case TURN_UNTIL_LOCATION:
-		return &seek_location;
-	case TURN_UNTIL_EXIT:
-		return &seek_exit;
-	default:
-		return NULL;
-	}
 }
 
 /* Format 1 has no line for the end of such a wait, unless the clock has been moved. */
@@ -144,7 +161,8 @@ static bool is_open_turn_over(struct runner *r)
 {
 	const struct model *model = &r->scheduler->model;
 	const struct thread *thread = r->position.thread;
-	const struct turn *turn = &r->position.turn;
+	struct turn *turn = &r->position.turn;
+	bool has_moved = thread->moves != r->position.first.moves;
 	uint64_t ran;
 
 	if (thread->state == THREAD_BLOCKED && !r->position.has_moved && model_is_whole(model) &&
@@ -156,21 +174,25 @@ static bool is_open_turn_over(struct runner *r)
 		return false;
 	if (thread->state != THREAD_RUNNABLE || turn->kind == TURN_UNTIL_BLOCK)
 		return thread->state != THREAD_RUNNABLE;
-	ran = position_ran(&r->position);
-	if (ran > turn->count)
+	ran = thread->count - r->position.first.count;
+	if (thread->event.type == IBUDGET_EVENT_OVERSHOT && counts_instructions(r) &&
+	    ran > turn->count)
 		risks_add(&r->scheduler->model.risks, RISK_OVERSHOT, thread,
 			  "was stopped late (raise --margin)");
 	/* A timer that the turn has set may be due before its end. */
 	if (turn->early_ends & END_WHEN_DUE)
-		r->position.turn.count =
-			MIN(turn->count, plus(ran, MAX(agenda_next(model).in, !ran)));
-	return ran >= turn->count || model->mail.news->len || (ran && ends_early(r));
+		turn->count = MIN(turn->count, plus(ran, MAX(agenda_next(model).in, !has_moved)));
+	if (ran >= turn->count && !r->last_step)
+		r->last_step = thread->event.instructions + turn->steps + 1;
+	return (r->last_step && thread->event.instructions + 1 >= r->last_step) ||
+	       (r->has_yielded && thread->stamp >= r->yield_stamp) || r->sighting ||
+	       model->mail.news->len || (has_moved && ends_early(r));
 }
 
 static enum turn_result check_turn(struct runner *r)
 {
 	struct position *position = &r->position;
-	const struct seeker *seeker = seeker_of(position);
+	const struct seeker *seeker = position_seeker(position);
 	enum progress progress;
 
 	if (*r->divergence.error)
@@ -190,35 +212,92 @@ static enum turn_result check_turn(struct runner *r)
 	    (progress == PROGRESS_SHORT && position->thread->state == THREAD_BLOCKED &&
 	     is_worth_waiting_for(&r->scheduler->model, position->thread)))
 		return TURN_GOES_ON;
+	r->has_overshot = progress == PROGRESS_LATE && position_may_be_overshot(position);
 	diverge_on_the_way(&r->divergence, position, progress);
 	return TURN_FAILED;
+}
+
+static bool may_retry(const struct runner *r)
+{
+	const struct run_clock *clock = &r->scheduler->clock;
+
+	return clock->retry == RETRY_ALWAYS ||
+	       (clock->retry == RETRY_UNSEEN && !model_has_left_traces(&r->scheduler->model));
+}
+
+struct ibudget_request runner_request(const struct runner *r)
+{
+	struct ibudget_request request = r->scheduler->request;
+
+	clock_set_margins(&r->scheduler->clock, may_retry(r), &request);
+	return request;
+}
+
+/* The count at which an open turn is over, or is to go on by steps. */
+static uint64_t end_of_count(const struct runner *r)
+{
+	return plus(r->position.first.count, r->position.turn.count);
+}
+
+static void limit_open_turn(const struct runner *r, struct ibudget_request *request)
+{
+	const struct thread *thread = r->position.thread;
+	const struct scheduler *s = r->scheduler;
+
+	if (r->last_step) {
+		request->engine = IBUDGET_ENGINE_STEP;
+		request->count = MIN(request->count, r->last_step - 1);
+	} else {
+		measure_limit(s->target->tree.rule, &thread->event,
+			      less(end_of_count(r), thread->count), request);
+	}
+	if (r->has_yielded)
+		request->calls = MIN(request->calls, r->yield_stamp / 2);
+	if (s->clock.is_loose && s->clock.kind == BY_BRANCHES)
+		request->flags |= IBUDGET_F_LOOSE;
 }
 
 static void set_limit(struct runner *r, struct ibudget_request *request)
 {
 	struct position *position = &r->position;
-	const struct seeker *seeker = seeker_of(position);
-	uint64_t pause =
-		plus(position->thread->event.instructions, left_until_pause(r, position->thread));
+	const struct seeker *seeker = position_seeker(position);
+	uint64_t pause = left_until_pause(r, position->thread), margin = request->margin;
 
-	if (position->turn.kind == TURN_AT_MOST)
-		request->count = plus(position->first_count, position->turn.count);
 	if (seeker && seeker->prepare)
 		seeker->prepare(position, request);
+	if (r->observer)
+		r->observer->prepare(r->observer->context, position->thread, request);
+	if (position->turn.kind == TURN_AT_MOST)
+		limit_open_turn(r, request);
 	/* A pause has to be exact, where the seeker's own limit need not be. */
 	if (pause != IBUDGET_UNLIMITED)
-		request->margin = r->scheduler->request.margin;
-	request->count = MIN(request->count, pause);
+		request->margin = margin;
+	measure_limit(r->scheduler->target->tree.rule, &position->thread->event, pause, request);
 }
 
-static struct leeway leeway_of(const struct runner *r, const struct ibudget_request *request)
+/*
+ * The module cannot tell when a clock is owed a guess at instructions. So by such a count it answers
+ * only a thread that is known to read the clocks, and only up to where a line may be due.
+ */
+static struct leeway leeway_of(const struct runner *r, struct ibudget_request *request)
 {
 	const struct position *position = &r->position;
+	const struct thread *thread = position->thread;
 	struct leeway leeway = { request->count, position->turn.kind == TURN_AT_MOST };
 
+	if (r->observer || position->arrivals || position->stop.pc)
+		return (struct leeway){ 0 };
 	if (position->turn.kind == TURN_COUNT)
-		leeway.until = MIN(leeway.until, plus(position->first_count, position->turn.count));
-	return r->observer || position->arrivals ? (struct leeway){ 0 } : leeway;
+		leeway.until =
+			MIN(leeway.until, plus(position->first.instructions, position->turn.count));
+	if (position->turn.kind == TURN_CALLS && position_counted(position) == position->turn.count)
+		return (struct leeway){ 0 };
+	if (!follows_a_trail(r))
+		return leeway;
+	if (!agenda_is_at_a_clock(&r->scheduler->model, thread))
+		return (struct leeway){ 0 };
+	measure_limit(r->scheduler->target->tree.rule, &thread->event, VTIME_GRAIN, request);
+	return leeway;
 }
 
 /* With others able to run, a thread that polls on and on may well be waiting for one of them. */
@@ -235,23 +314,59 @@ static bool gives_way(struct runner *r)
 		++r->polls >= POLLS_OF_A_TURN);
 }
 
+/* A spin uses its turn up at once. If only the outside world can end it, that takes its real time. */
+static void spin_out(struct runner *r)
+{
+	const struct thread *thread = r->position.thread;
+	struct scheduler *s = r->scheduler;
+	uint64_t left = less(end_of_count(r), thread->count);
+
+	if (r->sighting != SEEN_ENDLESS_WORK && s->model.tree->runnable.count == 1 &&
+	    (left < agenda_next(&s->model).in || model_awaits_outside(&s->model))) {
+		left = MIN(left, IDLE_SPIN_MS * NS_PER_MS);
+		if (!s->model.mail.news->len && agenda_next(&s->model).in > left)
+			scheduler_listen(s, (int)(left / NS_PER_MS));
+	}
+	tree_charge(&s->target->tree, thread, MIN(left, INT64_MAX / 2));
+}
+
+static void advance_on_trail(struct runner *r, const struct ibudget_request *request,
+			     struct terms terms)
+{
+	terms.due = r->last_step ? UINT64_MAX : end_of_count(r);
+	lookout_advance(&r->lookout, request, terms);
+	r->sighting = r->lookout.sighting;
+	if (r->sighting)
+		spin_out(r);
+	/* The place is sound, but another run would not come to it. */
+	if (r->lookout.has_overshot && r->scheduler->clock.retry == RETRY_ALWAYS)
+		r->has_overshot =
+			!diverge(r->divergence.error,
+				 "the counter's interrupt keeps coming late; use --clock none");
+	else if (r->lookout.has_overshot && !r->has_told_of_overshoot++)
+		log_warn(
+			"warning: the counter's interrupt came late, so this seed may give other turns another time");
+}
+
 static void advance(struct runner *r)
 {
-	struct ibudget_request request = r->scheduler->request;
+	struct ibudget_request request = runner_request(r);
 	struct position *position = &r->position;
 	const struct thread *thread = position->thread;
-	bool has_new_points;
+	struct terms terms;
 
 	if (gives_way(r)) {
-		position->turn.count = position_ran(position) + 1;
+		r->yield_stamp = thread->stamp + 1;
 		r->has_yielded = true;
 	}
 	set_limit(r, &request);
-	if (r->observer)
-		r->observer->prepare(r->observer->context, thread, &request);
-	has_new_points = position->arrivals && arrivals_prepare(position->arrivals, &request);
 	/* A call that is answered along with new points would jump past an arrival at one. */
-	scheduler_advance(r->scheduler, thread, &request, !has_new_points, leeway_of(r, &request));
+	terms.may_decide = !position->arrivals || !arrivals_prepare(position->arrivals, &request);
+	terms.leeway = leeway_of(r, &request);
+	if (follows_a_trail(r))
+		advance_on_trail(r, &request, terms);
+	else
+		scheduler_advance(r->scheduler, thread, &request, terms.may_decide, terms.leeway);
 	position->has_moved = true;
 	if (*r->divergence.error)
 		diverge_add_line(&r->divergence, position->turn.line);
@@ -347,20 +462,13 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 	runner_drop(r);
 	if (!runner_can_run(r, turn))
 		return TURN_FAILED;
-	if (turn->kind == TURN_BRANCHES) {
-		r->log = r->log ?: target_open_log(target, POSITION_LOG_CAPACITY, 0);
-		if (!r->log)
-			return TURN_FAILED;
+	r->position = position_at_start(turn, thread, &r->scheduler->clock, &target->symbols);
+	if (!follows_a_trail(r)) {
+		trail_free(&r->lookout.trail);
+	} else if (r->last_run != turn->thread || r->lookout.trail.thread != thread) {
+		r->trail_line = r->history ? r->history->turns->len : 0;
+		trail_begin(&r->lookout.trail, thread);
 	}
-	r->position = (struct position){
-		.log = r->log,
-		.turn = *turn,
-		.thread = thread,
-		.symbols = &target->symbols,
-		.is_rough = engine_is_rough(&r->scheduler->request),
-		.first_count = thread->event.instructions,
-		.first_error = thread->event.error,
-	};
 	if (turn->landmark.finish == FINISH_INPUT && !inputs_are_given(&model->world.inputs))
 		r->position.turn.landmark.finish = FINISH_UNSTATED;
 	if (turn_runs(turn))
@@ -368,5 +476,7 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 	r->first_wake_ups = target->tree.wake_ups;
 	r->has_yielded = false;
 	r->polls = 0;
+	r->last_step = 0;
+	r->sighting = SEEN_NOTHING;
 	return runner_resume(r);
 }

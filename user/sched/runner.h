@@ -4,7 +4,7 @@
 #define IBUDGET_SCHED_RUNNER_H
 
 #include "sched/divergence.h"
-#include "sched/scheduler.h"
+#include "sched/lookout.h"
 
 enum turn_result {
 	TURN_DONE,
@@ -29,27 +29,36 @@ struct observer {
 	void *context;
 };
 
-/* Start with the first three set, and the rest zeroed. */
+/* Start with the first four set, and the rest zeroed. */
 struct runner {
 	struct scheduler *scheduler;
 	struct divergence divergence;
 	struct moment pause;
+	struct lookout lookout;
 	struct schedule *history; /* may be set: gets each turn as it ran, with a landmark */
+	bool skips_names; /* may be set: with a pc in place of that */
 	const struct observer *observer; /* may be set between turns that have no location */
 
-	struct ibudget_log *log; /* once a turn has needed one */
-	uint64_t turns; /* run lines, or what would be if they were saved */
+	uint64_t turns; /* stretches of one thread with no line of another kind in them */
 	uint64_t landmarks; /* that were checked and found */
 	uint64_t other_registers; /* how many of those had another hash */
 	uint64_t last_run; /* the thread whose line the next turn may add to, or 0 */
+	size_t trail_line; /* where the lines of the lookout's trail begin in the history */
+	bool has_overshot; /* that is the run's error, which another try may not have */
+	unsigned int has_told_of_overshoot;
 
 	/* The turn in progress, if this has a thread. The others last until the next turn. */
 	struct position position;
 	uint64_t first_wake_ups;
+	uint64_t last_step; /* once an open turn is down to its steps: one more than their total */
+	enum sighting sighting; /* that has ended it */
 	bool has_yielded;
+	uint64_t yield_stamp; /* the thread's, behind that call */
 	unsigned int polls;
 };
 
+/* With no limit, and the margins that are safe just now. */
+struct ibudget_request runner_request(const struct runner *r);
 /* If not, this sets the error and changes nothing else. */
 bool runner_can_run(const struct runner *r, const struct turn *turn);
 /* Drops what is left of a paused turn. The turn's strings must last until it is over. */

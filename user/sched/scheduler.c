@@ -21,19 +21,6 @@
 #define TRIES_FOR_A_FAULT 12
 #define PAUSE_BEFORE_A_FAULT_US 250000
 
-struct ibudget_request scheduler_request(const struct target *target)
-{
-	struct ibudget_request request = target_count_request(target, IBUDGET_UNLIMITED);
-
-	if (request.engine == IBUDGET_ENGINE_AUTO && engine_is_rough(&request)) {
-		log_info(
-			"this machine's counter is not exact, so every instruction is stepped; --engine pmu is faster, but may not replay");
-		request.engine = IBUDGET_ENGINE_STEP;
-	}
-	request.flags |= FLAGS;
-	return request;
-}
-
 static void send_rules(const struct scheduler *s)
 {
 	struct ibudget_intercept rules = model_rules(&s->model);
@@ -130,7 +117,10 @@ static bool listen_until_quiet(struct scheduler *s, int timeout_ms, bool is_for_
 				is_for_outside);
 	while (heard) {
 		apply_event(s, &event);
-		if (event.type == IBUDGET_EVENT_QUIET && !s->running)
+		if (event.thread == s->model.current && s->legs)
+			s->legs = event.flags & IBUDGET_E_PASSED ? s->legs - 1 : 0;
+		if ((event.type == IBUDGET_EVENT_QUIET && !s->running) ||
+		    (event.flags & IBUDGET_E_PASSED))
 			return true;
 		while (!(heard = next_event(s, &event, -1)) && !s->is_abandoned)
 			;
@@ -216,16 +206,21 @@ void scheduler_await_outside(struct scheduler *s, const struct thread *waiter, u
 	s->told_of_waiting = true;
 }
 
-void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode)
+bool scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode)
 {
 	bool is_whole = setup->version > 1 && mode != MODEL_ATTACHED;
 
-	s->request.flags |= is_whole ? IBUDGET_F_SIGNALS : 0;
+	if (!s->clock.kind && !clock_pick(&s->clock, s->target, setup, mode != MODEL_LAUNCHED))
+		return false;
+	s->target->tree.rule.clock = s->clock.kind;
+	s->request = clock_request(&s->clock, s->target);
+	s->request.flags |= FLAGS | (is_whole ? IBUDGET_F_SIGNALS : 0);
 	/* Left to itself, it would write to placeholders, and connect to the recording's peers. */
 	if (setup->journal && !setup->journal->is_written && !setup->inputs.is_optional &&
 	    mode == MODEL_LAUNCHED)
 		s->request.flags |= IBUDGET_F_EXITKILL;
 	s->target->hides_vdso = is_whole;
+	return true;
 }
 
 /* With no obstacle, the user has asked for them. */
@@ -311,15 +306,48 @@ static void call_off_waits(struct scheduler *s, const struct channel *set)
 		if (call.syscall->wait != WAIT_EPOLL ||
 		    channel_of(&model->world.channels, thread, call_fd(&call, 0)) != set)
 			continue;
-		wait_of(&model->waits, thread)->repeats_at = thread->event.instructions;
+		wait_of(&model->waits, thread)->repeats_at = thread->stamp;
 		model->world.stirs += !target_control(s->target, thread, IBUDGET_C_TIME_OUT) ||
 				      !target_control(s->target, thread, IBUDGET_C_INTERRUPT);
 	}
 }
 
-void scheduler_advance(struct scheduler *s, const struct thread *thread,
-		       struct ibudget_request *request, bool may_decide, struct leeway leeway)
+void scheduler_resume(struct scheduler *s, const struct thread *thread,
+		      const struct ibudget_request *request)
 {
+	s->running = true;
+	target_resume(s->target, thread->event.thread, request);
+}
+
+struct ibudget_request scheduler_sequel(const struct ibudget_request *request)
+{
+	struct ibudget_request sequel = *request;
+
+	sequel.flags &= ~(IBUDGET_F_BEHIND | IBUDGET_F_RESTART | IBUDGET_F_SET_REGS |
+			  IBUDGET_F_RETIRE | IBUDGET_F_READINGS);
+	sequel.flags |= IBUDGET_F_KEEP_POINTS;
+	sequel.call = IBUDGET_CALL_ASK;
+	sequel.nr_points = 0;
+	sequel.result = 0;
+	sequel.points = sequel.registers = sequel.readings = 0;
+	sequel.substitute = (struct ibudget_substitute){ 0 };
+	return sequel;
+}
+
+void scheduler_relay(struct scheduler *s, const struct ibudget_leg *legs, unsigned int count)
+{
+	s->legs = target_relay(s->target, legs, count) ? count : 0;
+}
+
+void scheduler_begin(struct scheduler *s, const struct thread *thread,
+		     struct ibudget_request *request, bool may_decide, struct leeway leeway)
+{
+	if (s->legs) {
+		pins_note_leg(&s->model.pins, thread);
+		model_note_advance(&s->model, thread, request);
+		s->running = true;
+		return;
+	}
 	if (!model_finish_call(&s->model, thread))
 		fail_call(s, thread);
 	/* A handler goes first, as it would had the thread been held short of the call. */
@@ -335,10 +363,24 @@ void scheduler_advance(struct scheduler *s, const struct thread *thread,
 	pins_prepare(&s->model.pins, thread, may_decide, request);
 	model_note_advance(&s->model, thread, request);
 	agenda_allow_readings(&s->model, thread, leeway, request);
-	s->running = true;
-	target_resume(s->target, thread->event.thread, request);
-	await_quiet(s);
+	scheduler_resume(s, thread, request);
+}
+
+bool scheduler_wait(struct scheduler *s, int timeout_ms)
+{
+	if (s->running && timeout_ms < 0)
+		await_quiet(s);
+	else if (s->running && !listen_until_quiet(s, timeout_ms, false) && !s->is_abandoned)
+		return false;
 	settle(s);
+	return true;
+}
+
+void scheduler_advance(struct scheduler *s, const struct thread *thread,
+		       struct ibudget_request *request, bool may_decide, struct leeway leeway)
+{
+	scheduler_begin(s, thread, request, may_decide, leeway);
+	scheduler_wait(s, -1);
 }
 
 static void end_wait(struct scheduler *s, const struct thread *thread)

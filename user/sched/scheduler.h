@@ -7,7 +7,7 @@
 #define IBUDGET_SCHED_SCHEDULER_H
 
 #include "model/agenda.h"
-#include "target/target.h"
+#include "sched/clock.h"
 
 /* Whoever has opened the run. */
 struct scheduler_host {
@@ -23,7 +23,9 @@ struct scheduler {
 	struct target *target;
 	struct scheduler_host host;
 	struct ibudget_request request; /* what each thread is armed with, but for its count */
+	struct run_clock clock;
 	struct model model;
+	unsigned int legs; /* of a relay, whose ends have yet to be read of */
 	bool has_started;
 	bool running; /* the model's current thread is */
 	bool has_more_news; /* the latest event was not that all is quiet */
@@ -33,10 +35,8 @@ struct scheduler {
 	bool told_of_waiting;
 };
 
-/* The engine, the margin, the calibration and the flags for turns. */
-struct ibudget_request scheduler_request(const struct target *target);
-/* Fits that request to the run. */
-void scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
+/* Picks the clock, and makes the request. Returns false after an error. */
+bool scheduler_prepare(struct scheduler *s, const struct schedule *setup, enum model_mode mode);
 /* The tree's threads are armed with @s->request, and their events are unread. Returns once they are held. */
 void scheduler_start(struct scheduler *s, const struct schedule *setup, const char *source,
 		     enum model_mode mode);
@@ -53,6 +53,17 @@ void scheduler_restore_wait_order(struct scheduler *s);
 /* Lets the thread go on as @request says, and returns when all is quiet again. */
 void scheduler_advance(struct scheduler *s, const struct thread *thread,
 		       struct ibudget_request *request, bool may_decide, struct leeway leeway);
+/* The same in two parts. The second returns whether all is quiet, after at most @timeout_ms (-1: ever). */
+void scheduler_begin(struct scheduler *s, const struct thread *thread,
+		     struct ibudget_request *request, bool may_decide, struct leeway leeway);
+bool scheduler_wait(struct scheduler *s, int timeout_ms);
+/* For a thread that has been stopped short of the end of @request: one that takes it the rest of the way. */
+struct ibudget_request scheduler_sequel(const struct ibudget_request *request);
+/* In place of scheduler_begin() for such a one. To the model it is the same advance. */
+void scheduler_resume(struct scheduler *s, const struct thread *thread,
+		      const struct ibudget_request *request);
+/* The module runs these by itself. Each of the next advances only reads of one, until one has not passed. */
+void scheduler_relay(struct scheduler *s, const struct ibudget_leg *legs, unsigned int count);
 /* Carries out a line on which no thread runs. */
 void scheduler_take(struct scheduler *s, const struct turn *turn);
 /* In a replay: wakes each thread that the outside world woke in the recording. */

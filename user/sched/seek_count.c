@@ -2,22 +2,9 @@
 /* Finding a position by an exact count of instructions. */
 #include "sched/landmark.h"
 #include "sched/position.h"
-#include "symbols/names.h"
 
 /* A turn that says how it finishes needs no stepped tail: its limit is only a backstop. */
 #define BACKSTOP 1000
-
-enum progress position_check_landmark(const struct position *position)
-{
-	const char *place = position->turn.landmark.place;
-
-	if (!place)
-		return PROGRESS_ARRIVED;
-	if (position->thread->state == THREAD_EXITED ||
-	    !names_is_at(position->symbols, position->thread, place))
-		return PROGRESS_ELSEWHERE;
-	return PROGRESS_AT_LANDMARK;
-}
 
 static bool ends_at_a_call(const struct position *position)
 {
@@ -65,7 +52,8 @@ static enum progress check(struct position *position)
 
 static void prepare(struct position *position, struct ibudget_request *request)
 {
-	request->count = plus(position->first_count, position->turn.count);
+	clock_count_instructions(position->clock, position->turn.count,
+				 plus(position->first.instructions, position->turn.count), request);
 	/* The last instruction may be a call that is held in front, and not behind. */
 	if (ends_at_a_call(position) && position->thread->event.type == IBUDGET_EVENT_SYSCALL &&
 	    position->thread->event.instructions + 1 == request->count)

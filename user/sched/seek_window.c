@@ -68,12 +68,14 @@ static void prepare(struct position *position, struct ibudget_request *request)
 {
 	if (!position->in_window) {
 		/* The error grows on the way, so go only part of it at a time. */
-		request->count = position->thread->event.instructions +
-				 (distance(position, 3) - LOOKBACK) / 2;
+		clock_count_instructions(position->clock, position->turn.count,
+					 position->thread->event.instructions +
+						 (distance(position, 3) - LOOKBACK) / 2,
+					 request);
 		return;
 	}
 	request->engine = IBUDGET_ENGINE_STEP;
-	request->count = position->first_count + position->turn.count + half_width(position);
+	request->count = position->first.instructions + position->turn.count + half_width(position);
 	/* Every arrival is to be looked at. */
 	if (position->arrivals)
 		position->arrivals->only.hits = 1;

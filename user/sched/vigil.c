@@ -41,7 +41,8 @@ static bool watch_silence(struct vigil *vigil, const struct target *target,
 			  const struct model *model, uint64_t silence)
 {
 	const struct thread *current = tree_thread(model->tree, model->current);
-	uint64_t before = vigil->instructions;
+	uint64_t before = vigil->count;
+	struct ibudget_event status;
 
 	if (!silence)
 		vigil->looked_at = vigil->moved_at = 0;
@@ -49,9 +50,10 @@ static bool watch_silence(struct vigil *vigil, const struct target *target,
 	    silence < vigil->looked_at + LOOK_INTERVAL)
 		return false;
 	vigil->looked_at = silence;
-	vigil->instructions = model->tree->instructions + target_count(target, current) -
-			      current->event.instructions;
-	if (vigil->instructions == before && process_state(current->event.tid) != 'R')
+	status = target_status(target, current);
+	vigil->count =
+		model->tree->count + measure_between(model->tree->rule, &current->event, &status);
+	if (vigil->count == before && process_state(current->event.tid) != 'R')
 		return judge_stall(vigil, target, model, silence - vigil->moved_at);
 	vigil->moved_at = silence;
 	return false;

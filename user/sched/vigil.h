@@ -14,7 +14,7 @@ struct vigil {
 
 	uint64_t first_ended_at; /* by the real clock, or 0 */
 	uint64_t looked_at, moved_at; /* in the present silence */
-	uint64_t instructions;
+	uint64_t count;
 };
 
 /*

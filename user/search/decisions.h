@@ -12,7 +12,6 @@
 #include "format/schedule.h"
 
 #define MAX_SLICES 100000
-#define MAX_MARKS 100000
 #define MAX_WATCHED 64
 
 enum switch_kind {
@@ -39,26 +38,14 @@ struct switch_point {
 struct slice {
 	unsigned int thread;
 	struct switch_point end;
-	uint64_t instructions;
-};
-
-/* A line that no policy has chosen: time that passes, a timer or a signal. */
-struct mark {
-	size_t slices; /* how many there were by then */
-	uint64_t instructions; /* that the last of them had */
-	uint64_t pc; /* where that had left its thread */
-	enum turn_kind kind;
-	unsigned int thread;
-	bool is_outside;
-	uint64_t count;
+	uint64_t count; /* that it adds to the thread's */
+	size_t lines; /* that the run has by its end */
 };
 
 /* Whatever follows the last slice is as after a schedule's last line. */
 struct decisions {
 	size_t count;
 	struct slice at[MAX_SLICES];
-	size_t nr_marks;
-	struct mark marks[MAX_MARKS];
 };
 
 /* The sites at which threads stop. Decisions are valid only with the same. */
@@ -66,33 +53,19 @@ struct watch {
 	unsigned int count;
 	unsigned int max_hits; /* at one site, after which a thread passes it for a while */
 	uint64_t pcs[MAX_WATCHED];
+	bool is_stepped; /* with no counter: threads count their instructions while the run is short */
 };
 
 /* -1 if @pc is not watched. */
 int watch_index(const struct watch *watch, uint64_t pc);
 
-/* @thread has run @instructions more, up to @point. There must be room for a slice. */
+/* @thread has run @count more, up to @point, and the run has @lines. There must be room for a slice. */
 void decisions_add(struct decisions *decisions, unsigned int thread, struct switch_point point,
-		   uint64_t instructions);
-/* There must be room for it. */
-void decisions_mark(struct decisions *decisions, const struct turn *turn);
+		   uint64_t count, size_t lines);
 /* Its slices, for a policy to use up. */
 GArray *decisions_copy(const struct decisions *decisions);
 bool decisions_preempts_at(const struct decisions *decisions, size_t index);
 size_t decisions_timeouts(const struct decisions *decisions);
 size_t decisions_preemptions(const struct decisions *decisions);
-/* Goes through the lines of a run: its slices, cut where marks are. Start with the first set. */
-struct script {
-	const struct decisions *decisions;
-	size_t slice, mark; /* the next of each */
-	uint64_t done; /* of that slice */
-
-	struct turn turn; /* which needs no other run to be found */
-	uint64_t pc; /* at which it ends, or 0 */
-	bool ends_slice; /* the one before @slice */
-};
-
-/* Moves on to the next line. Returns false if there is none. */
-bool script_next(struct script *script);
 
 #endif

@@ -46,10 +46,9 @@ static void count_hit(void *context, const struct thread *thread)
 {
 	struct hit_counter *counter = context;
 
-	if (thread->event.pc == counter->point.pc &&
-	    thread->event.instructions != counter->last_hit)
+	if (thread->event.pc == counter->point.pc && thread->moves != counter->last_hit)
 		counter->hits++;
-	counter->last_hit = thread->event.instructions;
+	counter->last_hit = thread->moves;
 }
 
 /* Runs the line. Any @schedule gets one for it, which does not depend on counts if it can. */
@@ -57,19 +56,19 @@ static void run_line(struct player *player, const struct script *script, struct 
 {
 	struct turn turn = script->turn;
 	const struct thread *thread = tree_thread(&player->target.tree, turn.thread);
-	struct hit_counter counter = { .point = { script->pc, 1 },
-				       .last_hit = thread ? thread->event.instructions : 0 };
+	struct hit_counter counter = { .point = { turn.kind == TURN_COUNT ? turn.pc : 0, 1 },
+				       .last_hit = thread ? thread->moves : 0 };
 	struct observer observer = { watch_point, count_hit, &counter };
 	g_autofree char *location = NULL;
 
-	player->runner.observer = &observer;
+	player->runner.observer = schedule && counter.point.pc ? &observer : NULL;
 	runner_run(&player->runner, &turn);
 	player->runner.observer = NULL;
 	if (!schedule)
 		return;
-	if (turn.kind == TURN_COUNT && counter.hits && counter.hits <= MAX_HITS && thread &&
-	    thread->event.pc == script->pc && thread->state == THREAD_RUNNABLE) {
-		location = names_sole_place(&player->target.symbols, thread);
+	if (counter.hits && counter.hits <= MAX_HITS && thread && thread->event.pc == turn.pc &&
+	    thread->state == THREAD_RUNNABLE) {
+		location = names_sole_place(&player->target.symbols, thread, turn.pc);
 		turn = (struct turn){ .kind = TURN_UNTIL_LOCATION,
 				      .thread = turn.thread,
 				      .count = counter.hits,
@@ -110,9 +109,11 @@ static json_t *describe(const struct task *task, struct target *target, size_t i
 	const struct decisions *decisions = &task->failure->decisions;
 	const struct slice *slice = &decisions->at[index];
 	const struct thread *thread = tree_thread(&target->tree, slice->thread);
-	json_t *turn = JSON_FIELDS({ "thread", json_thread(slice->thread) },
-				   { "end", json_text(name_of_end(decisions, index)) },
-				   { "instructions", json_count(slice->instructions) });
+	json_t *turn =
+		JSON_FIELDS({ "thread", json_thread(slice->thread) },
+			    { "end", json_text(name_of_end(decisions, index)) },
+			    { "instructions", json_count_if(task->search->clock == BY_INSTRUCTIONS,
+							    slice->count) });
 
 	if (thread->state != THREAD_EXITED && slice->end.kind != SWITCH_TIMEOUT)
 		json_object_update_new(
@@ -136,7 +137,7 @@ static bool begin(struct trial *trial, const struct task *task, const struct sch
 static json_t *run_lines(struct player *player, const struct task *task, struct schedule *schedule)
 {
 	const struct decisions *decisions = &task->failure->decisions;
-	struct script script = { .decisions = decisions };
+	struct script script = { decisions, .transcript = &task->failure->transcript };
 	GError **error = player->target.error;
 	json_t *turns = json_array();
 
@@ -150,7 +151,6 @@ static json_t *run_lines(struct player *player, const struct task *task, struct 
 					   json_array_size(turns) < 2UL * MAX_DESCRIBED)))
 			json_array_append_new(turns, describe(task, &player->target, i));
 	}
-	player->runner.history = NULL;
 	return turns;
 }
 
@@ -165,10 +165,17 @@ static void write_lines(struct trial *trial, const struct task *task, struct sch
 
 	header_add_machine(schedule, &player->target);
 	player->scheduler.model.is_recorded = true;
+	/* Its files cannot be written twice. */
+	player->scheduler.clock.retry = RETRY_NEVER;
 	turns = run_lines(player, task, schedule);
+	/* The turns behind the last line are the same on any machine only by instructions. */
+	if (!schedule->clock || task->failure->ending.kind == ENDING_NONE ||
+	    task->failure->ending.kind == ENDING_HANG)
+		player->runner.history = NULL;
 	player->has_left_plan = true;
 	if (task->failure->ending.kind != ENDING_HANG || player->scheduler.model.waits.timed.count)
 		trial_play(trial, NULL);
+	player->runner.history = NULL;
 	world_end(world);
 	schedule_commit_inputs(schedule);
 	/* The search has run it many times, on whatever the run before has left. */
@@ -333,7 +340,7 @@ static bool try_form(struct finding *finding, const struct outcome *failure, boo
 /* Locations outlast a change of terminal or environment, but a name can be ambiguous. */
 void finding_replace(struct finding *finding, const struct outcome *failure)
 {
-	if (!try_form(finding, failure, false))
+	if (finding->search->clock != BY_INSTRUCTIONS || !try_form(finding, failure, false))
 		try_form(finding, failure, true);
 }
 
@@ -351,7 +358,9 @@ void finding_save(struct finding *finding, const struct outcome *failure, const 
 	*schedule = schedule_like(&search->subject.schedule);
 	schedule->first_pid = failure->first_pid;
 	schedule->expect = failure->ending;
-	for (struct script script = { .decisions = &failure->decisions }; script_next(&script);)
+	schedule->clock = search->clock == BY_INSTRUCTIONS ? BY_DEFAULT : search->clock;
+	for (struct script script = { &failure->decisions, .transcript = &failure->transcript };
+	     script_next(&script);)
 		schedule_add_turn(schedule, &script.turn);
 	if (!schedule_save(schedule, path, &problem)) {
 		fail(search->pool.error,

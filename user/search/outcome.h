@@ -4,7 +4,7 @@
 #define IBUDGET_SEARCH_OUTCOME_H
 
 #include "race/sites.h"
-#include "search/decisions.h"
+#include "search/script.h"
 #include "symbols/resolve.h"
 
 #define MAX_MEASURED 256
@@ -17,6 +17,8 @@ struct measure {
 	uint64_t cost; /* of the whole run, as its limit counts */
 	uint64_t time; /* virtual */
 	uint64_t idle; /* real, with no thread able to run */
+	uint64_t busy; /* real, in which only time told how far a thread had come */
+	bool has_spun;
 	uint64_t first[MAX_MEASURED], last[MAX_MEASURED]; /* each thread's count */
 };
 
@@ -36,6 +38,7 @@ struct outcome {
 	char error[2 * EXPLANATION_SIZE];
 	struct race_sites sites;
 	struct decisions decisions;
+	struct transcript transcript; /* of a failure */
 };
 
 static inline bool measure_is_short(const struct measure *measure)

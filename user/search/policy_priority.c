@@ -125,8 +125,7 @@ static uint64_t limit(struct search_policy *policy, const struct thread *thread)
 
 	for (const struct drop *drop = strategy->drops; drop < strategy->drops + MAX_DROPS;
 	     drop++) {
-		if (drop->thread == thread->event.thread &&
-		    drop->count > thread->event.instructions)
+		if (drop->thread == thread->event.thread && drop->count > thread->count)
 			next = MIN(next, drop->count);
 	}
 	return next;
@@ -318,5 +317,8 @@ struct search_policy *policy_priority(enum method method, uint64_t seed,
 		plan_drops(strategy, plain);
 	else
 		plan_posts(strategy, sites, is_short);
+	watch->is_stepped =
+		is_short && (is_profiled || plain->has_spun || strategy->plan == PLAN_PCT ||
+			     watch->count > FULL_SPEED_POINTS);
 	return &strategy->policy;
 }

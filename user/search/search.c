@@ -71,7 +71,8 @@ static void do_run(struct worker *worker, const void *context)
 
 	/* This process has a copy of its own. */
 	sites->count = search->sites_after[basis_of(run) % SITES_HISTORY];
-	outcome->watch = (struct watch){ 0 };
+	/* With no counter, only steps can show whether the program is a short one. */
+	outcome->watch = (struct watch){ .is_stepped = run == 1 };
 	policy = run == 1 ? policy_replay(array_new(struct slice)) :
 			    policy_priority(search->method, seed, &search->plain, sites, profiles,
 					    &outcome->watch);
@@ -91,7 +92,7 @@ static void name_points_by_counts(GArray *slices, unsigned int nr_threads)
 	uint64_t *counts = g_new0(uint64_t, nr_threads + 1);
 
 	array_for_each(struct slice, slice, slices) {
-		counts[slice->thread] += slice->instructions;
+		counts[slice->thread] += slice->count;
 		if (slice->end.kind == SWITCH_SITE || slice->end.kind == SWITCH_SPIN)
 			slice->end = (struct switch_point){ SWITCH_COUNT, slice->end.pc,
 							    counts[slice->thread] };
@@ -112,6 +113,7 @@ static void do_again(struct worker *worker, const void *context)
 		subject.first_pid = model->first_pid;
 	worker->outcome->watch = model ? model->watch : (struct watch){ 0 };
 	if (model && model->watch.count > FULL_SPEED_POINTS &&
+	    repeat->search->clock == BY_INSTRUCTIONS &&
 	    model->delay <= repeat->search->subject.max_delay) {
 		name_points_by_counts(slices, model->nr_threads);
 		worker->outcome->watch = (struct watch){ 0 };
@@ -148,9 +150,11 @@ static void take_plain_run(struct search *search, const struct outcome *outcome)
 		MAX(HANG_TIME, HANG_FACTOR * MIN(search->plain.time, INT64_MAX / 8));
 	if (!search->has_hang)
 		subject->patience.idle = MAX(HANG_IDLE, HANG_FACTOR * search->plain.idle);
-	if (!search->has_limit)
-		subject->limit = LIMIT_FACTOR * search->plain.cost + LIMIT_EXTRA +
-				 MIN(search->plain.time, MAX_SPUN_TIME);
+	if (search->has_limit)
+		return;
+	subject->limit = LIMIT_FACTOR * search->plain.cost + LIMIT_EXTRA +
+			 MIN(search->plain.time, MAX_SPUN_TIME);
+	subject->most_busy = LIMIT_FACTOR * (search->plain.busy + NS_PER_SECOND);
 }
 
 static void take(struct search *search, const struct outcome *outcome)
@@ -253,6 +257,7 @@ static bool reconsider(struct search *search, struct worker **slot)
 void search_begin(struct search *search)
 {
 	search->subject.outlook = SIGNALS_UNLIKELY;
+	search->subject.most_busy = MAX(search->subject.limit, NS_PER_SECOND);
 	search->start = monotonic_seconds();
 	search->spare = pool_add(&search->pool);
 	search->workers = g_new(struct worker *, search->jobs);

@@ -3,6 +3,7 @@
 #ifndef IBUDGET_SEARCH_SEARCH_H
 #define IBUDGET_SEARCH_SEARCH_H
 
+#include "base/grade.h"
 #include "search/pool.h"
 #include "search/trial.h"
 
@@ -13,6 +14,8 @@ struct search {
 	/* Set by the caller. */
 	struct subject subject;
 	enum method method;
+	enum clock_kind clock; /* of its runs */
+	enum grade grade; /* of their counts, if that is by instructions */
 	uint64_t seed;
 	uint64_t max_runs;
 	double max_seconds; /* 0 for no limit */

@@ -2,6 +2,7 @@
 #include "arch/arch.h"
 #include "base/random.h"
 #include "race/scan.h"
+#include "sched/policy.h"
 #include "search/switches.h"
 
 /* Most loops have a length that divides this, so a spin is in the same state each time. */
@@ -63,7 +64,7 @@ bool switches_is_past(struct switches *switches, const struct thread *thread,
 	int site = watch_index(switches->watch, point.pc);
 
 	if (point.kind == SWITCH_COUNT || point.kind == SWITCH_NONE)
-		return thread->event.instructions >= point.ordinal;
+		return thread->count >= point.ordinal;
 	if (point.kind == SWITCH_SITE)
 		return site < 0 || own->hits[site] >= point.ordinal;
 	return own->ordinals[point.kind] >= point.ordinal;
@@ -72,9 +73,9 @@ bool switches_is_past(struct switches *switches, const struct thread *thread,
 static void begin_to_matter(struct switches *switches, const struct tree *tree)
 {
 	switches->has_started = true;
-	switches->start = tree->instructions;
+	switches->start = tree->count;
 	for (unsigned int number = 1; number < MIN(tree->nr_threads + 1, MAX_MEASURED); number++)
-		switches->first[number] = tree_thread(tree, number)->event.instructions;
+		switches->first[number] = tree_thread(tree, number)->count;
 }
 
 static bool is_multithreaded(const struct switches *switches)
@@ -87,9 +88,12 @@ static void prepare(void *context, const struct thread *thread, struct ibudget_r
 	struct switches *switches = context;
 	const struct watch *watch = switches->watch;
 	const struct thread_switches *own = own_of(switches, thread);
-	bool is_skipping = thread->event.instructions < own->skip_until;
+	bool is_skipping = thread->count < own->skip_until;
 	/* A run that has outgrown its measure must not be stepped for ever. */
-	bool may_step = model_of(switches)->tree->instructions - switches->start < 4UL * SHORT_RUN;
+	const struct tree *tree = model_of(switches)->tree;
+	uint64_t steps_left = less(switches->plain ? 4UL * SHORT_RUN : SHORT_RUN + 1,
+				   tree->count - switches->start);
+	bool may_step = steps_left;
 	unsigned int count = may_step ? watch->count : MIN(watch->count, FULL_SPEED_POINTS);
 
 	if (own->from && !switches->has_started)
@@ -102,6 +106,11 @@ static void prepare(void *context, const struct thread *thread, struct ibudget_r
 				(struct ibudget_point){ watch->pcs[i], 1 };
 	}
 	request->points = (uintptr_t)switches->points;
+	if (tree->rule.clock == BY_NOTHING && watch->is_stepped && may_step &&
+	    is_multithreaded(switches)) {
+		request->engine = IBUDGET_ENGINE_STEP;
+		measure_limit(tree->rule, &thread->event, steps_left, request);
+	}
 	/* The first thread, left alone, is taken to have joined the others. No other one is. */
 	if (switches->scan && (is_multithreaded(switches) || thread->event.thread != 1))
 		race_scan_prepare(switches->scan, thread, request);
@@ -170,7 +179,7 @@ static struct switch_point at_site(struct switches *switches, const struct threa
 
 	if (hits >= most && (hits - most) % HITS_AFTER_A_SKIP == 0) {
 		own->skip = own->skip ? own->skip + own->skip / 2 : FIRST_SKIP;
-		own->skip_until = thread->event.instructions + own->skip;
+		own->skip_until = thread->count + own->skip;
 	}
 	own->stretch.repeats = has_come_round(&own->stretch, thread) ? own->stretch.repeats + 1 : 0;
 	switches->came_round = own->stretch.repeats >= REPEATS_OF_A_SPIN;
@@ -190,7 +199,7 @@ static struct switch_point check_for_spin(struct switches *switches, const struc
 {
 	struct thread_switches *own = own_of(switches, thread);
 	struct stretch *stretch = &own->stretch;
-	uint64_t count = thread->event.instructions, length = count - stretch->start;
+	uint64_t count = thread->count, length = count - stretch->start;
 
 	if (!stretch->next_check || count < stretch->next_check)
 		return (struct switch_point){ SWITCH_NONE, thread->event.pc, count };
@@ -227,6 +236,10 @@ static struct switch_point classify(struct switches *switches, const struct thre
 	}
 	if (switches->runner->has_yielded)
 		return at_yield(switches, thread);
+	if (switches->runner->sighting) {
+		switches->came_round = switches->runner->sighting == SEEN_STILL_SPIN;
+		return counted(own, thread, SWITCH_SPIN);
+	}
 	if (!is_multithreaded(switches))
 		return check_for_spin(switches, thread);
 	if (event->type == IBUDGET_EVENT_POINT && site >= 0)
@@ -235,8 +248,8 @@ static struct switch_point classify(struct switches *switches, const struct thre
 		return counted(own, thread, SWITCH_WAKE);
 	if (thread_is_offered(thread, EFFECT_EXIT_GROUP))
 		return counted(own, thread, SWITCH_EXIT_GROUP);
-	if (event->instructions >= limit)
-		return (struct switch_point){ SWITCH_COUNT, event->pc, event->instructions };
+	if (thread->count >= limit)
+		return (struct switch_point){ SWITCH_COUNT, event->pc, limit };
 	return check_for_spin(switches, thread);
 }
 
@@ -246,7 +259,7 @@ struct switch_point switches_run(struct switches *switches, const struct thread 
 	struct observer observer = { prepare, update, switches };
 	const struct model *model = model_of(switches);
 	struct thread_switches *own = own_of(switches, thread);
-	uint64_t count = thread->event.instructions;
+	uint64_t count = thread->count;
 	struct turn turn = {
 		.kind = TURN_AT_MOST,
 		.thread = thread->event.thread,
@@ -268,6 +281,8 @@ struct switch_point switches_run(struct switches *switches, const struct thread 
 		turn.count = MIN(turn.count, limit - count);
 	if (own->skip_until > count)
 		turn.count = MIN(turn.count, own->skip_until - count);
+	if (turn.count == limit - count && model->tree->rule.clock == BY_BRANCHES)
+		turn.steps = limit % POLICY_STEPS;
 	if (switches->from && !switches->has_started && !own->from)
 		own->from = arrivals_begin(switches->runner->divergence.symbols, thread,
 					   switches->from, 1);

@@ -13,7 +13,7 @@
 
 static uint64_t cost_of(const struct trial *trial)
 {
-	return trial->now.model->tree->instructions + trial->charges;
+	return trial->now.model->tree->count + trial->charges;
 }
 
 static uint64_t cost_left(const struct trial *trial)
@@ -31,6 +31,8 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 		.spec = *subject->spec,
 		.subject = subject,
 		.outcome = outcome,
+		.worker = worker,
+		.history = schedule_new(),
 		.switches = { &player->runner, &outcome->watch, subject->from, subject->plain,
 			      .first = outcome->measure.first },
 		.now = { &player->scheduler.model, &trial->switches,
@@ -38,11 +40,15 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	};
 	outcome->measure = (struct measure){ 0 };
 	outcome->decisions.count = 0;
-	outcome->decisions.nr_marks = 0;
+	outcome->transcript.count = 0;
 	outcome->sites.count = 0;
 	trial->spec.first_pid = subject->first_pid;
-	if (!player_open(player, &trial->spec, worker->signals, worker->error) ||
-	    !player_start(player, plan ?: &subject->schedule, "the schedule"))
+	if (!player_open(player, &trial->spec, worker->signals, worker->error))
+		return false;
+	player->scheduler.clock =
+		(struct run_clock){ RETRY_ALWAYS, .overshoots = worker->overshoots };
+	player->runner.lookout.most_busy = subject->most_busy;
+	if (!player_start(player, plan ?: &subject->schedule, "the schedule"))
 		return false;
 	outcome->first_pid = player->target.first_pid;
 	/* A plan that expects to be stuck has a policy of its own, as in a replay. */
@@ -79,16 +85,17 @@ static void charge_timeout(struct trial *trial)
 }
 
 static void finish_turn(struct trial *trial, struct search_policy *policy,
-			const struct thread *thread, struct switch_point point,
-			uint64_t instructions)
+			const struct thread *thread, struct switch_point point, uint64_t count)
 {
+	trial->outcome->measure.has_spun |= point.kind == SWITCH_SPIN;
 	if (point.kind == SWITCH_SPIN || point.kind == SWITCH_YIELD)
 		spinners_add(&trial->spinners, trial->now.model, thread, point.kind == SWITCH_YIELD,
 			     trial->switches.came_round);
 	else if (point.kind != SWITCH_NONE && point.kind != SWITCH_SITE &&
 		 point.kind != SWITCH_COUNT)
 		spinners_clear(&trial->spinners);
-	decisions_add(&trial->outcome->decisions, thread->event.thread, point, instructions);
+	decisions_add(&trial->outcome->decisions, thread->event.thread, point, count,
+		      trial->history.turns->len);
 	if (point.kind != SWITCH_NONE)
 		policy->stopped(policy, &trial->now, thread->event.thread, point);
 }
@@ -107,19 +114,25 @@ static void take_mark(struct trial *trial, const struct turn *turn)
 		charge_timeout(trial);
 		spinners_clear(&trial->spinners);
 	}
-	decisions_mark(&trial->outcome->decisions, turn);
 	runner_run(&trial->player.runner, turn);
+}
+
+static void charge_endless_work(struct trial *trial)
+{
+	if (trial->player.runner.sighting == SEEN_ENDLESS_WORK)
+		trial->charges += cost_left(trial);
 }
 
 static void run(struct trial *trial, struct search_policy *policy, const struct thread *thread)
 {
-	uint64_t count = thread->event.instructions,
+	uint64_t count = thread->count,
 		 limit = policy->limit ? policy->limit(policy, thread) : IBUDGET_UNLIMITED;
 	struct switch_point point = switches_run(&trial->switches, thread, limit, cost_left(trial));
 
 	trial->now.gave_way = point.kind >= SWITCH_BLOCK && point.kind <= SWITCH_SPIN;
 	trial->charges += point.kind == SWITCH_YIELD ? CHARGE : 0;
-	finish_turn(trial, policy, thread, point, thread->event.instructions - count);
+	charge_endless_work(trial);
+	finish_turn(trial, policy, thread, point, thread->count - count);
 }
 
 static void take_turn(struct trial *trial, struct search_policy *policy)
@@ -146,15 +159,18 @@ static bool is_time_to_be_fair(const struct trial *trial)
 	const struct measure *plain = trial->subject->plain;
 
 	return trial->outcome->decisions.count == MAX_SLICES ||
-	       trial->outcome->decisions.nr_marks == MAX_MARKS || !cost_left(trial) ||
+	       trial->history.turns->len >= MAX_LINES / 2 || !cost_left(trial) ||
 	       (plain && cost_of(trial) > FAIR_AFTER(plain->cost));
 }
 
 /* The player's own policy is there for timeouts that are due, and for when no thread can run. */
 static void follow_policy(struct trial *trial, struct search_policy *policy)
 {
+	struct runner *runner = &trial->player.runner;
 	struct turn turn;
 
+	runner->history = &trial->history;
+	runner->skips_names = true;
 	while (!is_time_to_be_fair(trial) && player_next(&trial->player, &turn)) {
 		if (turn.kind == TURN_TIMEOUT)
 			time_out(trial, policy, tree_thread(trial->now.model->tree, turn.thread));
@@ -163,6 +179,7 @@ static void follow_policy(struct trial *trial, struct search_policy *policy)
 		else
 			take_mark(trial, &turn);
 	}
+	runner->history = NULL;
 	policy->free(policy);
 	trial->player.policy.alone = 0;
 }
@@ -178,12 +195,12 @@ static bool play_out(struct trial *trial)
 	while (player_next(player, &turn)) {
 		if (!cost_left(trial))
 			return false;
-		player->runner.pause.count =
-			plus(player->target.tree.instructions, cost_left(trial));
+		player->runner.pause.count = plus(player->target.tree.count, cost_left(trial));
 		if (!turn_runs(&turn) && turn.kind != TURN_TIME)
 			charge_timeout(trial);
 		runner_run(&player->runner, &turn);
 		trial->charges += player->runner.has_yielded ? CHARGE : 0;
+		charge_endless_work(trial);
 	}
 	return true;
 }
@@ -202,14 +219,16 @@ static void fill_in(struct trial *trial, bool is_over)
 	outcome->had_visitor = model->has_had_visitor;
 	outcome->delay = trial->now.delay;
 
-	measure->instructions =
-		outcome->has_started ? tree->instructions - trial->switches.start : 0;
+	measure->instructions = outcome->has_started ? tree->count - trial->switches.start : 0;
 	measure->cost = cost_of(trial);
 	measure->time = vtime_now(&model->vtime);
 	measure->idle = model->idle;
+	measure->busy = trial->player.runner.lookout.busy;
 	for (unsigned int number = 1; number < MIN(tree->nr_threads + 1, MAX_MEASURED); number++)
-		measure->last[number] = tree_thread(tree, number)->event.instructions;
+		measure->last[number] = tree_thread(tree, number)->count;
 	g_strlcpy(outcome->risk, model->risks.first ?: "", sizeof(outcome->risk));
+	if (outcome_is_failure(outcome))
+		transcript_take(&outcome->transcript, &trial->history);
 	if (outcome->ending.kind == ENDING_HANG)
 		outcome->decisions.count =
 			MIN(outcome->decisions.count, trial->nr_chosen + SLICES_OF_A_HANG);
@@ -233,5 +252,7 @@ void trial_end(struct trial *trial)
 {
 	switches_free(&trial->switches);
 	spinners_clear(&trial->spinners);
+	trial->worker->may_retry = player_may_retry(&trial->player);
 	player_close(&trial->player, true);
+	schedule_free(&trial->history);
 }

@@ -14,6 +14,7 @@ struct subject {
 	pid_t first_pid; /* in place of the spec's */
 	const char *from; /* or NULL */
 	uint64_t limit;
+	uint64_t most_busy; /* what stands for that, where a thread's work cannot be counted */
 	uint64_t max_delay;
 	struct patience patience;
 	enum outlook outlook;
@@ -25,6 +26,8 @@ struct trial {
 	struct player player;
 	const struct subject *subject;
 	struct outcome *outcome;
+	struct worker *worker;
+	struct schedule history; /* of the turns that its policy has chosen */
 	struct switches switches;
 	struct situation now; /* the caller may raise its allowance */
 	bool hurries_spinners; /* may be set: what only seems to be a spin cuts a sleep short, as a delay */

@@ -21,13 +21,18 @@ char *verdict_delay_option(uint64_t nanoseconds)
 	return g_strdup_printf("--max-delay %llus", howmany(nanoseconds, NS_PER_SECOND));
 }
 
-bool verdict_check_machine(const struct target_spec *spec, struct signals *signals, GError **error)
+bool verdict_check_machine(struct search *search, struct signals *signals, GError **error)
 {
+	struct schedule setup __cleanup(schedule_free) = schedule_new();
+	struct run_clock clock = { 0 };
 	struct target target;
 
-	if (target_open(&target, spec, signals, error)) {
-		struct ibudget_request request = scheduler_request(&target);
+	if (target_open(&target, search->subject.spec, signals, error) &&
+	    clock_pick(&clock, &target, &setup, false)) {
+		struct ibudget_request request = clock_request(&clock, &target);
 
+		search->clock = clock.kind;
+		search->grade = grade_of(!clock_is_rough(&clock), clock.has_counter);
 		engine_announce(&target.engine, &request);
 	}
 	target_close(&target);

@@ -24,7 +24,7 @@ struct verdict {
 };
 
 /* First of all: calibrates once for all runs, and says if they will be stepped. */
-bool verdict_check_machine(const struct target_spec *spec, struct signals *signals, GError **error);
+bool verdict_check_machine(struct search *search, struct signals *signals, GError **error);
 /* The search has its subject and its bounds. Free the verdict, and with it the search, whatever this returns. */
 bool verdict_reach(struct verdict *verdict, struct signals *signals, GError **error);
 void verdict_free(struct verdict *verdict);

@@ -60,21 +60,34 @@ static void forgo_core_dumps(void)
 	procfs_swap_core_filter(0);
 }
 
+static void try_job(struct worker *worker, job_fn *job, const void *context)
+{
+	struct input input = *worker->input;
+
+	signals_give_back(worker->signals);
+	*worker->signals = (struct signals){ 0 };
+	worker->may_retry = false;
+	if (ftruncate(worker->out, 0) || ftruncate(worker->err, 0) || ftruncate(worker->notes, 0) ||
+	    dup2(worker->out, STDOUT_FILENO) < 0 || dup2(worker->err, STDERR_FILENO) < 0)
+		fail_errno(worker->error, "give the program its files");
+	else if (input_connect(worker->input))
+		job(worker, context);
+	descriptor_close(&worker->input->inlet);
+	*worker->input = input;
+}
+
 /* With no terminal, the program gets no Ctrl-C, which would pass for a failure, and no SIGTTIN. */
 int worker_work(struct worker *worker, job_fn *job, const void *context)
 {
 	struct outcome *outcome = worker->outcome;
 
 	setsid();
-	signals_give_back(worker->signals);
-	*worker->signals = (struct signals){ 0 };
 	forgo_core_dumps();
 	log_mute();
-	if (ftruncate(worker->out, 0) || ftruncate(worker->err, 0) || ftruncate(worker->notes, 0) ||
-	    dup2(worker->out, STDOUT_FILENO) < 0 || dup2(worker->err, STDERR_FILENO) < 0)
-		fail_errno(worker->error, "give the program its files");
-	else if (input_connect(worker->input))
-		job(worker, context);
+	for (try_job(worker, job, context); worker->may_retry; try_job(worker, job, context)) {
+		g_clear_error(worker->error);
+		worker->overshoots++;
+	}
 	if (!*worker->error)
 		return EXIT_SUCCESS;
 	g_strlcpy(outcome->error, (*worker->error)->message, sizeof(outcome->error));

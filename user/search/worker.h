@@ -21,6 +21,8 @@ struct worker {
 	struct signals *signals;
 	struct input *input;
 	GError **error;
+	unsigned int overshoots; /* that have made it begin its job again */
+	bool may_retry;
 	struct player *player; /* that it tends */
 	uint64_t tended_at;
 };

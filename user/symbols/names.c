@@ -24,10 +24,9 @@ static char *name_for(const struct symbols *symbols, uint64_t pc)
 }
 
 /* Names are kept, since looking a symbol up takes longer than a turn. */
-const char *names_place(struct symbol_cache *cache, const struct thread *thread)
+const char *names_place(struct symbol_cache *cache, const struct thread *thread, uint64_t pc)
 {
 	struct symbols *symbols = symbol_cache_get(cache, thread);
-	uint64_t pc = thread->event.pc;
 	const struct mapped *file = symbols_file(symbols_module_at(symbols, pc));
 	void *key = GSIZE_TO_POINTER(pc);
 
@@ -53,36 +52,70 @@ static void resolve_text(const char *text, const struct symbols *symbols,
 		resolve(&location, symbols, resolution);
 }
 
-/* Static functions may share a name, and a bare name also stands for inlined copies. */
-char *names_sole_place(struct symbol_cache *cache, const struct thread *thread)
+/* A bare name also stands for inlined copies. Allocated. */
+static char *with_offset(const char *place)
 {
-	const char *place = names_place(cache, thread);
-	const struct symbols *symbols = symbol_cache_get(cache, thread);
-	const struct mapped *program = symbols_file(symbols->program);
-	uint64_t pc = thread->event.pc;
-	struct resolution resolution;
-	g_autofree char *text = NULL;
+	return g_strconcat(place, strpbrk(place, "+:") || g_ascii_isdigit(*place) ? "" : "+0x0",
+			   NULL);
+}
 
-	if (!place)
-		return NULL;
-	text = g_strconcat(place, strchr(place, '+') ? "" : "+0x0", NULL);
-	resolve_text(text, symbols, &resolution);
-	if (resolution.code.count == 1 && resolution.code.at[0].pc == pc &&
-	    !resolution.resolvers.count)
+static bool is_current(const struct symbols *symbols, uint64_t pc)
+{
+	const struct mapped *file = symbols_file(symbols_module_at(symbols, pc));
+
+	return !file || file->module == symbols->program ||
+	       mapped_is_current(&symbols->memory, file);
+}
+
+uint64_t names_address(struct symbol_cache *cache, const struct thread *thread, const char *text)
+{
+	struct symbols *symbols = symbol_cache_get(cache, thread);
+	uint64_t pc = GPOINTER_TO_SIZE(g_hash_table_lookup(symbols->addresses, text));
+	g_autofree char *sole = NULL;
+	struct resolution resolution;
+
+	if (pc && is_current(symbols, pc))
+		return pc;
+	sole = with_offset(text);
+	symbols_refresh(symbols);
+	resolve_text(sole, symbols, &resolution);
+	pc = resolution.code.count == 1 && !resolution.resolvers.count ? resolution.code.at[0].pc :
+									 0;
+	g_hash_table_insert(symbols->addresses, g_strdup(text), GSIZE_TO_POINTER(pc));
+	return pc;
+}
+
+char *names_bare_address(uint64_t pc)
+{
+	return g_strdup_printf("0x%" PRIx64, pc);
+}
+
+/* Static functions may share a name. */
+char *names_sole_place(struct symbol_cache *cache, const struct thread *thread, uint64_t pc)
+{
+	const char *place = names_place(cache, thread, pc);
+	g_autofree char *text = place ? with_offset(place) : NULL;
+	const struct symbols *symbols = symbol_cache_get(cache, thread);
+	const struct mapped *program;
+
+	if (!place || names_address(cache, thread, text) == pc)
 		return g_steal_pointer(&text);
+	program = symbols_file(symbols->program);
 	if (program && symbols_module_at(symbols, pc) == symbols->program)
 		pc -= program->bias;
-	return g_strdup_printf("0x%" PRIx64, pc);
+	return names_bare_address(pc);
 }
 
 bool names_is_at(struct symbol_cache *cache, const struct thread *thread, const char *text)
 {
-	const char *place = names_place(cache, thread);
+	const char *place = names_place(cache, thread, thread->event.pc);
 	struct resolution resolution;
 
 	if (!place || !strcmp(place, text))
 		return true;
 	/* It may be another name for the same place. */
+	if (names_address(cache, thread, text) == thread->event.pc)
+		return true;
 	resolve_text(text, symbol_cache_fresh(cache, thread), &resolution);
 	return points_have(&resolution.code, thread->event.pc);
 }

@@ -20,6 +20,7 @@ struct symbols *symbols_open(const struct memory *memory)
 	symbols->memory = *memory;
 	symbols->dwfl = must(dwfl_begin(&binary_callbacks));
 	symbols->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	symbols->addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	symbols_refresh(symbols);
 	return symbols;
 }
@@ -71,6 +72,7 @@ void symbols_refresh(struct symbols *symbols)
 	if (!mapped_update(&symbols->memory, &symbols->files, &gone) && symbols->version)
 		return;
 	symbols->version = ++last_version;
+	g_hash_table_remove_all(symbols->addresses);
 	/* A new file may have the path and the addresses of one that is gone. */
 	if (gone)
 		report_files(symbols, false);
@@ -90,6 +92,7 @@ void symbols_close(struct symbols *symbols)
 	dwfl_end(symbols->dwfl);
 	mapped_free(symbols->files);
 	g_hash_table_unref(symbols->names);
+	g_hash_table_unref(symbols->addresses);
 	g_free(symbols);
 }
 

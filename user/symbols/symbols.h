@@ -16,6 +16,7 @@ struct symbols {
 	uint64_t entry;
 	unsigned int version; /* never 0, and never the same for two sets of files */
 	GHashTable *names; /* of places, by pc; only the program's own outlast a version */
+	GHashTable *addresses; /* by such a name, in this version */
 	const struct thread *unwound; /* libdw keeps its callbacks' argument for good */
 };
 

@@ -39,6 +39,10 @@ bool engine_choose(struct engine *engine, struct ibudget *device, const struct t
 	}
 	engine->margin = spec->has_margin ? spec->margin : calibration.margin;
 	engine->calibration = calibration.counter;
+	engine->branches = calibration.branches;
+	engine->is_rough = !calibration_is_exact(&calibration);
+	engine->is_exact = has_counter && engine->kind != IBUDGET_ENGINE_STEP &&
+			   !engine->is_rough && !this_cpu()->is_virtual;
 	return true;
 }
 

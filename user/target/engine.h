@@ -5,6 +5,7 @@
 
 #include <sched.h>
 
+#include "lib/calibration/calibrate.h"
 #include "target/spec.h"
 
 #define SPECLOCKMAP_REMEDY                                                                         \
@@ -14,6 +15,9 @@ struct engine {
 	enum ibudget_engine kind;
 	uint64_t margin;
 	struct ibudget_calibration calibration;
+	struct branch_calibration branches;
+	bool is_rough; /* its counter of instructions has no exact model */
+	bool is_exact; /* it has one, and nothing can stop that counter unseen */
 	bool must_step; /* and the user has yet to be told */
 	pid_t confined; /* an attached thread that is kept on the cores with a counter, or 0 */
 	cpu_set_t earlier_affinity;
@@ -29,12 +33,5 @@ void engine_confine(struct engine *engine, pid_t tid);
 void engine_release(struct engine *engine);
 /* For the tool and what it launches. False if it may run on none of them. */
 bool engine_confine_self(void);
-
-/* Does @request count with a counter that has no exact model? */
-static inline bool engine_is_rough(const struct ibudget_request *request)
-{
-	return request->engine != IBUDGET_ENGINE_STEP &&
-	       (request->calibration.error_per_entry || request->calibration.error_per_million);
-}
 
 #endif

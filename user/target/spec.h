@@ -5,12 +5,14 @@
 
 #include <ibudget.h>
 
+#include "base/clock.h"
 #include "base/util.h"
 
 struct target_spec {
 	char **program; /* its argv, or NULL */
 	pid_t tid; /* to attach to, or 0 */
 	enum ibudget_engine engine;
+	enum clock_kind clock; /* under a schedule */
 	bool has_margin;
 	uint64_t margin;
 	bool no_pin;

@@ -201,6 +201,17 @@ bool target_resume(struct target *target, unsigned int thread,
 	       fail_refused(target->error, refusal);
 }
 
+bool target_relay(struct target *target, const struct ibudget_leg *legs, unsigned int count)
+{
+	struct ibudget_relay relay = { .size = sizeof(relay),
+				       .count = count,
+				       .leg_size = sizeof(*legs),
+				       .legs = (uintptr_t)legs };
+
+	engine_announce(&target->engine, &legs->request);
+	return ibudget_relay(target->device, &relay) >= 0;
+}
+
 void target_renew_grant(const struct target *target, const struct thread *thread)
 {
 	char byte;
@@ -238,14 +249,19 @@ int target_introduce(struct target *target, unsigned int thread)
 	return 0;
 }
 
-uint64_t target_count(const struct target *target, const struct thread *thread)
+struct ibudget_event target_status(const struct target *target, const struct thread *thread)
 {
 	struct ibudget_event status = IBUDGET_EVENT_INIT;
 
 	if (thread->state == THREAD_EXITED ||
 	    ibudget_query(target->device, thread->event.thread, &status))
-		return thread->event.instructions;
-	return status.instructions;
+		return thread->event;
+	return status;
+}
+
+uint64_t target_count(const struct target *target, const struct thread *thread)
+{
+	return target_status(target, thread).instructions;
 }
 
 int target_cancel(const struct target *target, unsigned int thread, struct ibudget_event *status)
@@ -313,6 +329,12 @@ struct ibudget_log *target_open_log(const struct target *target, unsigned int ca
 	return !refusal || fail_refused(target->error, refusal) ? log : NULL;
 }
 
+struct ibudget_log *target_steps(struct target *target)
+{
+	target->steps = target->steps ?: target_open_log(target, TARGET_STEPS, IBUDGET_L_REGS);
+	return target->steps;
+}
+
 void target_kill(const struct target *target)
 {
 	namespace_kill(&target->ns);
@@ -336,6 +358,7 @@ void target_kill_newborn(const struct target *target, int timeout_ms)
 void target_release(struct target *target)
 {
 	engine_release(&target->engine);
+	g_clear_pointer(&target->steps, ibudget_log_close);
 	g_clear_pointer(&target->device, ibudget_close);
 }
 

@@ -11,6 +11,8 @@
 #include "target/engine.h"
 #include "target/namespace.h"
 
+#define TARGET_STEPS 16384
+
 struct target {
 	const struct target_spec *spec;
 	struct signals *signals;
@@ -19,6 +21,7 @@ struct target {
 	struct engine engine;
 	struct tree tree;
 	struct symbol_cache symbols;
+	struct ibudget_log *steps; /* or NULL */
 	pid_t child; /* 0 when attached */
 	struct pid_namespace ns; /* open while the program has the spec's ids */
 	pid_t first_pid; /* that the program sees itself with, or 0 if its ids are real */
@@ -66,13 +69,16 @@ void target_pin(struct target *target, const struct thread *thread);
 /* Does nothing to a thread that has just died, whose last event is still to come. */
 bool target_resume(struct target *target, unsigned int thread,
 		   const struct ibudget_request *request);
+/* Returns false if the module will not take these just now, which is no error. */
+bool target_relay(struct target *target, const struct ibudget_leg *legs, unsigned int count);
 /* Tries to open a held thread's memory again, if its execve has changed its security domain. */
 void target_renew_grant(const struct target *target, const struct thread *thread);
 /* Follows a thread and its new ones, and holds it in front of its next instruction. */
 void target_hold(struct target *target, unsigned int thread);
 /* Gives the tree the thread's ids. Returns the module's answer. */
 int target_introduce(struct target *target, unsigned int thread);
-/* Unlike the thread's event, this is up to date while it runs. */
+/* Unlike the thread's event, these are up to date while it runs. The second gives its instructions. */
+struct ibudget_event target_status(const struct target *target, const struct thread *thread);
 uint64_t target_count(const struct target *target, const struct thread *thread);
 /* These return the module's answer. The first leaves @status for target_apply(). */
 int target_cancel(const struct target *target, unsigned int thread, struct ibudget_event *status);
@@ -87,6 +93,8 @@ bool target_intercept(const struct target *target, const struct ibudget_intercep
 /* NULL if that fails. It is to be closed before the run is. */
 struct ibudget_log *target_open_log(const struct target *target, unsigned int capacity,
 				    unsigned int flags);
+/* In place of that: the run's own log, of TARGET_STEPS records with registers. */
+struct ibudget_log *target_steps(struct target *target);
 
 /* Kills each process that has been heard of or is in its namespace, and does not wait. */
 void target_kill(const struct target *target);

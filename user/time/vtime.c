@@ -71,9 +71,9 @@ void vtime_charge(struct vtime *vtime, const struct thread *thread, uint64_t tim
 
 uint64_t vtime_cpu_owed(const struct vtime *vtime, const struct thread *thread)
 {
-	return vtime->is_counted ? 0 :
-				   less(thread->event.instructions,
-					account_of(vtime, thread->event.thread)->paid);
+	return vtime->is_counted ?
+		       0 :
+		       less(thread->count, account_of(vtime, thread->event.thread)->paid);
 }
 
 void vtime_pass_cpu(struct vtime *vtime, const struct thread *thread, uint64_t time)

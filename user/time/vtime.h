@@ -60,7 +60,7 @@ static inline uint64_t vtime_until(const struct vtime *vtime, uint64_t moment)
 
 static inline uint64_t vtime_measured(const struct vtime *vtime)
 {
-	return vtime->tree->instructions + vtime->waited;
+	return vtime->tree->count + vtime->waited;
 }
 
 static inline uint64_t vtime_owed(const struct vtime *vtime)

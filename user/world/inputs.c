@@ -27,7 +27,6 @@ static struct exchange *start(struct inputs *inputs, const struct call *call,
 
 	exchange->question = question;
 	exchange->has_blocked = false;
-	exchange->count = call->thread->event.instructions + !!call->request;
 	g_clear_pointer(&exchange->name, g_free);
 	exchange->spans =
 		exchange->spans ? g_array_set_size(exchange->spans, 0) : array_new(struct span);

@@ -26,7 +26,6 @@ struct exchange {
 	char *name;
 	GArray *spans;
 	bool has_blocked;
-	uint64_t count; /* the thread's, in front of its latest question; plus one */
 
 	bool has_ahead, is_live; /* the latter: its minor questions go to the kernel */
 	struct entry ahead;
@@ -38,6 +37,9 @@ struct inputs {
 	struct risks *risks;
 	bool is_partial;
 	bool are_minors_live; /* since files have changed */
+	uint64_t echoes; /* calls on descriptors that a replay really writes to, so far */
+	uint64_t mute_echoes; /* may be set: so many of those an earlier try has made */
+	bool has_reopened_output;
 	GArray *exchanges; /* by thread */
 };
 

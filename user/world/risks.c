@@ -13,10 +13,14 @@ static bool is_news(const struct risks *risks, enum risk kind)
 static void add(struct risks *risks, enum risk kind, const struct thread *thread, const char *what,
 		const char *advice)
 {
-	risks->of[kind] =
-		g_strdup_printf("T%u %s at instruction %s of the run%s%s%s", thread->event.thread,
-				what, GROUPED(risks->tree->instructions), advice ? " (" : "",
-				advice ?: "", advice ? ")" : "");
+	bool is_counted = measure_is_of_instructions(risks->tree->rule);
+
+	risks->of[kind] = g_strdup_printf(
+		"T%u %s at %s %s of %s%s%s%s", thread->event.thread, what,
+		is_counted ? "instruction" : "call",
+		GROUPED(is_counted ? risks->tree->instructions : thread->event.calls),
+		is_counted ? "the run" : "its own", advice ? " (" : "", advice ?: "",
+		advice ? ")" : "");
 	if (!risks->first) {
 		risks->first = risks->of[kind];
 		risks->uncertain_from = risks->tree->instructions;

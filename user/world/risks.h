@@ -15,6 +15,7 @@ enum risk {
 	RISK_FILE,
 	RISK_IDS,
 	RISK_CPU,
+	RISK_LOOP,
 	NR_RISKS,
 };
 

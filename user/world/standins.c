@@ -51,15 +51,14 @@ static void echo(const struct call *call, const struct entry *entry)
 }
 
 /* What a call that does not run would have done to real files. */
-static void make_up_for(const struct call *call, const struct channel *channel,
-			struct exchange *exchange)
+static void make_up_for(const struct call *call, bool echoes, struct exchange *exchange)
 {
 	enum effect effect = call->syscall->effect;
 	struct entry *entry = &exchange->entry;
 
 	if (effect == EFFECT_SENDFILE && !call->args[2])
 		seek(call, 1, entry->result, SEEK_CUR);
-	else if (effect == EFFECT_SEEK && channel && channel->echoes && call_fd(call, 0) &&
+	else if (effect == EFFECT_SEEK && echoes && call_fd(call, 0) &&
 		 (call->args[1] || (int)call->args[2] != SEEK_CUR))
 		seek(call, 0, (off_t)call->args[1], (int)call->args[2]);
 	else if (call_is_autobind(call) && exchange->name && bind_to(call, exchange->name))
@@ -99,12 +98,14 @@ void standin_decide(struct inputs *inputs, const struct channels *channels, cons
 	const struct channel *channel = channel_of(channels, call->thread, exchange->question.fd);
 	struct entry *entry = &exchange->entry;
 	bool makes = entry->channel && call->syscall->effect != EFFECT_CONNECT;
+	bool echoes = channel && channel->echoes && inputs->echoes++ >= inputs->mute_echoes;
 
 	if (exchange->state >= EXCHANGE_PARKED) {
 		call_park(call);
 		return;
 	}
-	if (channel && channel->echoes && call->syscall->use == USE_WRITE && entry->result > 0) {
+	inputs->has_reopened_output |= entry->flags & ENTRY_ECHOES;
+	if (echoes && call->syscall->use == USE_WRITE && entry->result > 0) {
 		entry->flags |= ENTRY_REAL;
 		echo(call, entry);
 	}
@@ -125,7 +126,7 @@ void standin_decide(struct inputs *inputs, const struct channels *channels, cons
 		return;
 	}
 	if (entry->result >= 0)
-		make_up_for(call, channel, exchange);
+		make_up_for(call, echoes, exchange);
 	call_answer(call, entry->result);
 	if (exchange->state == EXCHANGE_LATE || entry->result == -EPIPE || entry->channel)
 		call_hold_behind(call);

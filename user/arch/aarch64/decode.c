@@ -78,7 +78,6 @@ struct instruction arch_decode(const uint8_t *code, size_t size)
 		.length = A64_LENGTH,
 		.mnemonic = g_intern_string(decoded.mnemonic),
 		.category = a64_category(&decoded),
-		.ticks = a64_category(&decoded) == CATEGORY_BRANCH,
 	};
 }
 

@@ -10,13 +10,6 @@ bool x86_decode(const uint8_t *code, size_t size, struct x86_instruction *decode
 		ZydisDecoderDecodeFull(&decoder, code, size, &decoded->info, decoded->operands));
 }
 
-/* The decoder takes those of transactions for conditional branches too. */
-static bool is_conditional_branch(const ZydisDecodedInstruction *info)
-{
-	return info->meta.category == ZYDIS_CATEGORY_COND_BR &&
-	       info->meta.isa_ext != ZYDIS_ISA_EXT_RTM;
-}
-
 struct instruction arch_decode(const uint8_t *code, size_t size)
 {
 	struct x86_instruction decoded;
@@ -27,7 +20,6 @@ struct instruction arch_decode(const uint8_t *code, size_t size)
 		.length = decoded.info.length,
 		.mnemonic = ZydisMnemonicGetString(decoded.info.mnemonic),
 		.category = x86_category(&decoded),
-		.ticks = is_conditional_branch(&decoded.info),
 	};
 }
 

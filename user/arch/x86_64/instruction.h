@@ -6,8 +6,7 @@
 #include <Zydis/Zydis.h>
 
 #include "arch/decode.h"
-
-#define SYSCALL_LENGTH 2
+#include "os/syscalls.h"
 
 struct x86_instruction {
 	ZydisDecodedInstruction info;

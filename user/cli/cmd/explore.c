@@ -77,6 +77,9 @@ static int explore(const struct options *options)
 	GError *error = NULL;
 	int status = ERROR_FAILED;
 
+	verdict_check_machine(&search, &tool_signals, &error);
+	quit_if(error);
+	report_open(options);
 	verdict_reach(&verdict, &tool_signals, &error);
 	search_report_output(&verdict);
 	if (!error)
@@ -88,8 +91,6 @@ static int explore(const struct options *options)
 
 static int run(struct options *options)
 {
-	GError *error = NULL;
-
 	if (!options->spec.program || options->spec.tid)
 		quit("explore starts its program many times; end the line with -- CMD, with no -p");
 	if (options->spec.no_pin)
@@ -102,9 +103,6 @@ static int run(struct options *options)
 	if (!settings.only_find)
 		check_path(settings.path, options);
 	options->spec.clean_env = true;
-	verdict_check_machine(&options->spec, &tool_signals, &error);
-	quit_if(error);
-	report_open(options);
 	return explore(options);
 }
 
@@ -154,5 +152,6 @@ const struct command explore_command = {
 	.examples = "  ibudget explore --schedule bug.sched -- ./bank\n"
 		    "  ibudget explore --time 10m -j 8 --from serve -- ./server --self-test\n",
 	.options = explore_options,
+	.takes_clock = true,
 	.run = run,
 };

@@ -44,7 +44,7 @@ static int run(struct options *options)
 
 static const struct option_spec record_options[] = {
 	{ "schedule", 0, "FILE", "where to save the schedule", option_string, &settings.path },
-	{ "seed", 0, "S", "of the turns (default 1); makes random bytes predictable too",
+	{ "seed", 0, "S", "makes the turns repeat, and random bytes predictable too",
 	  option_optional, &settings.seed },
 	{ "quantum", 0, "N", "a turn has 1 to N instructions (default 100,000, and growing)",
 	  option_positive, &settings.quantum },
@@ -62,5 +62,6 @@ const struct command record_command = {
 	.examples = "  ibudget record --schedule run.sched -- ./app\n"
 		    "  ibudget record --seed 7 --quantum 200 --schedule run.sched -- ./app\n",
 	.options = record_options,
+	.takes_clock = true,
 	.run = run,
 };

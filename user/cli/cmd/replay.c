@@ -17,7 +17,19 @@ static struct {
 	uint64_t hang;
 } settings;
 
-static int replay(const struct schedule *schedule, const char *path, const struct options *options)
+static void play(struct player *player, const struct schedule *schedule, const char *path,
+		 unsigned int overshoots, uint64_t echoes)
+{
+	player->scheduler.clock = (struct run_clock){ RETRY_UNSEEN, .overshoots = overshoots };
+	if (!player_start(player, schedule, path))
+		return;
+	player->scheduler.model.world.inputs.mute_echoes = echoes;
+	player->policy.patience.idle = settings.hang ?: player->policy.patience.idle;
+	player_play(player);
+}
+
+/* A thread that is stopped late cannot be taken back, so the run is made again. */
+static int replay(struct schedule *schedule, const char *path, const struct options *options)
 {
 	g_autofree char *command = words_join(options->spec.program);
 	struct player player;
@@ -26,9 +38,15 @@ static int replay(const struct schedule *schedule, const char *path, const struc
 	run_open(&player, options, &error);
 	if (!options->json || options->output)
 		log_info("running %s", command);
-	if (player_start(&player, schedule, path)) {
-		player.policy.patience.idle = settings.hang ?: player.policy.patience.idle;
-		player_play(&player);
+	play(&player, schedule, path, 0, 0);
+	while (player_may_retry(&player)) {
+		const struct inputs *inputs = &player.scheduler.model.world.inputs;
+		uint64_t echoes = MAX(inputs->echoes, inputs->mute_echoes);
+		unsigned int overshoots = player.scheduler.clock.overshoots + 1;
+
+		run_open_again(&player, options);
+		journal_rewind(schedule->journal);
+		play(&player, schedule, path, overshoots, echoes);
 	}
 	return run_finish(&player, options, "replayed", settings.check);
 }
@@ -77,6 +95,8 @@ static int run(struct options *options)
 	outputs_check(options, NULL, path);
 	if (!settings.gdb)
 		return replay(&schedule, path, options);
+	if (options->spec.clock && options->spec.clock != BY_INSTRUCTIONS)
+		quit("a replay under gdb goes by instructions; drop --clock");
 	if (options->spec.tid || options->json || options->output || options->strict)
 		quit("-p, --json, -o and --strict do not go with --gdb; drop them");
 	status = debug_start(&schedule, path, &options->spec, &tool_signals, &error);
@@ -101,5 +121,6 @@ const struct command replay_command = {
 		    "  ibudget replay --gdb bug.sched\n"
 		    "  ibudget replay --check bug.sched -- build/app\n",
 	.options = replay_options,
+	.takes_clock = true,
 	.run = run,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/grade.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/number.h"
@@ -17,32 +18,62 @@ void run_open(struct player *player, const struct options *options, GError **err
 	report_open(options);
 }
 
+void run_open_again(struct player *player, const struct options *options)
+{
+	GError **error = player->target.error;
+	uint64_t traps = player->target.tree.traps;
+
+	exit_guard(NULL);
+	player_close(player, true);
+	signals_give_back(&tool_signals);
+	g_clear_error(error);
+	player_open(player, &options->spec, &tool_signals, error);
+	quit_if(*error);
+	exit_guard(&player->target);
+	player->target.tree.traps = traps;
+}
+
+static json_t *describe_clock(const struct player *player)
+{
+	const struct run_clock *clock = &player->scheduler.clock;
+	const struct tree *tree = &player->target.tree;
+	bool counts = clock->kind == BY_INSTRUCTIONS;
+	enum grade grade = grade_of(!tree->is_inexact, clock->has_counter);
+
+	return JSON_FIELDS({ "clock", json_string(clock_names[clock->kind]) },
+			   { "instructions", json_count_if(counts, tree->instructions) },
+			   { "grade", json_text(counts ? grade_names[grade] : NULL) },
+			   { "traps", json_count(tree->traps) },
+			   { "overshoots", json_count(clock->overshoots) });
+}
+
 static void report_as_json(struct player *player, const GError *divergence)
 {
 	const struct risks *risks = &player->scheduler.model.risks;
 	const struct runner *r = &player->runner;
 	json_t *warnings = json_array();
-	json_t *report =
-		JSON_FIELDS({ "outcome", json_null() }, { "turns", json_count(r->turns) },
-			    { "instructions", json_count(player->target.tree.instructions) },
-			    { "threads", json_count(player->target.tree.nr_threads) },
-			    { "exact", json_boolean(player_is_exact(player)) });
+	json_t *report = JSON_FIELDS({ "outcome", json_null() }, { "turns", json_count(r->turns) },
+				     { "threads", json_count(player->target.tree.nr_threads) },
+				     { "exact", json_boolean(player_is_exact(player)) });
 
 	for (size_t i = 0; i < NR_RISKS; i++) {
 		if (risks->of[i])
 			json_array_append_new(warnings, json_text(risks->of[i]));
 	}
+	json_object_update_new(report, describe_clock(player));
 	json_object_update_new(report, json_ending(player_ending(player)));
 	json_object_update_new(
 		report,
-		JSON_FIELDS(
-			{ "outcome", divergence ? json_string("diverged") : NULL },
-			{ "landmarks", json_count(r->landmarks) },
-			{ "other_registers", json_count(r->other_registers) },
-			{ "divergence", json_text(divergence ? divergence->message : NULL) },
-			{ "risks", warnings },
-			{ "uncertain_from", json_count_if(risks->first, risks->uncertain_from) },
-			{ "waits", player->is_over ? player_waits(player) : json_array() }));
+		JSON_FIELDS({ "outcome", divergence ? json_string("diverged") : NULL },
+			    { "landmarks", json_count(r->landmarks) },
+			    { "other_registers", json_count(r->other_registers) },
+			    { "divergence", json_text(divergence ? divergence->message : NULL) },
+			    { "risks", warnings },
+			    { "uncertain_from",
+			      json_count_if(risks->first &&
+						    player->scheduler.clock.kind == BY_INSTRUCTIONS,
+					    risks->uncertain_from) },
+			    { "waits", player->is_over ? player_waits(player) : json_array() }));
 	report_json(report);
 }
 
@@ -52,7 +83,10 @@ static void report_as_text(struct player *player, const char *verb)
 	json_auto_t *waits = player->is_over ? player_waits(player) : NULL;
 	uint64_t turns = player->runner.turns;
 
-	if (!*player->target.error)
+	if (!*player->target.error && player->scheduler.clock.kind != BY_INSTRUCTIONS)
+		report_line("%s %s turn%s; the run ended with %s", verb, GROUPED(turns),
+			    PLURAL(turns), end);
+	else if (!*player->target.error)
 		report_line("%s %s turn%s and %s instructions; the run ended with %s", verb,
 			    GROUPED(turns), PLURAL(turns),
 			    GROUPED(player->target.tree.instructions), end);

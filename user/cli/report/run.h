@@ -8,6 +8,8 @@
 
 /* Opens the report too. Ends the tool if it fails. */
 void run_open(struct player *player, const struct options *options, GError **error);
+/* Kills its program, forgets its error, and leaves it as that did. */
+void run_open_again(struct player *player, const struct options *options);
 /*
  * Reports how the run ended, closes the player, and returns the exit status. That is 0, unless the run
  * has diverged or --strict is not met, for one that @is_checked.

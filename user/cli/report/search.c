@@ -87,6 +87,7 @@ static void report_as_json(const struct verdict *verdict)
 {
 	const struct search *search = verdict->search;
 	const struct finding *failure = &verdict->failure;
+	bool counts = search->clock == BY_INSTRUCTIONS;
 	json_t *report = JSON_FIELDS(
 		{ "found", json_boolean(verdict_is_failure(verdict)) },
 		{ "runs", json_count(search->runs) },
@@ -95,7 +96,9 @@ static void report_as_json(const struct verdict *verdict)
 		{ "seed", json_count(search->seed) }, { "sites", json_count(search->sites.count) },
 		{ "site_addresses", list_sites(&search->sites) },
 		{ "threads", json_count(search->nr_threads) },
-		{ "instructions", json_count(search->instructions) },
+		{ "clock", json_string(clock_names[search->clock]) },
+		{ "instructions", json_count_if(counts, search->instructions) },
+		{ "grade", json_text(counts ? grade_names[search->grade] : NULL) },
 		{ "seconds", json_real(search->seconds) },
 		{ "interrupted", json_boolean(tool_signals.fatal) },
 		{ "problem", json_text(verdict->problem) }, { "stalls", describe_stalls(verdict) },
