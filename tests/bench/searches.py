@@ -55,11 +55,11 @@ def await_row(name: str, row: list[Future[Search]]) -> list[Search]:
 
 
 def runs_to_failure(title: str, noise: int, strategy: str = "mixed", most: int = MOST_RUNS,
-                    at_most: float = math.inf) -> Figure:
+                    at_most: float = math.inf, clock: str = "auto", seeds: int = SEEDS) -> Figure:
     def start(path: Path) -> list[Future[Search]]:
-        options = ["--runs", str(most), "--strategy", strategy, "--seed"]
+        options = ["--runs", str(most), "--strategy", strategy, "--clock", clock, "--seed"]
         return [pool.submit(search, [os.fspath(path), str(noise)], [*options, str(seed + 1)])
-                for seed in range(SEEDS)]
+                for seed in range(seeds)]
 
     # The seed alone decides how many runs a search takes, so each CPU has one going.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -70,7 +70,7 @@ def runs_to_failure(title: str, noise: int, strategy: str = "mixed", most: int =
     speed = sum(one.runs for one in searches) / sum(one.seconds for one in searches)
     return Figure(
         f"{title}: runs to the first failure, geometric mean", geometric_mean(means.values()),
-        [geometric_mean(row[seed].runs for row in table.values()) for seed in range(SEEDS)],
+        [geometric_mean(row[seed].runs for row in table.values()) for seed in range(seeds)],
         f"{sum(not one.found for one in searches)} of {len(searches)} searches gave up, and count "
         f"as {most}; {speed:.1f} runs a second on each CPU\n  "
         + ", ".join(f"{name} {mean:.1f}" for name, mean in means.items()), at_most=at_most)

@@ -43,6 +43,18 @@ static void write_down(const struct runner *r, bool continues)
 				    r->has_yielded && thread->stamp == r->yield_stamp);
 }
 
+static void note_traps(struct runner *r, bool continues)
+{
+	uint64_t traps = r->scheduler->target->tree.traps - r->traps_seen;
+
+	r->traps_seen += traps;
+	r->has_traps &= continues;
+	if (!traps || !r->traps)
+		return;
+	*array_at(r->traps, uint64_t, r->traps->len - r->has_traps) += traps;
+	r->has_traps = true;
+}
+
 static void remember(struct runner *r)
 {
 	const struct thread *thread = r->position.thread;
@@ -52,6 +64,7 @@ static void remember(struct runner *r)
 	    (thread->state == THREAD_RUNNABLE || !r->position.has_moved))
 		return;
 	r->turns += !continues;
+	note_traps(r, continues);
 	r->last_run = thread->state == THREAD_RUNNABLE ? thread->event.thread : 0;
 	if (r->history && follows_a_trail(r))
 		g_array_set_size(r->history->turns, r->trail_line);
@@ -72,6 +85,7 @@ void runner_close(struct runner *r)
 	r->history = NULL;
 	runner_drop(r);
 	lookout_free(&r->lookout);
+	g_clear_pointer(&r->traps, g_array_unref);
 }
 
 static void add_turn_in_progress(const struct runner *r, const struct thread *thread)

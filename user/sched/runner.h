@@ -40,6 +40,9 @@ struct runner {
 	const struct observer *observer; /* may be set between turns that have no location */
 
 	uint64_t turns; /* stretches of one thread with no line of another kind in them */
+	GArray *traps; /* may be set: gets the number of those of each turn that takes any */
+	uint64_t traps_seen;
+	bool has_traps; /* the latest turn */
 	uint64_t landmarks; /* that were checked and found */
 	uint64_t other_registers; /* how many of those had another hash */
 	uint64_t last_run; /* the thread whose line the next turn may add to, or 0 */

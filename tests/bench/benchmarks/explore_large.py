@@ -8,15 +8,17 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from commands import PROGRAMS
 from figure import Figure
 from searches import be_patient
 
 MEGABYTES = 16
+PIGZ = ["pigz", "-p", "2", "-1", "-f", "-k"]
 
 
-def explore(directory: Path, megabytes: int, *options: str) -> tuple[dict[str, int], int]:
+def explore(directory: Path, megabytes: int, *options: str) -> tuple[Any, int]:
     """The report, and the peak memory of the largest process in KiB."""
     block = "".join(f"{number}\n" for number in random.Random(1).sample(range(10**9), 100_000))
     (directory / "in").write_text(block * megabytes)
@@ -24,7 +26,7 @@ def explore(directory: Path, megabytes: int, *options: str) -> tuple[dict[str, i
     done = subprocess.run(
         ["time", "-f", "%M", "ibudget", "explore", "--json", "-o", directory / "report", "--env",
          f"LD_PRELOAD={PROGRAMS.parent}/plugins/planted", "--schedule", directory / "s", *options,
-         "--", "pigz", "-p", "2", "-1", "-f", "-k", directory / "in"], capture_output=True)
+         "--", *PIGZ, directory / "in"], capture_output=True)
     return json.loads((directory / "report").read_text()), int(done.stderr.split()[-1])
 
 

@@ -8,13 +8,20 @@
 #include "cli/report/report.h"
 #include "cli/report/run.h"
 
+static void open_player(struct player *player, const struct options *options, GError **error)
+{
+	player_open(player, &options->spec, &tool_signals, error);
+	quit_if(*error);
+	exit_guard(&player->target);
+	if (options->json)
+		player->runner.traps = array_new(uint64_t);
+}
+
 void run_open(struct player *player, const struct options *options, GError **error)
 {
 	if (options->spec.tid)
 		quit("a schedule begins with its program's first instruction; drop -p");
-	player_open(player, &options->spec, &tool_signals, error);
-	quit_if(*error);
-	exit_guard(&player->target);
+	open_player(player, options, error);
 	report_open(options);
 }
 
@@ -27,10 +34,25 @@ void run_open_again(struct player *player, const struct options *options)
 	player_close(player, true);
 	signals_give_back(&tool_signals);
 	g_clear_error(error);
-	player_open(player, &options->spec, &tool_signals, error);
-	quit_if(*error);
-	exit_guard(&player->target);
-	player->target.tree.traps = traps;
+	open_player(player, options, error);
+	player->target.tree.traps = player->runner.traps_seen = traps;
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static json_t *describe_traps(GArray *traps)
+{
+	unsigned int turns = traps->len;
+
+	g_array_sort(traps, compare_counts);
+	return JSON_FIELDS(
+		{ "turns", json_count(turns) },
+		{ "median_traps", json_count(*array_at(traps, uint64_t, turns / 2)) },
+		{ "most_traps", json_count(*array_at(traps, uint64_t, less(turns, 1))) });
 }
 
 static json_t *describe_clock(const struct player *player)
@@ -44,6 +66,7 @@ static json_t *describe_clock(const struct player *player)
 			   { "instructions", json_count_if(counts, tree->instructions) },
 			   { "grade", json_text(counts ? grade_names[grade] : NULL) },
 			   { "traps", json_count(tree->traps) },
+			   { "preempted", describe_traps(player->runner.traps) },
 			   { "overshoots", json_count(clock->overshoots) });
 }
 
