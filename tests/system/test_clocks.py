@@ -41,7 +41,7 @@ def replay(guest, path, printed, *options):
     return report
 
 
-@pytest.mark.guests(WITH_BRANCHES, "debug-intel")
+@pytest.mark.guests(WITH_BRANCHES, "debugx1")
 @pytest.mark.parametrize("clock", CLOCKS[:2])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_recording_replays_by_each_clock(guest, scratch, kind, clock):
@@ -104,7 +104,6 @@ def test_a_turn_takes_few_traps(guest, scratch):
 
 
 @pytest.mark.guests("zen")
-@pytest.mark.skipif(ARCH != "x86_64", reason="the counter has no knobs on arm64")
 def test_an_overshoot_costs_only_time(guest, scratch):
     """The shell has printed by the time of the overshoot."""
     script = f"echo first; {CONTEST} work 20; echo last"
@@ -114,7 +113,6 @@ def test_an_overshoot_costs_only_time(guest, scratch):
 
 
 @pytest.mark.guests("zen")
-@pytest.mark.skipif(ARCH != "x86_64", reason="the counter has no knobs on arm64")
 def test_a_program_that_has_written_a_file_is_not_run_twice(guest, scratch):
     script = f"echo once >>{scratch}/log; {CONTEST} work 5"
     printed, _ = run(guest, "record", "--schedule", scratch / "s", "--", "sh", "-c", script)

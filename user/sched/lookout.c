@@ -274,11 +274,28 @@ static unsigned int steps_of(const struct outing *o)
 		       MIN(4 * FIRST_STEPS * level, MOST_STEPS);
 }
 
+/* A page fault or a long rep also makes no branch for a while. Returns whether one is near. */
+static bool finds_a_branch(struct outing *o)
+{
+	uint64_t limit = o->request.branches.count, next = o->thread->event.branches + 1;
+
+	o->request.branches.count = MIN(limit, next);
+	step(o, FIRST_STEPS, 0);
+	o->request.branches.count = limit;
+	return o->thread->event.branches >= next;
+}
+
 /* For a thread that a slice or a signal has stopped. Returns whether it is to run on. */
 static bool judge(struct outing *o)
 {
 	struct lookout *lookout = o->lookout;
 
+	if (o->scheduler->clock.kind == BY_BRANCHES) {
+		bool has_branch = finds_a_branch(o);
+
+		if (has_branch || o->thread->event.type != IBUDGET_EVENT_EXPIRED)
+			return o->thread->event.type == IBUDGET_EVENT_EXPIRED;
+	}
 	o->looks++;
 	if (o->thread->count >= o->terms.due)
 		o->request.calls = MIN(o->request.calls, o->thread->event.calls + 1);
