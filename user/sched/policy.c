@@ -28,6 +28,7 @@ struct policy policy_after(const struct schedule *schedule)
 
 	if (schedule->expect.kind == ENDING_HANG)
 		policy.patience = (struct patience){ .idle = HANG_IDLE, .time = HANG_TIME };
+	policy.is_by_instructions = schedule->is_from_text && !schedule->clock;
 	policy.expects_deadlock = schedule->expect.kind == ENDING_DEADLOCK;
 	policy.deadlock_is_hang = schedule->expect.kind == ENDING_HANG && schedule->version < 2;
 	return policy;
@@ -66,7 +67,9 @@ static void choose_in_order(struct policy *policy, const struct model *model, st
 		return;
 	}
 	turn->thread = used ? was_alone : bitset_round(&tree->runnable, model->current);
-	turn->count = policy->quantum - used;
+	*(policy->is_by_instructions && !measure_is_of_instructions(tree->rule) ? &turn->steps :
+										  &turn->count) =
+		policy->quantum - used;
 	turn->early_ends = END_AFTER_YIELD;
 }
 

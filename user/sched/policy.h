@@ -36,6 +36,7 @@ struct policy {
 	enum outlook outlook;
 	bool is_seeded; /* else threads take turns in order */
 	bool grows; /* a thread's quantum does, with its count */
+	bool is_by_instructions; /* turns in order are, whatever the run's clock */
 	bool expects_deadlock;
 	bool deadlock_is_hang; /* format 1 knew fewer waits to be inside */
 

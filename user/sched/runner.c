@@ -259,8 +259,8 @@ static void limit_open_turn(const struct runner *r, struct ibudget_request *requ
 	const struct scheduler *s = r->scheduler;
 
 	if (r->last_step) {
-		request->engine = IBUDGET_ENGINE_STEP;
-		request->count = MIN(request->count, r->last_step - 1);
+		clock_count_instructions(&s->clock, r->position.turn.steps,
+					 MIN(request->count, r->last_step - 1), request);
 	} else {
 		measure_limit(s->target->tree.rule, &thread->event,
 			      less(end_of_count(r), thread->count), request);

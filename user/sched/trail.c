@@ -179,7 +179,7 @@ static void stop_between_calls(struct trail *trail, const struct ibudget_request
 		    (struct turn){ TURN_BRANCHES, .count = event->branches - trail->branches,
 				   .pc = event->branch_pc });
 		add_steps(trail, event->since_branch);
-	} else if (request->engine == IBUDGET_ENGINE_STEP && !trail->is_lost) {
+	} else if (request->engine != IBUDGET_ENGINE_NONE && !trail->is_lost) {
 		add_steps(trail, event->instructions - trail->seen.instructions);
 	} else {
 		trail->is_lost = true;
