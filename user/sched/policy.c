@@ -73,6 +73,24 @@ static void choose_in_order(struct policy *policy, const struct model *model, st
 	turn->early_ends = END_AFTER_YIELD;
 }
 
+/*
+ * A stop takes traps, which are wasted on a thread that is then chosen again. So its turn is made that
+ * much longer beforehand, and another goes next.
+ */
+static void join_repeats(struct policy *policy, const struct model *model, uint64_t quantum,
+			 struct turn *turn)
+{
+	const struct bitset *runnable = &model->tree->runnable;
+
+	while (turn->thread == policy->cut &&
+	       tree_thread(model->tree, policy->cut)->count >= policy->cut_at)
+		turn->thread = bitset_at(runnable, random_below(&policy->random, runnable->count));
+	while (!random_below(&policy->random, runnable->count))
+		turn->count = plus(turn->count, 1 + random_below(&policy->random, quantum));
+	policy->cut = turn->thread;
+	policy->cut_at = plus(tree_thread(model->tree, turn->thread)->count, turn->count);
+}
+
 /* Such a count ends behind a branch or a call, and a race may lie anywhere. */
 static void split_into_steps(struct policy *policy, const struct model *model, struct turn *turn)
 {
@@ -99,6 +117,8 @@ static void choose_at_random(struct policy *policy, const struct model *model, s
 		quantum = CLAMP(tree_thread(model->tree, turn->thread)->count / SHARE_OF_A_QUANTUM,
 				quantum, LARGEST_QUANTUM);
 	turn->count = 1 + random_below(&policy->random, quantum);
+	if (model->tree->rule.clock == BY_BRANCHES)
+		join_repeats(policy, model, quantum, turn);
 	if (!measure_is_of_instructions(model->tree->rule))
 		split_into_steps(policy, model, turn);
 	turn->early_ends = END_AFTER_WAKE | END_AFTER_YIELD | END_AFTER_POLLS;

@@ -43,6 +43,8 @@ struct policy {
 	uint64_t random;
 	unsigned int alone; /* the thread whose turn was longer, for want of another; or 0 */
 	uint64_t alone_from; /* its count then */
+	unsigned int cut; /* the thread of the latest random turn */
+	uint64_t cut_at; /* its count at the end of that, unless that has come early */
 	uint64_t idle_before;
 	unsigned int late_timeouts;
 	bool has_begun;

@@ -5,9 +5,10 @@ import json
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
-from commands import cpu_times, program
+from commands import program, sharing_a_cpu
 from figure import Figure
 from searches import be_patient
 
@@ -15,6 +16,19 @@ GUESTS = ["intel", "zen", "neoverse"]
 ROUNDS = 3
 # A turn is half as long on average, and half of them continue the one before.
 QUANTUM = "1,100,000"
+
+
+def cpu_times(commands: list[list[str]]) -> list[float]:
+    """Side by side. A wait() would leave out a program that is in a pid namespace of its own."""
+    groups = [Path(tempfile.mkdtemp(dir="/sys/fs/cgroup")) for _ in commands]
+    with sharing_a_cpu():
+        runs = [subprocess.Popen(["sh", "-c", 'echo 0 >"$0/cgroup.procs" && exec "$@"', group,
+                                  *command]) for group, command in zip(groups, commands)]
+    assert not any([run.wait() for run in runs])
+    seconds = [int((group / "cpu.stat").read_text().split()[1]) / 1e6 for group in groups]
+    for group in groups:
+        group.rmdir()
+    return seconds
 
 
 def run() -> Iterator[Figure]:
@@ -26,7 +40,7 @@ def run() -> Iterator[Figure]:
 
         def one_round() -> list[float]:
             be_patient()
-            return cpu_times([["env", "ibudget", "replay", "-q", "--strict", file.name], command])
+            return cpu_times([["ibudget", "replay", "-q", "--strict", file.name], command])
 
         ours, plain = zip(*(one_round() for _ in range(ROUNDS)))
     ratios = [mine / base for mine, base in zip(ours, plain)]
