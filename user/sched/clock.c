@@ -5,8 +5,8 @@
 
 /* So few are stepped by a clock that has no counter of instructions running. */
 #define FEW_INSTRUCTIONS 1000
-#define WIDENING 16
-#define MOST_OVERSHOOTS 4
+#define WIDENING 32
+#define MOST_OVERSHOOTS 3
 
 static enum clock_kind default_clock(const struct target *target, const struct schedule *setup)
 {
@@ -100,9 +100,10 @@ void clock_set_margins(const struct run_clock *clock, bool may_retry,
 		       struct ibudget_request *request)
 {
 	const struct branch_calibration *branches = &clock->engine->branches;
-	uint64_t margin = widened(branches->margin, clock->overshoots);
+	uint64_t margin = MIN(widened(branches->margin, clock->overshoots),
+			      branches->safe_margin << clock->overshoots);
 
-	request->margin = widened(clock->engine->margin, clock->overshoots);
+	request->margin = clock->engine->margin << 2 * clock->overshoots;
 	request->branches.margin = may_retry ? margin : MAX(margin, branches->safe_margin);
 }
 

@@ -21,7 +21,7 @@ static void prepare(struct position *position, struct ibudget_request *request)
 	clock_count_branches(position->clock, plus(position->first.branches, position->turn.count),
 			     request);
 	/* An overshoot may be a place that is wrong, which only steps can show. */
-	if (place && position->clock->overshoots < OVERSHOOTS_OF_A_DOUBT)
+	if (place && position->clock->event && position->clock->overshoots < OVERSHOOTS_OF_A_DOUBT)
 		request->branches.anchor =
 			names_address(position->symbols, position->thread, place);
 }
