@@ -15,6 +15,7 @@ _ibudget() {
 
 	case ${COMP_WORDS[COMP_CWORD - 1]}:${command[0]-} in
 	--engine:*) choices="auto pmu step" ;;
+	--clock:*) choices="auto branches instructions none" ;;
 	--by:*) choices="mnemonic category symbol" ;;
 	--strategy:*) choices="mixed uniform" ;;
 	--then:) choices="trap stop kill gdb" ;;

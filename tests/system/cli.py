@@ -20,8 +20,12 @@ def after(guest, count, *arguments, **options):
 
 
 def report(guest, count, *arguments, **options):
+    return report_of(guest, "--after", count, *arguments, **options)
+
+
+def report_of(guest, *arguments, **options):
     """The run's result, and its JSON report, which is the last line of stderr."""
-    result = after(guest, count, "--json", *arguments, **options)
+    result = guest.run(["ibudget", "--json", *arguments], **options)
     assert result.stderr.endswith("}\n"), result
     return result, json.loads(result.stderr.splitlines()[-1])
 

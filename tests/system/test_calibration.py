@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-import arch
 from cli import ONE_GUEST
-from counters import CORRECTABLE, EVERY_EXCEPTION, IMPERFECT, UNCORRECTABLE, faulty, true_count
+from counters import (CORRECTABLE, EVERY_EXCEPTION, IMPERFECT, UNCORRECTABLE, faulty, registers_of,
+                      true_count)
 from guest import NOBODY, program
 from library import anyone_may
 
@@ -27,15 +27,13 @@ def stop_churn(guest, home, flags="", prefix="", **options):
     result = guest.run(f"HOME={home} {prefix} {AFTER} {flags} -- {program('churn')}", **options)
     *warnings, line = result.stderr.splitlines()
     stop = json.loads(line)
-    registers = arch.state([int(stop["regs"][name], 16) for name in arch.REGISTERS])
-    for name in arch.SET_AT_START:
-        del registers[name]
-    return {**stop, "true": true_count("churn", registers), "warnings": warnings,
+    return {**stop, "true": true_count("churn", registers_of(stop)), "warnings": warnings,
             "status": result.status}
 
 
 def assert_exact(stop, engine="pmu"):
     assert (stop["exact"], stop["error"], stop["engine"]) == (True, 0, engine)
+    assert stop["grade"] == ("stepped" if engine == "step" else "calibrated")
     assert stop["true"] == stop["instructions"] == stop["budget"]
 
 
@@ -85,6 +83,7 @@ def test_an_uncorrectable_counter_gives_a_bound_and_stepping_stays_exact(guest, 
         text = guest.run(f"HOME={home} ibudget --after 1M --then kill -- {program('churn')}")
         stepped = stop_churn(guest, home, "--strict --engine step --after 30k")
     assert (stop["outcome"], stop["exact"], stop["status"]) == ("expired", False, 125)
+    assert stop["grade"] == "bounded"
     assert 0 < BUDGET - stop["true"] <= stop["error"] < BUDGET / 100
     assert f"by up to {stop['error']:,}" in stop["warnings"][0]
     assert text.status == 124 and "stopped after about 1,000,000 instructions" in text.stderr

@@ -7,12 +7,12 @@ import pytest
 
 import arch
 from cli import ONE_GUEST
-from counters import CORRECTABLE, IMPERFECT, IMPERFECT_MODEL, UNCORRECTABLE, apart, doctor, faulty
+from counters import (CORRECTABLE, IMPERFECT, IMPERFECT_MODEL, UNCORRECTABLE, apart, disguise,
+                      doctor, faulty)
 from guest import NOBODY, program
 from library import anyone_may
 
 one_guest = pytest.mark.guests(ONE_GUEST)
-PMUS = "/sys/bus/event_source/devices"
 
 
 def x86(vendor, family, model):
@@ -24,20 +24,6 @@ def arm(implementer, part):
 
 
 SKYLAKE = x86("GenuineIntel", 6, 94)
-
-
-def disguise(scratch, cpus, pmus=None):
-    """A prefix that runs a command with these CPUs in /proc, and these (type, CPUs) as Arm PMUs."""
-    (scratch / "cpuinfo").write_text("".join(f"processor\t: {number}\n{fields}\n\n"
-                                             for number, fields in enumerate(cpus)))
-    mounts = f"mount --bind {scratch}/cpuinfo /proc/cpuinfo"
-    for number, (perf_type, cores) in enumerate(pmus or []):
-        (pmu := scratch / f"pmus/armv8_pmuv3_{number}").mkdir(parents=True)
-        (pmu / "type").write_text(f"{perf_type}\n")
-        (pmu / "cpus").write_text(f"{cores}\n")
-    if pmus:
-        mounts += f"; mount --bind {scratch}/pmus {PMUS}"
-    return f"""unshare -m sh -c '{mounts}; "$@"' -"""
 
 
 def troubles(report):
@@ -99,13 +85,14 @@ def test_speclockmap(guest):
 @one_guest
 @pytest.mark.parametrize("knob, workloads", [
     ("rep_undercount", {"an interrupted rep", "a rep that faults"}),
-    ("x87_overcount", {"x87"}),
+    ("x87_overcount", {"x87 resets"}),
     ("cpuid_uncounted", {"cpuid"}),
 ])
 def test_a_miscount_of_one_instruction_is_named_and_the_model_kept(guest, knob, workloads):
     with faulty(guest, **CORRECTABLE, **{knob: 1}):
         report = doctor(guest)
-    assert summary(report) == (0, True, False, "amd-far-branches")
+    # Only the resets can be looked for in a program, and the doctor's own loop has none.
+    assert summary(report) == (0, True, knob == "x87_overcount", "amd-far-branches")
     errors = report["errors"]["amd-far-branches"]
     # The kernel's own tick may cut into the short reps, which this counter then truly undercounts.
     if knob == "rep_undercount":
@@ -114,6 +101,14 @@ def test_a_miscount_of_one_instruction_is_named_and_the_model_kept(guest, knob, 
     assert all(name in report["checks"]["calibration"]["detail"] for name in workloads)
     # The module's own interrupts were met too.
     assert report["errors"]["plain"]["stops"] > 0
+
+
+@pytest.mark.stress
+@one_guest
+def test_sandy_bridge_always_has_a_bound(guest, scratch):
+    report = doctor(guest, disguise(scratch, [x86("GenuineIntel", 6, 42)]))
+    assert set(report["errors"]["plain"].values()) == {0}
+    assert not report["exact"] and report["calibration"]["error_per_entry"] > 0
 
 
 @one_guest

@@ -14,8 +14,8 @@ import pytest
 import arch
 import oracle
 from counters import (CORRECTABLE, EVERY_EXCEPTION, IMPERFECT, UNCORRECTABLE, calibrated, doctor,
-                      faulty, true_count)
-from sweep import BOUNDED, INEXACT, judge, margin, strided, sweep
+                      faulty, outcome_of, true_count)
+from sweep import INEXACT, judge, margin, strided, sweep
 
 # After a loss every stop of a launch is flagged, so launches are short.
 STOPS_PER_LAUNCH = 10
@@ -51,14 +51,15 @@ ROWS = {
     "throttle_outrun": Row({**THROTTLE, "late": 100}, ("lost",)),
     "small_cores": Row({"small_cores": 1, **CORRECTABLE}, noise="migration"),
     "rival": Row({"lose": 1, "skid": 100}, ("lost",), noise="rival"),
-    "far_branches": Row(CORRECTABLE),
+    "far_branches_on_return": Row(CORRECTABLE),
+    "far_branches_on_entry": Row({**EVERY_EXCEPTION, "overcount": 1}),
     "far_branches_and_signals": Row(EVERY_EXCEPTION, program="spin", noise="signals"),
-    "far_branches_and_migration": Row(EVERY_EXCEPTION, noise="migration"),
+    "far_branches_and_migration": Row(CORRECTABLE, noise="migration"),
     "far_branches_of_its_own": Row(EVERY_EXCEPTION, ("bounded",), program="far_lap"),
     "far_branches_and_rival": Row(EVERY_EXCEPTION, ("lost",), noise="rival", on_debug=True),
-    "far_branches_and_all": Row({**EVERY_EXCEPTION, **ALL_AT_ONCE}, noise="stops", on_debug=True),
+    "far_branches_and_all": Row({**CORRECTABLE, **ALL_AT_ONCE}, noise="stops", on_debug=True),
     "uncorrectable": Row(UNCORRECTABLE, ("bounded",)),
-    "uncorrectable_with_far_branches": Row({"overcount": 5},
+    "uncorrectable_with_far_branches": Row({"overcount": 5, "overcount_on_entry": 1},
                                            ("bounded, and right", "bounded"),
                                            program="spin", noise="signals"),
     "uncorrectable_rep": Row({"rep_undercount": 1}, ("bounded",)),
@@ -67,19 +68,6 @@ ROWS = {
     "uncorrectable_and_rival": Row(UNCORRECTABLE, ("bounded", "lost"), noise="rival"),
     "speclockmap": Row({"speclock": 1, **CORRECTABLE}, ("bounded",), program="locked"),
 }
-
-
-def outcome_of(stop, true):
-    """Names a stop, after checking that what it claims is so."""
-    if stop.flags & BOUNDED:
-        assert stop.flags & INEXACT and abs(stop.instructions - true) <= stop.error, (true, stop)
-        return "bounded" if stop.instructions != true else "bounded, and right"
-    if stop.flags & INEXACT:
-        assert true >= stop.instructions - stop.error, (true, stop)
-        return "lost"
-    assert (stop.instructions, stop.error) == (true, 0), (true, stop)
-    assert stop.outcome == "overshot" or (stop.outcome, true) == ("expired", stop.asked), stop
-    return "exact" if stop.outcome == "expired" else "overshot"
 
 
 def run_row(guest, name, launches):
@@ -137,7 +125,7 @@ TRACED_CASES = ["seccomp", "restart_silent", "signal"]
 MODELS = {
     "plain": ({}, []),
     # These are bounded, as test_exactness.py shows.
-    "amd-far-branches": (EVERY_EXCEPTION, ["iret", "umip"]),
+    "amd-far-branches": (CORRECTABLE, ["iret", "umip"]),
 }
 
 

@@ -17,14 +17,16 @@ static bool is_on_the_way(const struct budget *budget)
 	return budget->run_to.location && !budget->is_counting;
 }
 
-static struct ibudget_request request_for(const struct budget *budget, unsigned int thread)
+static struct ibudget_request request_for(struct budget *budget, unsigned int thread)
 {
 	struct ibudget_request request = target_follow_request();
+	struct target *target = budget->target;
 
 	if (thread != budget->thread)
 		request.flags |= IBUDGET_F_FOLLOW;
 	else if (budget->is_counting)
-		request = target_count_request(budget->target, budget->count);
+		request =
+			course_request(&budget->course, target, tree_thread(&target->tree, thread));
 	return request;
 }
 
@@ -72,11 +74,13 @@ static void show_progress(const struct budget *budget, uint64_t *previous)
 	if (!budget->is_counting)
 		return;
 	count = target_count(budget->target, tree_thread(&budget->target->tree, budget->thread));
-	if (count - *previous >= PROGRESS_MIN_INSTRUCTIONS)
-		log_progress("T%u has run %s of %s instructions", budget->thread, GROUPED(count),
-			     GROUPED(budget->count));
-	else
+	if (count - *previous < PROGRESS_MIN_INSTRUCTIONS)
 		log_progress_clear();
+	else if (budget->course.goal)
+		log_progress("T%u has run %s instructions", budget->thread, GROUPED(count));
+	else
+		log_progress("T%u has run %s of %s instructions", budget->thread, GROUPED(count),
+			     GROUPED(budget->course.count));
 	*previous = count;
 }
 
@@ -92,6 +96,8 @@ static bool has_escaped(struct budget *budget, const struct ibudget_event *event
 /* Returns true for an event that ends the budget. */
 static bool take_own(struct budget *budget, const struct thread *thread)
 {
+	if (budget->is_counting && !course_goes_on(&budget->course, budget->target, thread))
+		return !has_escaped(budget, &thread->event);
 	switch (thread->event.type) {
 	case IBUDGET_EVENT_EXEC:
 	case IBUDGET_EVENT_BORN:
@@ -101,8 +107,7 @@ static bool take_own(struct budget *budget, const struct thread *thread)
 		resume(budget, thread, OCCASION_POINT);
 		return false;
 	case IBUDGET_EVENT_EXPIRED:
-		if (budget->is_counting)
-			return true;
+	case IBUDGET_EVENT_RETURNED:
 		resume(budget, thread, OCCASION_NEWS);
 		return false;
 	default:
@@ -134,12 +139,17 @@ static bool start(struct budget *budget)
 	bool is_attached = target->spec->tid && budget->thread == 1;
 	struct ibudget_request request;
 
+	course_begin(&budget->course, target);
 	budget->run_to.symbols = &target->symbols;
 	budget->siblings = (struct siblings){ .target = target, .run_to = &budget->run_to };
 	/* An attached thread is not held first, so its first request has to be the real one. */
 	budget->is_counting = is_attached && !budget->run_to.location;
 	request = request_for(budget, 1);
-	if (target_start(target, &request) && is_attached && !budget->is_counting)
+	if (!target_start(target, &request) || !is_attached)
+		return !*target->error;
+	if (budget->is_counting)
+		trust_look(&budget->course.trust, tree_thread(&target->tree, 1));
+	else
 		resume(budget, tree_thread(&target->tree, 1), OCCASION_NEW_PROGRAM);
 	return !*target->error;
 }
@@ -172,6 +182,7 @@ const struct thread *budget_run(struct budget *budget)
 	const struct thread *thread = start(budget) ? follow(budget) : NULL;
 
 	siblings_free(&budget->siblings);
+	trust_free(&budget->course.trust);
 	/* A thread that was killed may have been about to load it. */
 	if (thread && is_on_the_way(budget) && WIFEXITED(thread->event.detail) &&
 	    !budget->run_to.was_found)

@@ -3,13 +3,14 @@
 #ifndef IBUDGET_BUDGET_BUDGET_H
 #define IBUDGET_BUDGET_BUDGET_H
 
+#include "budget/course.h"
 #include "budget/siblings.h"
 
 /* Start with the first three and the location set, and the rest zeroed. */
 struct budget {
 	struct target *target;
 	unsigned int thread;
-	uint64_t count;
+	struct course course;
 	struct run_to run_to; /* with no location, the count starts with the thread */
 	struct siblings siblings;
 	bool is_counting;

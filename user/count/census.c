@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "count/census.h"
+#include "lib/calibration/meter.h"
 #include "proc/refusal.h"
 #include "target/attach_all.h"
 
@@ -64,6 +65,7 @@ const struct thread *census_apply(struct census *census, const struct ibudget_ev
 {
 	struct target *target = &census->target;
 	unsigned int known = target->tree.nr_threads;
+	struct ibudget_event judged;
 	const struct thread *thread;
 
 	tree_grow(&target->tree, event->threads);
@@ -82,11 +84,11 @@ const struct thread *census_apply(struct census *census, const struct ibudget_ev
 	    event->type == IBUDGET_EVENT_MISSED)
 		warn_of_gap(census, event);
 	thread = target_apply(target, event);
+	judged = trust_judge(&census->trust, event);
 	if (thread && thread->state == THREAD_EXITED) {
-		census->error += event->error;
-		census->exact &= !(event->flags & IBUDGET_E_INEXACT);
-		census->bounded &=
-			!(event->flags & IBUDGET_E_INEXACT) || (event->flags & IBUDGET_E_BOUNDED);
+		census->error += judged.error;
+		census->exact &= !(judged.flags & IBUDGET_E_INEXACT);
+		census->bounded &= !meter_has_lost(&judged);
 	}
 	return thread;
 }
@@ -163,6 +165,7 @@ enum census_news census_wait(struct census *census, struct ibudget_event *event)
 void census_resume(struct census *census, const struct thread *thread,
 		   struct ibudget_request request)
 {
+	trust_plan(&census->trust, &census->target, thread, &request);
 	request.flags |= IBUDGET_F_FOLLOW;
 	if (census->killing)
 		kill(thread->event.pid, SIGKILL);
@@ -179,11 +182,6 @@ void census_kill(struct census *census)
 
 int census_finish(struct census *census)
 {
-	if (*census->target.error)
-		return ERROR_FAILED;
-	if (!census->exact && census->bounded && census->error)
-		log_warn(
-			"warning: this machine's counter is not exact, and may be off by %s; use --engine step",
-			GROUPED(census->error));
-	return target_finish(&census->target);
+	trust_free(&census->trust);
+	return *census->target.error ? ERROR_FAILED : target_finish(&census->target);
 }

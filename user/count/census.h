@@ -3,7 +3,7 @@
 #ifndef IBUDGET_COUNT_CENSUS_H
 #define IBUDGET_COUNT_CENSUS_H
 
-#include "target/target.h"
+#include "target/trust.h"
 
 #define CENSUS_TICK_MS 200
 
@@ -18,6 +18,7 @@ struct census {
 	bool exact;
 	bool bounded; /* the sum of the counts is off by at most @error */
 	uint64_t error;
+	struct trust trust;
 };
 
 enum census_news {

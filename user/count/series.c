@@ -28,16 +28,18 @@ static void add_run(struct series *series, const struct tally *tally)
 		series->differing_thread = differing;
 	series->statuses_differ |= tally->status != series->first.status;
 	series->exact &= series->census.exact;
+	series->has_used_counter |= series->census.trust.has_used_counter;
+	series->has_suspect |= series->census.trust.has_warned;
 	series->bounded &= series->census.bounded;
 	series->error = MAX(series->error, series->census.error);
 }
 
 /* Returns false if it was interrupted. */
-static bool run_once(struct series *series, bool per_cpu)
+static bool run_once(struct series *series, bool per_cpu, struct ledger *ledger)
 {
 	const struct signals *signals = series->census.target.signals;
 	bool is_first = !series->totals->len, is_whole;
-	struct tally tally = tally_run(&series->census, per_cpu && is_first);
+	struct tally tally = tally_run(&series->census, per_cpu && is_first, ledger);
 
 	is_whole = !series->census.interrupted && !signals->is_asked_to_end;
 	if (is_first)
@@ -52,7 +54,7 @@ static bool run_once(struct series *series, bool per_cpu)
 }
 
 bool series_run(struct series *series, const struct target_spec *spec, struct signals *signals,
-		bool per_cpu, size_t runs, GError **error)
+		bool per_cpu, size_t runs, struct ledger *ledger, GError **error)
 {
 	struct target *target = &series->census.target;
 	off_t input = lseek(STDIN_FILENO, 0, SEEK_CUR);
@@ -64,7 +66,7 @@ bool series_run(struct series *series, const struct target_spec *spec, struct si
 		bool goes_on = census_open(&series->census, spec, signals, error);
 
 		target->randomised = randomised;
-		goes_on = goes_on && run_once(series, per_cpu);
+		goes_on = goes_on && run_once(series, per_cpu, ledger);
 		target_close(target);
 		if (!goes_on || *error || series->totals->len == runs)
 			return !*error;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "count/tally.h"
+#include "lib/calibration/calibrate.h"
 
 static struct tally_thread *row_of(struct tally *tally, unsigned int number)
 {
@@ -58,10 +59,11 @@ static void end_kernel_count(struct tally *tally, struct tally_thread *row)
 	row->has_counter = false;
 }
 
-static void take_event(struct tally *tally, struct census *census,
+static void take_event(struct tally *tally, struct census *census, struct ledger *ledger,
 		       const struct ibudget_event *event)
 {
 	const struct thread *thread = census_apply(census, event);
+	struct ibudget_event judged = trust_judge(&census->trust, event);
 
 	if (event->type == IBUDGET_EVENT_CPU && event->detail < tally->nr_cpus)
 		row_of(tally, event->thread)->cpus[event->detail] = event->instructions;
@@ -70,11 +72,19 @@ static void take_event(struct tally *tally, struct census *census,
 			target_count_request(&census->target, IBUDGET_UNLIMITED);
 
 		request.flags |= tally->nr_cpus ? IBUDGET_F_PER_CPU : 0;
+		if (ledger) {
+			request.calibration = calibration_less_host(request.calibration);
+			ledger_pass(ledger, &judged);
+			ledger_plan(ledger, event, &request);
+		}
 		start_kernel_count(tally, thread);
 		census_resume(census, thread, request);
 	}
-	if (thread && thread->state == THREAD_EXITED)
-		end_kernel_count(tally, row_of(tally, event->thread));
+	if (!thread || thread->state != THREAD_EXITED)
+		return;
+	end_kernel_count(tally, row_of(tally, event->thread));
+	if (ledger)
+		ledger_close(ledger, &judged, 0);
 }
 
 static void sum_up(struct tally *tally, const struct tree *tree)
@@ -96,14 +106,15 @@ static void sum_up(struct tally *tally, const struct tree *tree)
 	tally->instructions = tree->instructions;
 }
 
-struct tally tally_run(struct census *census, bool per_cpu)
+struct tally tally_run(struct census *census, bool per_cpu, struct ledger *ledger)
 {
 	const struct target *target = &census->target;
 	struct tally tally = {
 		.threads = array_new(struct tally_thread),
 		.nr_cpus = per_cpu ? get_nprocs_conf() : 0,
 		/* While a thread is stepped, nearly all of its kernel instructions are ours. */
-		.has_kernel = target->spec->engine != IBUDGET_ENGINE_STEP,
+		.has_kernel = target->spec->engine != IBUDGET_ENGINE_STEP &&
+			      !(ledger && ledger->runs > 1),
 	};
 	struct ibudget_event event;
 
@@ -115,7 +126,7 @@ struct tally tally_run(struct census *census, bool per_cpu)
 	}
 	for (enum census_news news; (news = census_wait(census, &event)) != CENSUS_OVER;) {
 		if (news == CENSUS_EVENT)
-			take_event(&tally, census, &event);
+			take_event(&tally, census, ledger, &event);
 	}
 	sum_up(&tally, &target->tree);
 	tally.status = census_finish(census);

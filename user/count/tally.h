@@ -3,6 +3,7 @@
 #ifndef IBUDGET_COUNT_TALLY_H
 #define IBUDGET_COUNT_TALLY_H
 
+#include "base/ledger.h"
 #include "count/census.h"
 
 struct tally_thread {
@@ -28,8 +29,8 @@ struct tally {
 	int status; /* the program's, as a shell gives it */
 };
 
-/* Counts until the program of the open @census ends, or an attached one until Ctrl-C. */
-struct tally tally_run(struct census *census, bool per_cpu);
+/* Counts until the program of the open @census ends, or an attached one until Ctrl-C. @ledger may be NULL. */
+struct tally tally_run(struct census *census, bool per_cpu, struct ledger *ledger);
 void tally_free(struct tally *tally);
 
 #endif

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/monotonic.h"
 #include "base/number.h"
 #include "count/walk.h"
-#include "os/syscalls.h"
 #include "symbols/spans.h"
 
 /* Half of it is the most threads that can be logged at once. */
@@ -198,6 +196,7 @@ static void take_event(struct walk *walk, const struct ibudget_event *event)
 {
 	const struct thread *thread = census_apply(&walk->census, event);
 
+	walk->has_error |= (event->flags & IBUDGET_E_INEXACT) || walk->census.trust.has_warned;
 	if (thread && (event->flags & IBUDGET_E_HELD))
 		resume(walk, thread);
 	if ((event->flags & IBUDGET_E_RELEASED) && event->thread == walk->range.thread &&
@@ -249,19 +248,6 @@ static void explain_if_empty(const struct walk *walk)
 			 GROUPED(thread->event.instructions), GROUPED(walk->range.skip));
 }
 
-/* Symbols are read before any of the new code runs. */
-static bool hold_behind_new_code(const struct target *target)
-{
-	struct ibudget_intercept rules = { .size = sizeof(rules) };
-
-	for (long nr = 0; nr < IBUDGET_NR_SYSCALLS; nr++) {
-		if (syscall_of(nr)->flags & SYSCALL_MAPS_CODE)
-			rules.behind[nr] =
-				IBUDGET_RULE_IF_BIT(SYSCALL_PROT_ARG, __builtin_ctz(PROT_EXEC));
-	}
-	return target_intercept(target, &rules);
-}
-
 int walk_run(struct walk *walk)
 {
 	const struct target *target = &walk->census.target;
@@ -302,4 +288,10 @@ uint64_t walk_extent(const struct walk *walk, const struct thread *thread)
 bool walk_is_exact(const struct walk *walk)
 {
 	return walk->census.exact && !walk->late;
+}
+
+enum grade walk_grade(const struct walk *walk)
+{
+	return grade_of(walk_is_exact(walk) && !walk->has_error,
+			walk->census.trust.has_used_counter);
 }

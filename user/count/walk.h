@@ -7,6 +7,7 @@
 #define IBUDGET_COUNT_WALK_H
 
 #include "arch/decode.h"
+#include "base/grade.h"
 #include "count/census.h"
 #include "count/sampler.h"
 
@@ -41,6 +42,7 @@ struct walk {
 	uint64_t sample_margin;
 	double progress_at;
 	bool abandoned;
+	bool has_error; /* some thread's count has had one */
 	bool late; /* a thread has skipped too far */
 };
 
@@ -51,5 +53,7 @@ void walk_abandon(struct walk *walk);
 /* How many instructions of @thread are in the range, visited or not. */
 uint64_t walk_extent(const struct walk *walk, const struct thread *thread);
 bool walk_is_exact(const struct walk *walk);
+/* Of the counts so far. */
+enum grade walk_grade(const struct walk *walk);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "doctor/checks.h"
+#include "doctor/subject.h"
 #include "lib/calibration/cache.h"
 #include "lib/calibration/cores.h"
 #include "target/engine.h"
@@ -15,12 +16,9 @@
 /* Any tail has a system call in it, since the least margin is longer than a lap. */
 #define COUNTED_BUDGET 2000001
 #define STEPPED_BUDGET 10001
-#define PATIENCE_MS 20000
-#define POLL_MS 50
 
-static __printf(5, 6) void add_check(struct examination *exam, const char *name,
-				     enum check_status status, const char *remedy,
-				     const char *format, ...)
+void add_check(struct examination *exam, const char *name, enum check_status status,
+	       const char *remedy, const char *format, ...)
 {
 	va_list arguments;
 
@@ -84,8 +82,9 @@ static void check_hypervisor(struct examination *exam)
 	else if (!this_cpu()->is_virtual)
 		add_check(exam, "hypervisor", CHECK_OK, NULL, "none");
 	else if (exam->has_counter)
-		add_check(exam, "hypervisor", CHECK_OK, NULL,
-			  "offers a counter; a busy host may disturb it more than calibration saw");
+		add_check(exam, "hypervisor", CHECK_WARNING,
+			  "for an exact count use --verify, or --engine step",
+			  "offers a counter, which its host can stop unannounced");
 	else
 		add_check(exam, "hypervisor", CHECK_WARNING,
 			  "turn on its virtual PMU (QEMU with KVM: -cpu host), or use bare metal",
@@ -185,9 +184,8 @@ static char *cause_of_bound(const struct experiment *experiment)
 	return g_strconcat("it ", failures, NULL);
 }
 
-static void report_bound(struct examination *exam)
+static void report_bound(struct examination *exam, const struct ibudget_calibration *counter)
 {
-	const struct ibudget_calibration *counter = &exam->experiment.result.counter;
 	g_autofree char *cause = cause_of_bound(&exam->experiment);
 
 	add_check(
@@ -199,22 +197,29 @@ static void report_bound(struct examination *exam)
 
 static void check_calibration(struct examination *exam)
 {
-	const struct calibration *result = &exam->experiment.result;
+	struct calibration result = exam->experiment.result;
 
+	result.counter = calibration_less_host(result.counter);
 	if (!exam->has_counter)
 		add_check(exam, "calibration", CHECK_SKIPPED, NULL, "needs a counter");
 	else if (!exam->experiment.succeeded)
 		add_check(exam, "calibration", CHECK_WARNING,
 			  "stop other users of perf; until then every instruction is stepped",
 			  "the counter is taken, or does not count");
-	else if (calibration_is_exact(result))
+	else if (calibration_is_exact(&result))
 		add_check(exam, "calibration", CHECK_OK, NULL, "model %s makes no error%s",
-			  ibudget_model_spec(result->counter.model)->name,
+			  ibudget_model_spec(result.counter.model)->name,
 			  exam->experiment.strayed ?
 				  ", but for one that no repeat has shown again" :
 				  "");
+	else if (result.errs_only_if_avoidable)
+		add_check(
+			exam, "calibration", CHECK_WARNING,
+			"programs that have those get a bound, as do users of the library; " USE_STEP,
+			"model %s makes no error but on x87 resets (fninit, fnclex and fnsave)",
+			ibudget_model_spec(result.counter.model)->name);
 	else
-		report_bound(exam);
+		report_bound(exam, &result.counter);
 }
 
 static void check_skid(struct examination *exam)
@@ -269,7 +274,7 @@ static void check_clock(struct examination *exam)
 		return;
 	}
 	obstacle = obstacle_to_branches(exam);
-	if (exam->experiment.succeeded && calibration_is_exact(result) && !this_cpu()->is_virtual) {
+	if (exam->experiment.succeeded && calibration_is_exact(result)) {
 		exam->clock = "instructions";
 		add_check(exam, "clock", CHECK_OK, NULL, "schedules go by instructions, since %s",
 			  obstacle);
@@ -285,31 +290,14 @@ static void check_cache(struct examination *exam)
 	char directory[PATH_MAX];
 
 	if (cache_store(&exam->experiment, directory))
-		add_check(exam, "cache", CHECK_OK, NULL, "%s/" CACHE_FILE, directory);
+		add_check(exam, "cache", CHECK_OK, NULL, "%s/" CACHE_FILE,
+			  exam->is_for_others ? "..." : directory);
 	else
 		add_check(exam, "cache", CHECK_WARNING,
 			  exam->experiment.interrupted ?
 				  "stop other users of perf" :
 				  "point XDG_CACHE_HOME at a directory of your own",
 			  "the calibration is not kept, so each run repeats it");
-}
-
-/* Returns 0 or a negative errno. A child that cannot arm itself exits with the reason. */
-static int await_stop(struct ibudget *handle, pid_t child, struct ibudget_event *event)
-{
-	siginfo_t end = { 0 };
-
-	for (int waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
-		int result = ibudget_next_event(handle, event, POLL_MS);
-
-		if (result < 0)
-			return result;
-		if (result)
-			return event->flags & IBUDGET_E_HELD ? 0 : -ESRCH;
-		if (!waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT) && end.si_pid)
-			return end.si_code == CLD_EXITED ? -end.si_status : -ESRCH;
-	}
-	return -ETIMEDOUT;
 }
 
 /* The child runs a loop whose registers tell how far it has come. */
@@ -361,7 +349,8 @@ static void check_stop(struct examination *exam)
 		request.count = COUNTED_BUDGET;
 		request.engine = IBUDGET_ENGINE_PMU;
 		request.margin = exam->experiment.result.margin;
-		request.calibration = exam->experiment.result.counter;
+		request.calibration = calibration_less_avoidable(&exam->experiment.result,
+								 exam->experiment.result.counter);
 	}
 	child = start_loop(exam->handle, &request);
 	if (child < 0) {
@@ -369,7 +358,9 @@ static void check_stop(struct examination *exam)
 			  "cannot start a process: %s", strerror(errno));
 		return;
 	}
-	error = -await_stop(exam->handle, child, &event);
+	error = -await_event(exam->handle, child, &event) ?:
+			event.flags & IBUDGET_E_HELD	  ? 0 :
+							    ESRCH;
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
 	if (error)

@@ -6,7 +6,7 @@
 #include "base/util.h"
 #include "lib/calibration/calibrate.h"
 
-#define MAX_CHECKS 16
+#define MAX_CHECKS 20
 
 enum check_status {
 	CHECK_OK,
@@ -23,6 +23,7 @@ struct check {
 };
 
 struct examination {
+	bool is_for_others; /* may be set: no check tells anything of the user */
 	struct check checks[MAX_CHECKS];
 	size_t count;
 	struct ibudget *handle; /* NULL if the device cannot be opened */
@@ -34,5 +35,7 @@ struct examination {
 };
 
 void examine(struct examination *exam);
+__printf(5, 6) void add_check(struct examination *exam, const char *name, enum check_status status,
+			      const char *remedy, const char *format, ...);
 
 #endif

@@ -53,9 +53,3 @@ bool arch_is_marker(const char *symbol __always_unused)
 {
 	return false;
 }
-
-/* An atomic is one instruction, which no interrupt splits. */
-const struct nondeterministic_code *arch_nondeterministic_code(const char *path __always_unused)
-{
-	return NULL;
-}

@@ -3,13 +3,22 @@
 #include <sys/utsname.h>
 
 #include "base/json.h"
+#include "base/log.h"
+#include "base/monotonic.h"
 #include "cli/cmd/commands.h"
+#include "cli/exit.h"
 #include "cli/report/report.h"
-#include "doctor/checks.h"
+#include "cli/report/thorough.h"
 #include "lib/calibration/cores.h"
 
 #define NAME_WIDTH 14
 #define VERDICT_WIDTH 8
+#define THOROUGH_SECONDS 180
+
+static struct {
+	bool is_thorough;
+	uint64_t time; /* in nanoseconds, or 0 */
+} settings;
 
 static const char *const verdict_names[] = {
 	[CHECK_OK] = "ok",
@@ -137,7 +146,8 @@ static json_t *json_cpu(const struct cpu *cpu)
 			   { "source", json_text(cpu->family->source) });
 }
 
-static void report_as_json(const struct examination *exam, const char *kernel)
+/* Takes @thorough, which may be NULL. */
+static void report_as_json(const struct examination *exam, const char *kernel, json_t *thorough)
 {
 	const struct calibration *result = &exam->experiment.result;
 	bool known = exam->experiment.succeeded;
@@ -149,10 +159,27 @@ static void report_as_json(const struct examination *exam, const char *kernel)
 		{ "margin", json_count_if(known, result->margin) },
 		{ "skid", json_count_if(known, result->skid) },
 		{ "calibration", known ? json_calibration(&result->counter) : json_null() },
+		{ "exact_without_resets", json_boolean(result->errs_only_if_avoidable) },
 		{ "clock", json_text(exam->clock) },
 		{ "branches", json_branches(&exam->experiment) }, { "checks", json_checks(exam) },
 		{ "errors", json_errors(&exam->experiment) }, { "cpu", json_cpu(this_cpu()) },
-		{ "kernel", json_text(kernel) }, { "version", json_text(IBUDGET_VERSION) }));
+		{ "kernel", json_text(kernel) }, { "version", json_text(IBUDGET_VERSION) },
+		{ "thorough", thorough }));
+}
+
+static void examine_for_others(struct examination *exam, char *kernel)
+{
+	double seconds = settings.time ? (double)settings.time / NS_PER_SECOND : THOROUGH_SECONDS;
+	static struct thorough thorough;
+
+	/* Whoever builds a kernel may put any name behind its version. */
+	kernel[strspn(kernel, "0123456789.")] = '\0';
+	exam->is_for_others = true;
+	examine(exam);
+	if (exam->experiment.succeeded && exam->handle)
+		log_info("checking the counter for about %.0f s", seconds);
+	examine_thoroughly(exam, seconds, &thorough);
+	report_as_json(exam, kernel, json_thorough(&thorough));
 }
 
 static int run(struct options *options)
@@ -160,22 +187,37 @@ static int run(struct options *options)
 	static struct examination exam;
 	struct utsname kernel;
 
+	if (settings.time && !settings.is_thorough)
+		quit("--time is for the thorough checks; add --thorough");
+	options->json |= settings.is_thorough;
 	report_open_on_stdout(options);
-	examine(&exam);
 	uname(&kernel);
-	if (options->json)
-		report_as_json(&exam, kernel.release);
-	else
-		report_as_text(&exam, kernel.release);
+	if (settings.is_thorough) {
+		examine_for_others(&exam, kernel.release);
+	} else {
+		examine(&exam);
+		if (options->json)
+			report_as_json(&exam, kernel.release, NULL);
+		else
+			report_as_text(&exam, kernel.release);
+	}
 	return is_ok(&exam) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static const struct option_spec doctor_options[] = {
+	{ "thorough", 0, NULL, "check the counter against stepping for minutes, and report as JSON",
+	  option_flag, &settings.is_thorough },
+	{ "time", 0, "T", "how long that takes (default 3m)", option_duration, &settings.time },
+	{ 0 },
+};
+
 const struct command doctor_command = {
 	.name = "doctor",
-	.usage = "doctor [--json] [-o FILE]",
+	.usage = "doctor [--thorough] [--json] [-o FILE]",
 	.summary = "Check the module and the counter, calibrate anew, and make one real stop.",
 	.examples = "  ibudget doctor\n"
-		    "  ibudget doctor --json -o report.json\n",
+		    "  ibudget doctor --thorough -o report.json\n",
+	.options = doctor_options,
 	.runs_no_program = true,
 	.run = run,
 };

@@ -171,6 +171,9 @@ static void report_as_json(struct mix *mix)
 		{ "instructions", json_count(instructions_of(mix, NULL)) },
 		{ "sampled", json_boolean(settings.sample) },
 		{ "exact", json_boolean(is_exact(mix)) },
+		{ "grade",
+		  json_string(
+			  grade_names[is_exact(mix) ? walk_grade(&mix->walk) : GRADE_BOUNDED]) },
 		{ "by", json_string(grouping_names[settings.by]) },
 		{ "stepped", json_count(mix->whole.sums.visits) },
 		{ "confidence", settings.sample ? json_real(SAMPLE_CONFIDENCE) : NULL },

@@ -17,7 +17,14 @@ static struct {
 	bool per_thread;
 	bool per_cpu;
 	uint64_t runs;
+	bool verifies;
 } settings = { .runs = 1 };
+
+struct attempt {
+	const struct options *options;
+	GError *error;
+	struct series series;
+};
 
 /* With no @thread, the sum over all of them. */
 static uint64_t cpu_count(const struct tally *tally, const struct tally_thread *thread,
@@ -77,7 +84,8 @@ static json_t *json_totals(const struct series *series)
 	return totals;
 }
 
-static void report_as_json(const struct series *series, const struct options *options)
+static void report_as_json(const struct series *series, enum grade grade,
+			   const struct options *options)
 {
 	const struct tally *tally = &series->first;
 
@@ -85,6 +93,7 @@ static void report_as_json(const struct series *series, const struct options *op
 		{ "instructions", json_count(tally->instructions) },
 		{ "kernel", json_count_if(tally->has_kernel, tally->kernel) },
 		{ "exact", json_boolean(series->exact) },
+		{ "grade", json_string(grade_names[grade]) },
 		{ "error", json_count_if(series->bounded, series->error) },
 		{ "threads", json_threads(tally) }, { "cpus", json_cpus(tally, NULL) },
 		{ "runs", json_totals(series) },
@@ -118,7 +127,8 @@ static void report_cpus(const struct tally *tally)
 	}
 }
 
-static void report_as_text(const struct series *series, const struct options *options)
+static void report_as_text(const struct series *series, enum grade grade,
+			   const struct options *options)
 {
 	const struct tally *tally = &series->first;
 	unsigned int threads = 0;
@@ -132,6 +142,8 @@ static void report_as_text(const struct series *series, const struct options *op
 	report_line("%s user instruction%s in %u thread%s%s", GROUPED(tally->instructions),
 		    PLURAL(tally->instructions), threads, PLURAL(threads),
 		    series->exact ? "" : " (not exact)");
+	if (settings.verifies)
+		report_line("the count is %s", grade_names[grade]);
 	if (tally->has_kernel)
 		report_line("%s kernel instructions, with the module's own",
 			    GROUPED(tally->kernel));
@@ -145,29 +157,50 @@ static void report_as_text(const struct series *series, const struct options *op
 	report_line("likely cause: %s", series_likely_cause(series, &options->spec));
 }
 
+static void make_attempt(void *context, struct ledger *ledger)
+{
+	struct attempt *attempt = context;
+
+	exit_guard(&attempt->series.census.target);
+	series_run(&attempt->series, &attempt->options->spec, &tool_signals, settings.per_cpu,
+		   settings.runs, ledger, &attempt->error);
+	exit_guard(NULL);
+}
+
+static void discard_attempt(void *context)
+{
+	series_free(&((struct attempt *)context)->series);
+}
+
 static int run(struct options *options)
 {
-	struct series series = { 0 };
-	GError *error = NULL;
+	struct attempt attempt = { .options = options };
+	struct runs_to_verify runs = { make_attempt, discard_attempt, &attempt,
+				       .error = &attempt.error };
+	struct series *series = &attempt.series;
+	enum verification verification;
+	enum grade grade;
 
 	if (!settings.runs || settings.runs > MAX_RUNS)
 		quit("%s runs are out of range; choose from 1 to %s", GROUPED(settings.runs),
 		     GROUPED(MAX_RUNS));
 	if (settings.runs > 1 && options->spec.tid)
 		quit("a running process cannot be repeated; drop -r, or launch it with -- CMD");
+	if (settings.runs > 1 && settings.verifies)
+		quit("--verify repeats the program itself; drop -r");
 	report_open(options);
 	options_check_target(options);
-	exit_guard(&series.census.target);
-	series_run(&series, &options->spec, &tool_signals, settings.per_cpu, settings.runs, &error);
-	exit_guard(NULL);
-	quit_if(error);
+	verification = verify(settings.verifies, options, &runs);
+	quit_if(attempt.error);
+	if (verification == VERIFICATION_FAILED && series->has_used_counter)
+		series->exact = series->bounded = false;
+	if (series->bounded && !series->has_suspect)
+		report_counter_error(series->error, verification);
+	grade = verified_grade(verification, grade_of(series->exact, series->has_used_counter));
 	exit_at_broken_pipe();
-	if (options->json)
-		report_as_json(&series, options);
-	else
-		report_as_text(&series, options);
-	series_free(&series);
-	return options_status(options, series.exact, series.status);
+	(options->json ? report_as_json : report_as_text)(series, grade, options);
+	series_free(series);
+	return options_status(options, series->exact, series->status);
 }
 
 static const struct option_spec stat_options[] = {
@@ -176,12 +209,13 @@ static const struct option_spec stat_options[] = {
 	{ "per-cpu", 0, NULL, "a row for each CPU", option_flag, &settings.per_cpu },
 	{ "repeat", 'r', "RUNS", "run several times, and say whether the counts repeat",
 	  option_count, &settings.runs },
+	{ "verify", 0, NULL, VERIFY_HELP, option_flag, &settings.verifies },
 	{ 0 },
 };
 
 const struct command stat_command = {
 	.name = "stat",
-	.usage = "stat [--per-thread] [--per-cpu] [-r RUNS] (-- CMD... | -p PID)",
+	.usage = "stat [--per-thread] [--per-cpu] [-r RUNS | --verify] (-- CMD... | -p PID)",
 	.summary = "Count the user instructions of a program, its threads and its children.",
 	.examples = "  ibudget stat -- ./app\n"
 		    "  ibudget stat --per-thread --per-cpu -- make -j4\n"

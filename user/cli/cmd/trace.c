@@ -13,7 +13,8 @@
 #include "cli/report/report.h"
 #include "cli/report/walk.h"
 
-#define HEAD_SIZE sizeof("{\"index\": 18446744073709551615, \"thread\": \"T4294967295")
+#define HEAD_SIZE                                                                                  \
+	sizeof("{\"index\": 18446744073709551615, \"grade\": \"calibrated\", \"thread\": \"T4294967295")
 #define BUFFER_SIZE 65536
 #define PATIENCE_MS 1000
 
@@ -151,11 +152,13 @@ static void write_line(void *context, const struct ibudget_record *record, void 
 	size_t chunk = trace->can_block ? PIPE_BUF : BUFFER_SIZE, size;
 	char head[HEAD_SIZE], *end = head;
 
-	if (trace->json)
-		end = stpcpy(put_decimal(stpcpy(end, "{\"index\": "), record->index),
-			     ", \"thread\": \"T");
-	else
+	if (trace->json) {
+		end = put_decimal(stpcpy(end, "{\"index\": "), record->index);
+		end = stpcpy(stpcpy(end, ", \"grade\": \""), grade_names[walk_grade(&trace->walk)]);
+		end = stpcpy(end, "\", \"thread\": \"T");
+	} else {
 		end = stpcpy(put_decimal(end, record->index), " T");
+	}
 	end = put_decimal(end, record->thread);
 	size = end - head + tail->size;
 	if (trace->used + size > chunk)

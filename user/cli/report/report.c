@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "cli/exit.h"
 #include "cli/outputs.h"
@@ -129,6 +130,14 @@ void report_waits(const json_t *waits, const char *prefix)
 		report_plain("%s  %s %s", prefix, json_text_in(wait, "thread"),
 			     json_text_in(wait, "text"));
 	}
+}
+
+void report_counter_error(uint64_t error, enum verification verification)
+{
+	if (error && !warn_of_host(verification))
+		log_warn(
+			"warning: this machine's counter is not exact, and may be off by %s; use --engine step",
+			GROUPED(error));
 }
 
 json_t *json_ending(struct ending ending)

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "cli/options.h"
+#include "cli/verify.h"
 #include "format/schedule.h"
 
 /* Call before the work, to fail early. An existing file keeps its contents until the first write. */
@@ -24,6 +24,9 @@ void report_json(json_t *object);
 void report_waits(const json_t *waits, const char *prefix);
 /* The "outcome", "exit_code" and "signal" of a run. One with no ending has gone past a search's limit. */
 json_t *json_ending(struct ending ending);
+
+/* For the counts of all threads, which the counter may have got wrong by @error. */
+void report_counter_error(uint64_t error, enum verification verification);
 
 bool report_is_on_terminal(void);
 

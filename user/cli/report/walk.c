@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/exit.h"
+#include "cli/report/report.h"
 #include "cli/report/walk.h"
 
 int walk_command(struct walk *walk, const struct options *options)
@@ -15,6 +16,8 @@ int walk_command(struct walk *walk, const struct options *options)
 	if (census_open(&walk->census, &options->spec, &tool_signals, &error))
 		status = walk_run(walk);
 	quit_if(error);
+	if (walk->census.bounded && !walk->census.trust.has_warned)
+		report_counter_error(walk->census.error, VERIFICATION_NONE);
 	exit_at_broken_pipe();
 	if (walk->abandoned)
 		return ERROR_SIGNALLED + SIGPIPE;

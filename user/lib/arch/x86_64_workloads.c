@@ -55,10 +55,10 @@ WORKLOAD(absent_copy,
 	 "mov $" NUMBER(SYS_madvise) ", %%eax; lea 0x3000(%[page]), %%rdi; mov $0x2000, %%esi\n"
 	 "mov $" NUMBER(MADV_DONTNEED) ", %%edx; syscall\n"
 	 "mov %[page], %%rsi; lea 0x2800(%[page]), %%rdi; mov $0x2000, %%ecx; rep movsb")
-/* The division sets the precision flag, which stays set up to the fnclex. */
+/* The division sets the precision flag, which stays set. */
 WORKLOAD(floats,
-	 "fninit; fld1; fldpi; fdivp; fsqrt; fwait; fstp %%st(0); fnstsw %%ax\n"
-	 "pxor %%mm0, %%mm0; emms; fnclex; fnsave (%[page])")
+	 "fld1; fldpi; fdivp; fsqrt; fwait; fstp %%st(0); fnstsw %%ax; pxor %%mm0, %%mm0; emms")
+WORKLOAD(resets, "fninit; fnclex; fnsave (%[page])")
 /* The one exit to a hypervisor that user mode can always cause. */
 WORKLOAD(identify, "xor %%eax, %%eax; cpuid")
 
@@ -83,7 +83,9 @@ const struct workload workloads[] = {
 	{ "rep", strings, 100, 4 + LOOP_LENGTH, .suspects = 1 },
 	{ "an interrupted rep", long_copy, 1, 4 + LOOP_LENGTH, .timed = true, .copies = true },
 	{ "a rep that faults", absent_copy, 3, 9 + LOOP_LENGTH, 1, .entries = 2 },
-	{ "x87", floats, 200, 12 + LOOP_LENGTH, .suspects = 1, .is_glanced = true },
+	{ "x87", floats, 200, 9 + LOOP_LENGTH, .suspects = 1, .is_glanced = true },
+	{ "x87 resets", resets, 100, 3 + LOOP_LENGTH, .suspects = 1, .is_avoidable = true,
+	  .is_glanced = true },
 	{ "cpuid", identify, 64, 2 + LOOP_LENGTH, .suspects = 1, .is_glanced = true },
 };
 

@@ -16,7 +16,7 @@
 #define NR_PLACES 3
 #define KEY_SIZE 512
 #define MAX_FILE_SIZE 4096
-#define FORMAT "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:o}"
+#define FORMAT "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:b, s:o}"
 #define BRANCHES_FORMAT "{s:I, s:I, s:I}"
 
 /* The boot stands for the firmware's and the hypervisor's settings, which cannot be read. */
@@ -128,25 +128,29 @@ static bool parse(json_t *object, const char *wanted_key, struct calibration *ca
 {
 	json_int_t model, weight, min_period, per_entry, per_million, pmu, skid, margin, miscounted;
 	json_t *branches;
+	int avoidable;
 	const char *key;
 
 	if (json_unpack(object, FORMAT, "key", &key, "model", &model, "weight", &weight,
 			"min_period", &min_period, "error_per_entry", &per_entry,
 			"error_per_million", &per_million, "pmu", &pmu, "skid", &skid, "margin",
-			&margin, "miscounted", &miscounted, "branches", &branches))
+			&margin, "miscounted", &miscounted, "avoidable", &avoidable, "branches",
+			&branches))
 		return false;
 	*calibration = (struct calibration){
 		.counter = { model, weight, min_period, per_entry, per_million, pmu },
 		.skid = skid,
 		.margin = margin,
 		.miscounted = miscounted,
+		.errs_only_if_avoidable = avoidable,
 	};
 	return !strcmp(key, wanted_key) && parse_branches(branches, &calibration->branches) &&
 	       in_range(model, IBUDGET_NR_MODELS - 1) && ibudget_model_spec(model)->name &&
 	       in_range(weight, IBUDGET_MAX_WEIGHT) && !model == !weight && min_period &&
 	       in_range(min_period, METER_MAX_SKID) && (!pmu || pmu == cores_big()->pmu) &&
-	       in_range(per_entry, IBUDGET_MAX_ERROR) && in_range(per_million, IBUDGET_MAX_ERROR) &&
-	       in_range(skid, METER_MAX_SKID) && in_range(margin, 3LL * METER_MAX_SKID);
+	       in_range(per_entry, IBUDGET_MAX_ERROR - HOST_ERROR) &&
+	       in_range(per_million, IBUDGET_MAX_ERROR) && in_range(skid, METER_MAX_SKID) &&
+	       in_range(margin, 3LL * METER_MAX_SKID);
 }
 
 static bool load_from(const char *path, const char *key, struct calibration *calibration)
@@ -203,17 +207,18 @@ static json_t *pack_branches(const struct branch_calibration *branches)
 static json_t *pack(const struct experiment *experiment)
 {
 	const struct calibration *calibration = &experiment->result;
-	const struct ibudget_calibration *counter = &calibration->counter;
+	struct ibudget_calibration counter = calibration_less_host(calibration->counter);
 	char key[KEY_SIZE];
 
 	make_key(experiment->speclockmap, key);
-	return json_pack(FORMAT, "key", key, "model", (json_int_t)counter->model, "weight",
-			 (json_int_t)counter->weight, "min_period", (json_int_t)counter->min_period,
-			 "error_per_entry", (json_int_t)counter->error_per_entry,
-			 "error_per_million", (json_int_t)counter->error_per_million, "pmu",
-			 (json_int_t)counter->pmu, "skid", (json_int_t)calibration->skid, "margin",
+	return json_pack(FORMAT, "key", key, "model", (json_int_t)counter.model, "weight",
+			 (json_int_t)counter.weight, "min_period", (json_int_t)counter.min_period,
+			 "error_per_entry", (json_int_t)counter.error_per_entry,
+			 "error_per_million", (json_int_t)counter.error_per_million, "pmu",
+			 (json_int_t)counter.pmu, "skid", (json_int_t)calibration->skid, "margin",
 			 (json_int_t)calibration->margin, "miscounted",
-			 (json_int_t)calibration->miscounted, "branches",
+			 (json_int_t)calibration->miscounted, "avoidable",
+			 calibration->errs_only_if_avoidable, "branches",
 			 pack_branches(&calibration->branches));
 }
 
@@ -238,7 +243,7 @@ bool cache_store(const struct experiment *experiment, char directory[PATH_MAX])
 	return stored;
 }
 
-bool cache_get(bool speclockmap, struct calibration *calibration)
+static bool load_or_calibrate(bool speclockmap, struct calibration *calibration)
 {
 	char key[KEY_SIZE], directory[PATH_MAX];
 	struct experiment experiment;
@@ -255,4 +260,19 @@ bool cache_get(bool speclockmap, struct calibration *calibration)
 	cache_store(&experiment, directory);
 	*calibration = experiment.result;
 	return experiment.succeeded;
+}
+
+static __thread struct calibration latest;
+
+bool cache_get(bool speclockmap, struct calibration *calibration)
+{
+	bool succeeded = load_or_calibrate(speclockmap, calibration);
+
+	latest = succeeded ? *calibration : (struct calibration){ 0 };
+	return succeeded;
+}
+
+const struct calibration *cache_latest(void)
+{
+	return &latest;
 }

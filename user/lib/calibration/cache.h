@@ -12,6 +12,8 @@
 
 /* The cached calibration, or else a new one. False if the counter cannot be calibrated now. */
 bool cache_get(bool speclockmap, struct calibration *calibration);
+/* What that has last given the calling thread, or all zero. */
+const struct calibration *cache_latest(void);
 /* Returns whether it was kept, and then in @directory where. */
 bool cache_store(const struct experiment *experiment, char directory[PATH_MAX]);
 /* The directory that is preferred for that, which only the user can write to; or -1. */

@@ -87,6 +87,18 @@ static void adopt(const struct bench *bench, enum ibudget_model model)
 	counter->min_period = this_cpu()->family->min_period ?: METER_MIN_PERIOD;
 }
 
+static bool errs_only_if_avoidable(const struct model_errors *errors)
+{
+	for (unsigned int kind = 0; kind < nr_workloads; kind++) {
+		const struct runs *runs = &errors->of[kind];
+
+		if (runs->failures &&
+		    !(workloads[kind].is_avoidable && runs->best > 0 && runs->worst > 0))
+			return false;
+	}
+	return errors->failures;
+}
+
 /* No model is exact. More rounds may show the best to be worse than another. */
 static bool settle_for_best(const struct bench *bench)
 {
@@ -105,6 +117,7 @@ static bool settle_for_best(const struct bench *bench)
 			model_errors_repeat(errors, &meter, kind, RUNS_TO_SETTLE);
 		result->miscounted |= (errors->of[kind].best != 0) << kind;
 	}
+	result->errs_only_if_avoidable = errs_only_if_avoidable(errors);
 	adopt(bench, model);
 	return errors->finished && set_bound(&result->counter, errors);
 }
@@ -154,13 +167,15 @@ static bool attempt_on(struct experiment *experiment, char *memory, unsigned int
 {
 	struct ibudget_calibration *counter = &experiment->result.counter;
 	const struct family *family = this_cpu()->family;
+	bool is_doubted = experiment->speclockmap || family->doubt == DOUBT_MISCOUNTS;
 	struct bench bench = { experiment, memory, .pmu = pmu };
 
 	*experiment = (struct experiment){ .speclockmap = experiment->speclockmap };
 	if (!choose_model(&bench) || !measure_skid(&bench))
 		return false;
-	if (experiment->speclockmap || family->doubt == DOUBT_MISCOUNTS)
+	if (is_doubted)
 		counter->error_per_million = MAX(counter->error_per_million, ANY_OVERCOUNT);
+	experiment->result.errs_only_if_avoidable &= !is_doubted && !family->error_per_entry;
 	counter->error_per_entry = MAX(counter->error_per_entry, family->error_per_entry);
 	if (!experiment->speclockmap)
 		experiment->result.branches =
@@ -203,8 +218,9 @@ void calibration_allow_for_host(struct calibration *calibration)
 {
 	struct branch_calibration *branches = &calibration->branches;
 
-	if (!this_cpu()->is_virtual)
+	if (!this_cpu()->is_virtual || !calibration_is_known(&calibration->counter))
 		return;
+	calibration->counter.error_per_entry += HOST_ERROR;
 	branches->untrusted_event = branches->event;
 	branches->event = IBUDGET_BRANCHES_STEPPED;
 }
@@ -226,7 +242,7 @@ struct glance {
 /* A counter that has become better counts too: its user may just have followed a remedy. */
 static bool refutes(struct meter *meter, const struct calibration *calibration, unsigned int kind)
 {
-	const struct ibudget_calibration *counter = &calibration->counter;
+	struct ibudget_calibration counter = calibration->counter;
 	uint64_t length = (uint64_t)GLANCE_LAPS * workloads[kind].instructions;
 	int64_t error;
 
@@ -234,9 +250,11 @@ static bool refutes(struct meter *meter, const struct calibration *calibration, 
 		return false;
 	if (!error)
 		return calibration->miscounted & 1U << kind;
+	if (!workloads[kind].is_avoidable)
+		counter = calibration_less_avoidable(calibration, counter);
 	return (uint64_t)llabs(error) >
-	       counter->error_per_entry * (GLANCE_LAPS + 1ULL) +
-		       howmany((length + MAX(error, 0)) * counter->error_per_million, MILLION);
+	       counter.error_per_entry * (GLANCE_LAPS + 1ULL) +
+		       howmany((length + MAX(error, 0)) * counter.error_per_million, MILLION);
 }
 
 static void take_glance(void *context, char *memory)

@@ -15,6 +15,7 @@ struct calibration {
 	uint64_t skid; /* the most that was seen, or METER_MAX_SKID if overflows never came */
 	uint64_t margin;
 	unsigned int miscounted; /* with no exact model, a bit for each workload that always errs */
+	bool errs_only_if_avoidable; /* it is exact but for that workload, on which it counts too many */
 	struct branch_calibration branches;
 };
 
@@ -37,6 +38,36 @@ struct experiment calibrate(bool speclockmap);
 void calibration_allow_for_host(struct calibration *calibration);
 /* A glance, for a counter that has changed since: a VM may move, and an MSR be rewritten. */
 bool calibration_is_refuted(const struct calibration *calibration);
+
+/* False for that of a run that has no counter. */
+static inline bool calibration_is_known(const struct ibudget_calibration *counter)
+{
+	return counter->min_period;
+}
+
+static inline bool calibration_has_host(const struct ibudget_calibration *counter)
+{
+	return counter->error_per_entry >= HOST_ERROR;
+}
+
+/* As the workloads have found it. That holds for a count that another run agrees with. */
+static inline struct ibudget_calibration calibration_less_host(struct ibudget_calibration counter)
+{
+	counter.error_per_entry %= HOST_ERROR;
+	return counter;
+}
+
+/* @counter, which is from @calibration, for code that lacks the avoidable workload's instructions. */
+static inline struct ibudget_calibration
+calibration_less_avoidable(const struct calibration *calibration,
+			   struct ibudget_calibration counter)
+{
+	if (!calibration->errs_only_if_avoidable)
+		return counter;
+	counter.error_per_entry = calibration_has_host(&counter) ? HOST_ERROR : 0;
+	counter.error_per_million = 0;
+	return counter;
+}
 
 static inline bool calibration_is_exact(const struct calibration *calibration)
 {

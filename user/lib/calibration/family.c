@@ -216,6 +216,8 @@ static void take_field(struct cpu *cpu, const char *key, const char *value)
 	if (!strcmp(key, "flags")) {
 		cpu->tells_if_virtual = true;
 		cpu->is_virtual = strstr(value, " hypervisor");
+		cpu->has_transactions =
+			strstr(value, " rtm ") && !strstr(value, " rtm_always_abort");
 	}
 }
 

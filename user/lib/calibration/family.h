@@ -49,6 +49,7 @@ struct cpu {
 	unsigned int number; /* x86: the family times 256, plus the model. Arm: the part. */
 	bool is_virtual;
 	bool tells_if_virtual;
+	bool has_transactions;
 	const struct family *family;
 };
 

@@ -197,5 +197,5 @@ bool set_bound(struct ibudget_calibration *counter, const struct model_errors *e
 	}
 	counter->error_per_entry = per_entry;
 	counter->error_per_million = per_million;
-	return !is_dead && MAX(per_entry, per_million) <= IBUDGET_MAX_ERROR;
+	return !is_dead && MAX(per_entry + HOST_ERROR, per_million) <= IBUDGET_MAX_ERROR;
 }

@@ -12,6 +12,11 @@
 #define MILLION 1000000
 /* An error_per_million that holds for any overcount, which is a part of the reading. */
 #define ANY_OVERCOUNT MILLION
+/*
+ * What a virtual machine adds to error_per_entry. Its host may stop the counter between any two
+ * entries, and this is about the most that a CPU runs from one look of the module's to the next.
+ */
+#define HOST_ERROR 16000000
 
 /* One workload's runs, and its errors of the least and the greatest size. */
 struct runs {

@@ -9,7 +9,7 @@
 
 #include <ibudget.h>
 
-#define MAX_WORKLOADS 16
+#define MAX_WORKLOADS 20
 #define LARGEST_PAGE 65536
 #define WORKLOAD_MAX_COPY (4UL << 20)
 #define WORKLOAD_MEMORY (2 * WORKLOAD_MAX_COPY)
@@ -52,6 +52,7 @@ struct workload {
 	bool timed; /* timers, which the caller has go off */
 	bool copies;
 	bool is_contended; /* another thread should write to the start of its memory meanwhile */
+	bool is_avoidable; /* its suspects are rare enough to be looked for in a program's code */
 	bool is_glanced; /* a few laps are cheap, and tell one CPU or hypervisor from another */
 };
 
