@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "budget/course.h"
-#include "lib/calibration/cache.h"
 #include "lib/calibration/cores.h"
 
 /* An odd number with well-mixed bits, so that no two registers' changes are likely to cancel. */
@@ -20,17 +19,10 @@ static bool has_counter(const struct target *target)
 static enum ibudget_branch_event branch_event(const struct course *course,
 					      const struct target *target)
 {
-	const struct branch_calibration *branches = &cache_latest()->branches;
+	const struct branch_calibration *branches = &target->engine.branches;
 	bool takes_any = !course->goal || target->spec->engine == IBUDGET_ENGINE_PMU;
 
 	return branches->event ?: takes_any ? branches->untrusted_event : IBUDGET_BRANCHES_STEPPED;
-}
-
-static bool is_rough(const struct target *target)
-{
-	struct ibudget_request request = target_count_request(target, 0);
-
-	return engine_is_rough(&request) && target->spec->engine != IBUDGET_ENGINE_PMU;
 }
 
 /* Whether the counter cannot be relied on to find the goal. */
@@ -42,7 +34,8 @@ static bool must_step(const struct course *course, const struct target *target)
 		return false;
 	if (course->count == IBUDGET_UNLIMITED)
 		return !branch_event(course, target);
-	return is_rough(target) && (goal->pc || goal->is_by_branches);
+	return target->engine.is_rough && target->spec->engine != IBUDGET_ENGINE_PMU &&
+	       (goal->pc || goal->is_by_branches);
 }
 
 void course_begin(struct course *course, const struct target *target)
@@ -70,7 +63,7 @@ static void add_branches(const struct course *course, const struct target *targe
 	request->flags |= IBUDGET_F_BRANCHES;
 	request->branches = (struct ibudget_branches){
 		.count = is_limit ? goal->count : IBUDGET_UNLIMITED,
-		.margin = spec->has_margin ? spec->margin : cache_latest()->branches.safe_margin,
+		.margin = spec->has_margin ? spec->margin : target->engine.branches.safe_margin,
 		.anchor = is_limit && !is_stepped && !spec->no_pin ? goal->pc : 0,
 		.event = is_stepped ? IBUDGET_BRANCHES_STEPPED : event,
 	};

@@ -124,12 +124,13 @@ static bool put(struct stand_ins *stand_ins, int fd)
 	/* The program finds one that is FD_CLOEXEC closed. */
 	if (fcntl(fd, F_GETFD) || fstat(fd, &file))
 		return true;
+	/* Any other input can be read again. */
+	if (fd == STDIN_FILENO && !isatty(fd) && !file_is_stream(fd))
+		return true;
 	if (isatty(fd))
 		stand_in = like_terminal(fd, far_end);
 	else if (file_is_stream(fd))
 		stand_in = like_stream(fd, S_ISSOCK(file.st_mode), stand_ins->input, far_end);
-	else if (fd == STDIN_FILENO)
-		return true;
 	else
 		stand_in = S_ISREG(file.st_mode) ? like_file(fd) :
 						   open("/dev/null", O_WRONLY | O_CLOEXEC);

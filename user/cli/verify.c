@@ -11,7 +11,7 @@
 static bool prepare(struct options *options)
 {
 	struct target_spec *spec = &options->spec;
-	struct ibudget_request request;
+	struct ibudget_calibration counter;
 	struct target target;
 	GError *error = NULL;
 
@@ -21,12 +21,11 @@ static bool prepare(struct options *options)
 		quit("runs agree only if they are pinned; drop --verify or --no-pin");
 	target_open(&target, spec, &tool_signals, &error);
 	quit_if(error);
-	request = target_count_request(&target, IBUDGET_UNLIMITED);
+	counter = calibration_less_avoidable(cache_latest(), target.engine.calibration);
+	counter = calibration_less_host(counter);
 	target_close(&target);
-	request.calibration = calibration_less_host(
-		calibration_less_avoidable(cache_latest(), request.calibration));
-	if (!engine_is_rough(&request))
-		return calibration_is_known(&request.calibration);
+	if (!counter.error_per_entry && !counter.error_per_million)
+		return calibration_is_known(&counter);
 	log_info(
 		"this machine's counter has errors that two runs could share, so every instruction is stepped; see ibudget doctor");
 	spec->engine = IBUDGET_ENGINE_STEP;

@@ -16,8 +16,8 @@
 
 /* What a workload has the address of is at the same one in each child. */
 static struct {
-	char *memory;
 	_Alignas(16) char stack[STACK_SIZE];
+	char *memory;
 	struct frame frame;
 	struct rival rival;
 	pid_t parent;
@@ -34,7 +34,7 @@ static int run_workload(void *context)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != home.parent)
-		return ESRCH;
+		_exit(ESRCH);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	workloads_prepare();
