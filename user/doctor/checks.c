@@ -265,7 +265,7 @@ static void check_clock(struct examination *exam)
 	g_autofree char *obstacle = NULL;
 
 	if (branches->event) {
-		exam->clock = "branches";
+		exam->clock = BY_BRANCHES;
 		add_check(
 			exam, "clock", CHECK_OK, NULL,
 			"schedules go by branches, since event %s makes no error; the margin is %s, or %s to be safe",
@@ -275,12 +275,12 @@ static void check_clock(struct examination *exam)
 	}
 	obstacle = obstacle_to_branches(exam);
 	if (exam->experiment.succeeded && calibration_is_exact(result)) {
-		exam->clock = "instructions";
+		exam->clock = BY_INSTRUCTIONS;
 		add_check(exam, "clock", CHECK_OK, NULL, "schedules go by instructions, since %s",
 			  obstacle);
 		return;
 	}
-	exam->clock = "none";
+	exam->clock = BY_NOTHING;
 	add_check(exam, "clock", CHECK_OK, NULL,
 		  "none: schedules go by system calls and breakpoints, since %s", obstacle);
 }

@@ -3,6 +3,7 @@
 #ifndef IBUDGET_DOCTOR_CHECKS_H
 #define IBUDGET_DOCTOR_CHECKS_H
 
+#include "base/clock.h"
 #include "base/util.h"
 #include "lib/calibration/calibrate.h"
 
@@ -30,7 +31,7 @@ struct examination {
 	unsigned int info_flags; /* IBUDGET_I_*, if it can */
 	bool has_counter;
 	struct experiment experiment;
-	const char *clock; /* the one that schedules get */
+	enum clock_kind clock; /* the one that schedules get */
 	bool exact;
 };
 

@@ -22,7 +22,8 @@ def run() -> Iterator[Figure]:
     # The first use calibrates.
     cpu_times([tool(0)])
     # An arm64 guest's clock goes by its instructions, so its rounds would all be alike.
-    ours, plain = zip(*(cpu_times(commands) for _ in range(1 if guests.is_arm64(guest) else ROUNDS)))
+    rounds = 1 if guests.is_arm64(guest) else ROUNDS
+    ours, plain = zip(*(cpu_times(commands) for _ in range(rounds)))
     ratios = [mine / base for mine, base in zip(ours, plain)]
     yield Figure(f"N = 1e10 on {guest}, the whole command's CPU time over a plain run's",
                  median(ratios), ratios, f"{median(ours):.2f} s against {median(plain):.2f} s",

@@ -160,7 +160,7 @@ static void report_as_json(const struct examination *exam, const char *kernel, j
 		{ "skid", json_count_if(known, result->skid) },
 		{ "calibration", known ? json_calibration(&result->counter) : json_null() },
 		{ "exact_without_resets", json_boolean(result->errs_only_if_avoidable) },
-		{ "clock", json_text(exam->clock) },
+		{ "clock", json_text(clock_names[exam->clock]) },
 		{ "branches", json_branches(&exam->experiment) }, { "checks", json_checks(exam) },
 		{ "errors", json_errors(&exam->experiment) }, { "cpu", json_cpu(this_cpu()) },
 		{ "kernel", json_text(kernel) }, { "version", json_text(IBUDGET_VERSION) },

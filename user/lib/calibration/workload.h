@@ -44,8 +44,7 @@ struct workload {
 	/* In each lap: */
 	unsigned int instructions;
 	unsigned int calls; /* and software interrupts */
-	unsigned int
-		branches; /* as in struct ibudget_branches, besides the one that ends the lap */
+	unsigned int branches; /* besides the one that ends the lap */
 	/* What the workload is about, in each lap. It has one of the three. */
 	unsigned int entries; /* calls or exceptions */
 	unsigned int suspects; /* instructions; of several kinds, those of the rarest */
