@@ -52,8 +52,10 @@ signalled:
 
 skip:	skip_instruction
 	ret
+/* Otherwise the states in front of it and behind it would be the same. */
 handler:
-	nop
+	add x9, x19, 1
+	str x9, [x2, SAVED_X(19)]
 	ret
 
 /* It sleeps, or it would have half of a guest's only CPU. */

@@ -49,8 +49,9 @@ signalled:
 
 skip:	addq $2, SAVED_RIP(%rdx)
 	ret
+/* Otherwise the states in front of it and behind it would be the same. */
 handler:
-	nop
+	incq SAVED_RBX(%rdx)
 	ret
 
 /* It sleeps, or it would have half of a guest's only CPU. */
