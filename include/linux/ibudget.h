@@ -116,7 +116,9 @@ enum ibudget_engine {
 /*
  * IBUDGET_REARM of a thread that takes turns only. Signals stay pending, as in a hold, until it is
  * next held, and none ends its turn. It is held in front of its next system call, whatever the rules
- * say. A signal that an instruction raises is delivered as ever.
+ * say, unless this request decides that call. A signal of a kind that instructions raise is delivered
+ * as ever. One that has cut short the call behind the thread cannot wait: with a restart or the mask
+ * of a wait still to be settled, the thread stays where it is, with IBUDGET_EVENT_INTERRUPTED.
  */
 #define IBUDGET_F_POSTPONE (1U << 26)
 /* An arrival at a stop point counts only if it meets the request's @condition. */
@@ -213,7 +215,10 @@ struct ibudget_point {
 
 #define IBUDGET_IN_MEMORY (~0U)
 
-/* Holds if a register, or a word of memory, has @value in the bits of @mask. It needs what IBUDGET_COPY needs. */
+/*
+ * Holds if a register, or a word of memory, has @value in the bits of @mask. It needs what
+ * IBUDGET_COPY needs.
+ */
 struct ibudget_condition {
 	__u32 index; /* as in an event's @regs, or IBUDGET_IN_MEMORY */
 	__u32 reserved;
@@ -238,9 +243,13 @@ enum ibudget_branch_event {
  * A thread's second count. On x86-64 a *branch* is a conditional jump, with loop and jrcxz among them.
  * On arm64 it is any branch. No way into the kernel is one.
  *
- * The thread stops with IBUDGET_EVENT_EXPIRED right behind the last branch. It is stepped through the
- * margin, unless there is an @anchor. Then it stops at its first arrival there that has the full count,
- * and takes a trap only at each arrival within the margin. One more branch is IBUDGET_EVENT_OVERSHOT.
+ * The thread stops with IBUDGET_EVENT_EXPIRED right behind the last branch, or at once if it has the
+ * full count already. It is stepped through the margin, unless there is an @anchor. Then it stops at
+ * its first arrival there that has the full count, and takes a trap only at each arrival within the
+ * margin. One more branch is IBUDGET_EVENT_OVERSHOT, and so is an overflow that comes later than the
+ * margin. That event goes ahead of any other end of the turn.
+ *
+ * EINVAL: an @anchor that is no user address, or has IBUDGET_F_LOOSE. ENODEV: no counter for @event.
  */
 struct ibudget_branches {
 	__u64 count; /* or IBUDGET_UNLIMITED */
@@ -253,9 +262,8 @@ struct ibudget_branches {
 /* What is taken off the counter's reading, @weight times over, to make it the count. */
 enum ibudget_model {
 	IBUDGET_MODEL_PLAIN, /* nothing */
-	IBUDGET_MODEL_INTEL_INTERRUPTS, /* interrupts and page faults */
-	IBUDGET_MODEL_AMD_INTERRUPTS,
-	IBUDGET_MODEL_INTEL_FAR_BRANCHES, /* far branches, but for system calls */
+	/* 1 and 2 are retired, and are refused. */
+	IBUDGET_MODEL_INTEL_FAR_BRANCHES = 3, /* far branches, but for system calls */
 	IBUDGET_MODEL_ATOM_FAR_BRANCHES,
 	IBUDGET_MODEL_AMD_FAR_BRANCHES,
 };
@@ -308,19 +316,23 @@ struct ibudget_request {
 
 #define IBUDGET_MAX_LEGS 1024
 
-/* One turn of a relay. It has no stop points, call, registers or readings, and needs IBUDGET_F_TURNS. */
+/*
+ * One turn of a relay, for a thread that takes turns. It has no stop points, condition, call,
+ * registers or readings. Its request's size is what is left of the relay's @leg_size.
+ */
 struct ibudget_leg {
 	__u64 pc; /* at which it is to end, or 0 for any */
 	struct ibudget_request request; /* as for IBUDGET_REARM */
 };
 
 /*
- * Turns that follow each other with no word from the owner. Every thread must be at rest. The first
- * leg begins at once. Each later one begins when the one before has ended with IBUDGET_EVENT_EXPIRED
- * at its pc, if its thread is held and nothing else has been reported since the relay began. Otherwise
- * the rest are dropped, as they are by any request. IBUDGET_EVENT_QUIET comes only at the end.
+ * Turns that follow each other with no word from the owner. Every thread should be at rest. The first
+ * leg begins at once, or EAGAIN if its thread is not held. Each later one begins when the one before
+ * has ended with IBUDGET_EVENT_EXPIRED at its pc, if its thread is held and nothing else has been
+ * reported since the relay began. Otherwise the rest are dropped, as they are by any request, cancel
+ * or IBUDGET_C_HOLD. IBUDGET_EVENT_QUIET comes only at the end. If any leg is refused, none begins.
  *
- * Each leg that hands over leaves its event in the queue, with IBUDGET_E_PASSED.
+ * Each leg that hands over leaves its event in the queue, with IBUDGET_E_PASSED. It is not withdrawn.
  */
 struct ibudget_relay {
 	__u32 size;
@@ -334,7 +346,7 @@ enum ibudget_event_type {
 	IBUDGET_EVENT_STATUS, /* the answer to IBUDGET_QUERY or IBUDGET_CANCEL */
 	IBUDGET_EVENT_EXPIRED, /* the budget is spent */
 	IBUDGET_EVENT_OVERSHOT, /* the overflow came too late; @instructions is the true count */
-	IBUDGET_EVENT_LOST, /* instructions ran uncounted; @instructions is a lower bound */
+	IBUDGET_EVENT_LOST, /* code ran uncounted; a count that is inexact is a lower bound */
 	IBUDGET_EVENT_POINT, /* a stop point; @detail is its index in the request */
 	IBUDGET_EVENT_EXEC, /* in front of a new program's first instruction */
 	IBUDGET_EVENT_BORN, /* in front of a new thread's first one; @detail is its creator */
@@ -413,7 +425,7 @@ struct ibudget_event {
 	__u64 pid_namespace; /* the inode of its own */
 	__u64 readings; /* answered by IBUDGET_F_READINGS so far, in all of the file's threads */
 	__u64 branches; /* completed under IBUDGET_F_BRANCHES */
-	/* System calls, which count just as they do in @instructions, and IBUDGET_F_RETIRE; with any engine. */
+	/* With any engine: system calls, as they count in @instructions, and IBUDGET_F_RETIRE. */
 	__u64 calls;
 	__u64 hits; /* traps at the module's breakpoints, but for those that are among the @steps */
 	/* If each instruction since the latest branch has been stepped; else both are 0. */
@@ -476,7 +488,7 @@ struct ibudget_intercept {
  * runs task work, as io_uring's does, goes on after IBUDGET_C_REQUEUE, and ends at this.
  */
 #define IBUDGET_C_INTERRUPT 8
-/* End the turn of a thread wherever it has got to. Nothing comes of this if the turn ends anyway. */
+/* End the turn of a thread with IBUDGET_F_HOLD wherever it has got to, unless it ends anyway. */
 #define IBUDGET_C_HOLD 9
 /* Send the thread's process a signal as the kernel would. It needs what IBUDGET_COPY needs. */
 #define IBUDGET_C_SIGNAL(number) (256 + (number))
@@ -596,7 +608,7 @@ struct ibudget_log_position {
  *   EPERM    the caller may not control that thread, or is not the user who opened the file
  *   ESRCH    no such thread, or it has been released
  *   EBUSY    the thread has a budget already
- *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter, or none of that model or PMU
+ *   ENODEV   IBUDGET_ENGINE_PMU on a machine with no counter, or none of that model, event or PMU
  *   ENOEXEC  the thread runs 32-bit code
  *   EUSERS   the user has max_threads under budget, or ended with their last event unread
  *   EDQUOT   the module has allocated max_memory for the user; open() fails so too
@@ -608,8 +620,8 @@ struct ibudget_log_position {
  *   EIO      the thread's memory cannot be read, or written, at that address
  *   EAGAIN   IBUDGET_M_BY_THREAD: the thread is not held, is stopped, or is slow to get the page;
  *            a write that it has begun still takes place before it runs on.
- *            IBUDGET_C_FAULT: it is stopped. IBUDGET_C_GRANT, IBUDGET_MARK and
- *            IBUDGET_PARTING: it is not held
+ *            IBUDGET_C_FAULT: it is stopped. IBUDGET_C_GRANT, IBUDGET_MARK,
+ *            IBUDGET_PARTING and IBUDGET_RELAY: it is not held
  *   EOPNOTSUPP  on x86, a hold in front of a call needs Linux 6.8.3, or 6.1.84, 6.6.24 or 6.7.12
  *            of those series
  *   EPIPE    the process that opened the file has closed it or died

@@ -8,13 +8,17 @@
 
 #include <linux/percpu.h>
 
+#include "arch/arch.h"
 #include "clock/backstop.h"
 #include "compat/version.h"
 
 /* Every counting thread pays for each tick, and a lost interrupt is rare. */
-#define INTERVAL ms_to_ktime(10)
-/* Longer than any skid. */
-#define SECOND_LOOK ms_to_ktime(1)
+#define BARE_INTERVAL (10 * NSEC_PER_MSEC)
+/* Two ticks fall in any millisecond for which a hypervisor has stopped the counter. */
+#define VIRTUAL_INTERVAL (400 * NSEC_PER_USEC)
+#define INTERVAL (ibudget_arch_is_virtual() ? VIRTUAL_INTERVAL : BARE_INTERVAL)
+/* Longer than nearly any skid. */
+#define SECOND_LOOK min(INTERVAL, NSEC_PER_MSEC)
 #define MODE HRTIMER_MODE_REL_PINNED_HARD
 
 static DEFINE_PER_CPU(struct hrtimer, timers);

@@ -3,6 +3,8 @@
 #include <linux/ibudget_models.h>
 #include <linux/math64.h>
 #include <linux/sched/task_stack.h>
+#include <linux/siphash.h>
+#include <asm/irq_regs.h>
 
 #include "clock/counter.h"
 #include "compat/perf.h"
@@ -138,18 +140,23 @@ static void witness_entry(struct ibudget_counter *c)
 	local_irq_restore(flags);
 }
 
+/* The key need be no secret: a program that contrives a collision spoils only its own count. */
+static u64 digest_of(struct pt_regs *regs)
+{
+	static const siphash_key_t key;
+	u64 values[IBUDGET_NR_REGS] = {};
+
+	ibudget_arch_save_regs(regs, values);
+	return siphash(values, sizeof(values), &key);
+}
+
 /*
  * In the alarm of a throttle that came in user mode. It normally comes before the next instruction.
  * Nothing promises that, and a throttled counter would have missed them: the registers tell.
  */
 static bool has_outrun_throttle(struct ibudget_counter *c)
 {
-	u64 regs[IBUDGET_NR_REGS] = {};
-
-	if (current != c->kick->task)
-		return true;
-	ibudget_arch_save_regs(current_pt_regs(), regs);
-	return memcmp(regs, c->regs_at_throttle, sizeof(regs));
+	return current != c->kick->task || digest_of(current_pt_regs()) != c->regs_at_throttle;
 }
 
 static void on_alarm(struct irq_work *work)
@@ -188,7 +195,7 @@ static void on_overflow(struct perf_event *event, struct perf_sample_data *data,
 	if (throttles) {
 		c->throttled_in_user_mode = user_mode(regs);
 		if (user_mode(regs))
-			ibudget_arch_save_regs(regs, c->regs_at_throttle);
+			c->regs_at_throttle = digest_of(regs);
 		WRITE_ONCE(c->correction_at_throttle,
 			   ibudget_perf_read_local(READ_ONCE(c->correction)));
 		WRITE_ONCE(c->throttled, true);
@@ -402,7 +409,8 @@ static void skip_pause(struct ibudget_counter *c)
 
 static bool wants_backstop(const struct ibudget_counter *c)
 {
-	return READ_ONCE(c->running) && c->due - c->raw <= MAX_WATCHED_PERIOD;
+	return READ_ONCE(c->running) &&
+	       (c->due - c->raw <= MAX_WATCHED_PERIOD || ibudget_arch_is_virtual());
 }
 
 /* In the thread, on its way to user mode. */
@@ -414,14 +422,31 @@ static void enter_hardware(struct ibudget_counter *c)
 		ibudget_backstop_start();
 }
 
+/* A hypervisor can stop the counter, and leave no sign in perf. */
+static void look_for_standstill(struct ibudget_counter *c, u64 value)
+{
+	struct pt_regs *regs = get_irq_regs();
+
+	if (value == c->last_look && regs && user_mode(regs)) {
+		WRITE_ONCE(c->is_suspect, true);
+		ibudget_kick(c->kick);
+	}
+	c->last_look = value;
+}
+
 /* In the backstop's interrupt of the thread. An overflow that is only skidding has until the next. */
 enum ibudget_next_look ibudget_counter_tick(struct ibudget_counter *c)
 {
+	u64 value;
+
 	if (!wants_backstop(c))
 		return IBUDGET_LOOK_NEVER;
 	if (c->overdue || (c->on_hardware && either_event(c, ibudget_perf_is_evicted)))
 		ibudget_kick(c->kick);
-	c->overdue = ibudget_perf_read_local(READ_ONCE(c->event)) >= c->due;
+	value = ibudget_perf_read_local(READ_ONCE(c->event));
+	if (ibudget_arch_is_virtual())
+		look_for_standstill(c, value);
+	c->overdue = value >= c->due;
 	return c->overdue ? IBUDGET_LOOK_SOON : IBUDGET_LOOK_LATER;
 }
 
@@ -490,6 +515,19 @@ void ibudget_counter_pause(struct ibudget_counter *c)
 	}
 	stop_running(c);
 	WRITE_ONCE(c->pauses_left, pauses_left - 1);
+}
+
+/* In the thread, ahead of a collection: it has stepped through some ticks since the pause began. */
+void ibudget_counter_expect_ticks(struct ibudget_counter *c)
+{
+	/* An overflow may have throttled it. */
+	if (!c->is_on || c->running || READ_ONCE(c->overflowed) ||
+	    ibudget_perf_is_inactive(c->event))
+		return;
+	local_irq_disable();
+	if (ibudget_perf_read_local(c->event) == c->raw)
+		WRITE_ONCE(c->lost, true);
+	local_irq_enable();
 }
 
 /* Ticks since the last ibudget_counter_collect(), given the events' values. */

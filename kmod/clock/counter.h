@@ -48,7 +48,7 @@ struct ibudget_counter {
 	u64 unexplained; /* how many of those may have been instructions of the program's */
 
 	/* perf stops @event at an overflow that comes too soon after others. */
-	u64 regs_at_throttle[IBUDGET_NR_REGS];
+	u64 regs_at_throttle; /* their digest */
 	u64 correction_at_throttle;
 	bool throttled;
 	bool throttled_in_user_mode;
@@ -58,6 +58,8 @@ struct ibudget_counter {
 	u8 pauses_left; /* until it is turned off */
 	bool overflowed;
 	bool overdue; /* the backstop has found @event past @due */
+	u64 last_look; /* its value at the backstop's latest */
+	bool is_suspect; /* that has found it where it was, although the thread has run */
 	bool on_hardware; /* seen counting since the thread was last switched in or made a call */
 	bool lost; /* the thread has run uncounted */
 };
@@ -83,6 +85,7 @@ bool ibudget_counter_read(struct ibudget_counter *c);
 void ibudget_counter_doubt_syscall(struct ibudget_counter *c);
 u64 ibudget_counter_collect(struct ibudget_counter *c, bool *lost);
 bool ibudget_counter_run(struct ibudget_counter *c, u64 period);
+void ibudget_counter_expect_ticks(struct ibudget_counter *c);
 void ibudget_counter_pause(struct ibudget_counter *c);
 void ibudget_counter_stop(struct ibudget_counter *c);
 

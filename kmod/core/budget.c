@@ -65,7 +65,7 @@ void ibudget_budget_submit(struct ibudget_budget *b, struct ibudget_pending_requ
 	WRITE_ONCE(b->has_request, true);
 	WRITE_ONCE(b->held, false);
 	b->offers_syscall = false;
-	b->hold_is_wanted = false;
+	WRITE_ONCE(b->hold_is_wanted, false);
 }
 
 void ibudget_budget_suspend(struct ibudget_budget *b, bool suspended)
@@ -78,7 +78,7 @@ bool ibudget_budget_want_hold(struct ibudget_budget *b)
 {
 	if (!b->held && !((b->has_request ? b->request.flags : b->flags) & IBUDGET_F_HOLD))
 		return false;
-	b->hold_is_wanted = !b->held;
+	WRITE_ONCE(b->hold_is_wanted, !b->held);
 	return true;
 }
 
@@ -378,7 +378,7 @@ bool ibudget_budget_syscall_exit(struct ibudget_budget *b, const struct ibudget_
 
 	if (exit->counter_is_upset || exit->is_32bit || b->replan_at_sysexit || b->denied ||
 	    ibudget_budget_watches(b) || b->turn_end || b->returned || b->lost ||
-	    calls_are_spent(b) || ibudget_budget_postpones(b))
+	    calls_are_spent(b) || ibudget_budget_postpones(b) || READ_ONCE(b->hold_is_wanted))
 		return true;
 	/* A late overflow may be on its way, and a stop comes before a signal is delivered. */
 	if (b->state == IBUDGET_COUNTING)
@@ -665,6 +665,12 @@ void ibudget_budget_run(struct ibudget_budget *b, enum ibudget_state state, bool
 		ibudget_branches_lose_trail(&b->branches);
 }
 
+/* It has been told to step once, and goes on for so many @steps. */
+void ibudget_budget_step_further(struct ibudget_budget *b, u32 steps)
+{
+	b->steps_to_plan = steps;
+}
+
 void ibudget_budget_step_begins(struct ibudget_budget *b)
 {
 	WRITE_ONCE(b->mid_step, true);
@@ -683,7 +689,7 @@ void ibudget_budget_hold(struct ibudget_budget *b, u32 event)
 	b->pending_event = 0;
 	b->turn_end = 0;
 	b->returned = false;
-	b->hold_is_wanted = false;
+	WRITE_ONCE(b->hold_is_wanted, false);
 	b->branches.missed = false;
 	if (event == IBUDGET_EVENT_POINT)
 		ibudget_points_reported(b->points);

@@ -239,6 +239,7 @@ struct ibudget_plan ibudget_budget_plan(struct ibudget_budget *b,
 					const struct ibudget_scene *scene);
 void ibudget_budget_take_request(struct ibudget_budget *b, unsigned long pc);
 void ibudget_budget_run(struct ibudget_budget *b, enum ibudget_state state, bool once);
+void ibudget_budget_step_further(struct ibudget_budget *b, u32 steps);
 void ibudget_budget_step_begins(struct ibudget_budget *b);
 void ibudget_budget_hold(struct ibudget_budget *b, u32 event);
 void ibudget_budget_wait(struct ibudget_budget *b, bool waiting);

@@ -172,6 +172,14 @@ static bool step(struct ibudget_thread *t, bool once)
 	return plan_is_due;
 }
 
+static bool step_for_trial(struct ibudget_thread *t)
+{
+	bool plan_is_due = step(t, true);
+
+	ibudget_budget_step_further(&t->budget, IBUDGET_TRIAL_STEPS);
+	return plan_is_due;
+}
+
 static bool run_counter(struct ibudget_counter *counter, u64 period)
 {
 	if (period)
@@ -182,6 +190,8 @@ static bool run_counter(struct ibudget_counter *counter, u64 period)
 
 static bool run_at_full_speed(struct ibudget_thread *t, const struct ibudget_plan *plan)
 {
+	if (plan->action == IBUDGET_COUNT && ibudget_trial_begin(&t->trial, &t->clocks, &t->budget))
+		return step_for_trial(t);
 	if (t->budget.state != IBUDGET_AWAITING_EXEC &&
 	    !ibudget_step_let_run(&t->step, &t->budget, plan->on_point))
 		return step(t, true);
@@ -344,6 +354,7 @@ static void catch_up(struct ibudget_thread *t)
 	if (!t->budget.in_syscall || !is_at_traced_entry())
 		ibudget_thread_commit(t);
 	ibudget_event_note_cpu(t);
+	ibudget_trial_end(&t->trial, &t->clocks, &t->budget);
 	collect(t);
 }
 

@@ -29,7 +29,7 @@
 #ifndef IBUDGET_THREAD_H
 #define IBUDGET_THREAD_H
 
-#include "clock/clocks.h"
+#include "clock/trial.h"
 #include "compat/sigmask.h"
 #include "report/netlink.h"
 #include "report/turn.h"
@@ -70,6 +70,7 @@ struct ibudget_thread {
 	/* Written by the thread alone, once it is published. */
 	bool is_planning; /* it is in ibudget_run() */
 	struct ibudget_step step;
+	struct ibudget_trial trial;
 	struct ibudget_syscall syscall;
 	struct ibudget_readings readings; /* what is left of them */
 	struct ibudget_writer writer;

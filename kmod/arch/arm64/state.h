@@ -13,6 +13,9 @@
 /* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
 #define ibudget_arch_interrupted_pc ibudget_arch_next_pc
 
+/* No register says so. */
+#define ibudget_arch_is_virtual() false
+
 /* Only AMD's CPUs have speculative locks: see x86's speclock.c. */
 struct ibudget_speclock {
 	bool seen;

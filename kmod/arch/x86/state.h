@@ -3,6 +3,8 @@
 #ifndef IBUDGET_X86_STATE_H
 #define IBUDGET_X86_STATE_H
 
+#include <asm/cpufeature.h>
+
 #include "arch/x86/insn.h"
 #include "arch/x86/speclock.h"
 
@@ -12,6 +14,8 @@
 #define IBUDGET_MARKED_BYTE 0x0e
 /* Behind an interrupted call: the pc that a tracer would see as the signal is delivered. */
 #define ibudget_arch_interrupted_pc instruction_pointer
+
+#define ibudget_arch_is_virtual() boot_cpu_has(X86_FEATURE_HYPERVISOR)
 
 /* Only arm64 needs to know which other threads can run: see its company.h. */
 struct ibudget_company {
