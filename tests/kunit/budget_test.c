@@ -445,6 +445,62 @@ static void hold_behind_a_call_needs_the_flag_to_hold(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, plan(&b).action, IBUDGET_COUNT);
 }
 
+static bool hit(struct ibudget_budget *b, bool fails_condition)
+{
+	return ibudget_budget_hit(b, &(struct ibudget_hit){ .pc = PC,
+							    .can_pass = true,
+							    .fails_condition = fails_condition });
+}
+
+static void only_the_last_hit_that_meets_the_condition_needs_a_plan(struct kunit *test)
+{
+	struct ibudget_budget *b = with_point(test, IBUDGET_ENGINE_NONE, 3);
+
+	KUNIT_EXPECT_TRUE(test, hit(b, false));
+	KUNIT_EXPECT_TRUE(test, hit(b, false));
+	KUNIT_EXPECT_TRUE(test, hit(b, true));
+	KUNIT_EXPECT_FALSE(test, hit(b, false));
+	expect_stop(test, b, IBUDGET_EVENT_POINT, 0);
+}
+
+static void plan_behind_a_pass_counts_only_a_new_arrival(struct kunit *test)
+{
+	struct ibudget_budget *b = with_point(test, IBUDGET_ENGINE_PMU, 3);
+
+	ibudget_budget_run(b, IBUDGET_COUNTING, false);
+	KUNIT_EXPECT_TRUE(test, hit(b, false));
+	ibudget_budget_end_pass(b, PC, true);
+	ibudget_budget_counted(b, 10, false);
+	KUNIT_EXPECT_EQ(test, plan(b).action, IBUDGET_COUNT);
+	KUNIT_EXPECT_TRUE(test, hit(b, false));
+	/* An interrupt comes at the next arrival, ahead of its hit. */
+	ibudget_budget_end_pass(b, PC, false);
+	expect_stop(test, b, IBUDGET_EVENT_POINT, 10);
+}
+
+static void lost_branches_leave_the_instructions_exact(struct kunit *test)
+{
+	struct ibudget_budget b = armed(0, IBUDGET_FREE);
+
+	give(&b, REQUEST(.count = 1000, .flags = TURNS | IBUDGET_F_BRANCHES, .branches.count = 9));
+	ibudget_budget_counted_branches(&b, 2, true);
+	expect_stop(test, &b, IBUDGET_EVENT_LOST, 0);
+	KUNIT_EXPECT_TRUE(test, b.branches.inexact);
+	KUNIT_EXPECT_FALSE(test, b.inexact);
+}
+
+static void stride_that_goes_on_behind_the_last_branch_overshoots(struct kunit *test)
+{
+	struct ibudget_budget b = armed(0, IBUDGET_FREE);
+
+	give(&b, REQUEST(.count = 1000, .flags = TURNS | IBUDGET_F_BRANCHES, .branches.count = 1));
+	KUNIT_EXPECT_FALSE(test, ibudget_branches_have_room(&b.branches, 1));
+	ibudget_budget_advance(&b,
+			       (struct ibudget_stride){ IBUDGET_RETIRED, .ticks = 4, .branches = 1,
+							.since_branch = 2, .branch_pc = PC });
+	expect_stop(test, &b, IBUDGET_EVENT_OVERSHOT, 4);
+}
+
 static struct kunit_case budget_cases[] = {
 	KUNIT_CASE(zero_budget_stops_at_once),
 	KUNIT_CASE(counter_is_used_from_a_period_of_two),
@@ -475,6 +531,10 @@ static struct kunit_case budget_cases[] = {
 	KUNIT_CASE(only_some_sleeps_are_blocks_and_a_blocked_thread_stays_still),
 	KUNIT_CASE(held_thread_rests_until_it_has_a_request),
 	KUNIT_CASE(hold_behind_a_call_needs_the_flag_to_hold),
+	KUNIT_CASE(only_the_last_hit_that_meets_the_condition_needs_a_plan),
+	KUNIT_CASE(plan_behind_a_pass_counts_only_a_new_arrival),
+	KUNIT_CASE(lost_branches_leave_the_instructions_exact),
+	KUNIT_CASE(stride_that_goes_on_behind_the_last_branch_overshoots),
 	{},
 };
 

@@ -49,8 +49,14 @@ list emulated, "cli", "sti", "sldt %eax", "str %r9w", "smsw %rax"
 	.endr
 	.endr
 
+list branch, "loop .", "loope .", "loopne .", "jrcxz .", "jecxz .", "bnd jz .", "ds jnz ."
+	.irp condition, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g
+	sample "j\condition ."
+	sample "{disp32} j\condition ."
+	.endr
+
 /* Neighbours and look-alikes of the others. */
-list plain, "nop", "movsb", "stosq", "rep ret", "loop .", "sahf", "fwait", "cld", "stc", "lretq"
+list plain, "nop", "movsb", "stosq", "rep ret", "jmp .", "sahf", "fwait", "cld", "stc", "lretq"
 	.irp text, "endbr64", "rdtsc", "rdtscp", "xgetbv", "monitor", "vmcall", "ud2", "sysretq"
 	sample "\text"
 	.endr
@@ -58,6 +64,9 @@ list plain, "nop", "movsb", "stosq", "rep ret", "loop .", "sahf", "fwait", "cld"
 	sample "\text"
 	.endr
 	.irp text, "mov %eax, %ds", "mov %eax, %fs", "mov %ss, %eax", "popcnt %eax, %eax"
+	sample "\text"
+	.endr
+	.irp text, "call .", "jmp *%rax", "seto %al", "movq %mm0, (%rax)", "in $1, %al"
 	sample "\text"
 	.endr
 	.irp text, "xchg %eax, %r8d", ".byte 0xf3; xchg %eax, %r8d", ".byte 0xf3, 0xf2; nop"

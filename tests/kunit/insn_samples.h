@@ -27,6 +27,7 @@ extern const struct sample ibudget_samples_emulated[];
 extern const struct sample ibudget_samples_mov_ss[];
 extern const struct sample ibudget_samples_mov_ss_odd[];
 extern const struct sample ibudget_samples_opaque[];
+extern const struct sample ibudget_samples_branch[];
 extern const struct sample ibudget_samples_plain[];
 
 #endif

@@ -57,6 +57,7 @@ static void check_whole(struct kunit *test, const struct sample *s, enum ibudget
 {
 	struct ibudget_insn insn = classify(test, s->code, s->length, kind);
 
+	KUNIT_ASSERT_FALSE_MSG(test, insn.is_branch, "%*ph", s->length, s->code);
 	if (kind != IBUDGET_INSN_PLAIN)
 		KUNIT_ASSERT_EQ_MSG(test, insn.length, s->length, "%*ph", s->length, s->code);
 }
@@ -69,6 +70,17 @@ static void special_instructions_have_their_kind_and_length(struct kunit *test)
 static void look_alikes_are_plain(struct kunit *test)
 {
 	check_list(test, ibudget_samples_plain, IBUDGET_INSN_PLAIN, check_whole);
+}
+
+static void check_branch(struct kunit *test, const struct sample *s, enum ibudget_insn_kind kind)
+{
+	KUNIT_ASSERT_TRUE_MSG(test, classify(test, s->code, s->length, kind).is_branch, "%*ph",
+			      s->length, s->code);
+}
+
+static void conditional_jumps_are_branches(struct kunit *test)
+{
+	check_list(test, ibudget_samples_branch, IBUDGET_INSN_PLAIN, check_branch);
 }
 
 static void check_operand(struct kunit *test, const struct sample *s, enum ibudget_insn_kind kind)
@@ -131,6 +143,7 @@ static void prefixes_may_fill_fifteen_bytes_and_no_more(struct kunit *test)
 static struct kunit_case insn_cases[] = {
 	KUNIT_CASE(special_instructions_have_their_kind_and_length),
 	KUNIT_CASE(look_alikes_are_plain),
+	KUNIT_CASE(conditional_jumps_are_branches),
 	KUNIT_CASE(every_operand_form_is_decoded),
 	KUNIT_CASE(segment_and_short_addresses_are_odd),
 	KUNIT_CASE(every_cut_is_truncated),

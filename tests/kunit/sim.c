@@ -16,6 +16,36 @@ static bool counts(const struct sim *t)
 	return t->mode != IBUDGET_AWAITING_EXEC && t->request.engine != IBUDGET_ENGINE_NONE;
 }
 
+static bool counts_branches(const struct sim *t)
+{
+	return t->mode != IBUDGET_AWAITING_EXEC && (t->request.flags & IBUDGET_F_BRANCHES);
+}
+
+static bool has_exact_branches(const struct sim *t)
+{
+	return counts_branches(t) && !(t->request.flags & IBUDGET_F_LOOSE);
+}
+
+static bool counter_runs(const struct sim *t)
+{
+	return t->mode == IBUDGET_COUNTING && t->period;
+}
+
+static bool is_at_branch_stop(const struct sim *t)
+{
+	if (!counts_branches(t) || t->branches < t->branch_target)
+		return false;
+	if (t->request.flags & IBUDGET_F_LOOSE)
+		return t->behind_stepped_branch;
+	return t->branches == t->branch_target && (!t->request.branches.anchor || t->pc);
+}
+
+static bool is_at_call_stop(const struct sim *t)
+{
+	return (t->request.flags & IBUDGET_F_CALLS) && t->mode != IBUDGET_AWAITING_EXEC &&
+	       t->calls >= t->call_target;
+}
+
 static u32 stop_due(const struct sim *t)
 {
 	if (t->mode == IBUDGET_AWAITING_EXEC || t->call_unfinished)
@@ -26,16 +56,26 @@ static u32 stop_due(const struct sim *t)
 		return IBUDGET_EVENT_LOST;
 	if (t->completed > t->target)
 		return IBUDGET_EVENT_OVERSHOT;
+	if (t->mode == IBUDGET_HELD)
+		return 0;
+	if (has_exact_branches(t) && (t->branches > t->branch_target || t->last_branch_unseen))
+		return IBUDGET_EVENT_OVERSHOT;
 	if (t->turn_end)
 		return t->turn_end;
 	if (t->no_tail)
 		return IBUDGET_EVENT_OVERSHOT;
-	return t->mode != IBUDGET_HELD && t->completed == t->target ? IBUDGET_EVENT_EXPIRED : 0;
+	if (t->completed == t->target || is_at_branch_stop(t) || is_at_call_stop(t))
+		return IBUDGET_EVENT_EXPIRED;
+	return t->hold_wanted ? IBUDGET_EVENT_INTERRUPTED : 0;
 }
 
 static void hold(struct sim *t, u32 event)
 {
 	require(t, t->budget.done == t->completed, "a stop has the wrong count");
+	require(t, t->budget.calls == t->calls, "a stop has the wrong calls");
+	require(t, t->budget.branches.done == t->branches, "a stop has the wrong branches");
+	t->last_branch_unseen = false;
+	t->hold_wanted = false;
 	t->stops |= BIT(event);
 	t->target = t->completed;
 	t->turn_end = 0;
@@ -56,9 +96,25 @@ static struct ibudget_plan ask(struct sim *t, struct ibudget_scene scene)
 	ibudget_budget_counted(b, t->counter, t->counter_failed);
 	t->counter = 0;
 	t->counter_failed = false;
+	ibudget_budget_counted_branches(b, t->branch_counter, t->branch_counter_failed);
+	t->branch_counter = 0;
+	t->branch_counter_failed = false;
+	scene.pc = t->pc;
 	while ((plan = ibudget_budget_plan(b, &scene)).action == IBUDGET_TAKE_REQUEST)
 		ibudget_budget_take_request(b, 0);
 	return plan;
+}
+
+static void check_periods(struct sim *t, const struct ibudget_plan *plan)
+{
+	require(t,
+		counts(t) ? t->request.engine == IBUDGET_ENGINE_PMU && plan->period >= 2 :
+			    !plan->period,
+		"no counter can carry out the plan");
+	require(t,
+		counts_branches(t) ? t->request.branches.event && plan->branch_period >= 2 :
+				     !plan->branch_period,
+		"no counter of branches can carry out the plan");
 }
 
 /* The thread is on its way back to user mode, and asks what to do. */
@@ -86,16 +142,19 @@ static void replan_in(struct sim *t, struct ibudget_scene scene)
 		require(t, plan.action == IBUDGET_STAY_HELD, "a held thread is let go");
 	} else {
 		require(t, plan.action != IBUDGET_STAY_HELD, "a thread is held with no report");
-		require(t, (plan.action == IBUDGET_RUN_FREE) != counts(t), "wrongly (un)observed");
+		require(t, (plan.action == IBUDGET_RUN_FREE) != (counts(t) || counts_branches(t)),
+			"wrongly (un)observed");
 		ibudget_budget_run(&t->budget, mode_for[plan.action], plan.once);
 	}
 	if (plan.action == IBUDGET_STEP)
 		ibudget_budget_step_begins(&t->budget);
 	if (plan.action == IBUDGET_COUNT)
-		require(t, t->request.engine == IBUDGET_ENGINE_PMU && plan.period >= 2,
-			"no counter can carry out the plan");
+		check_periods(t, &plan);
+	if (plan.action == IBUDGET_COUNT || plan.action == IBUDGET_RUN_FREE)
+		t->behind_stepped_branch = false;
 
 	t->period = plan.period;
+	t->branch_period = plan.branch_period;
 	if (t->mode != IBUDGET_AWAITING_EXEC)
 		t->mode = mode_for[plan.action];
 }
@@ -105,39 +164,101 @@ static void replan(struct sim *t)
 	replan_in(t, (struct ibudget_scene){});
 }
 
+static void step(struct sim *t, struct ibudget_stride stride)
+{
+	if (!ibudget_budget_stepped(&t->budget, stride, t->pc, false))
+		replan(t);
+}
+
 static void trap(struct sim *t, enum ibudget_progress progress)
 {
-	if (!ibudget_budget_stepped(&t->budget, ibudget_stride(progress), 0, false))
-		replan(t);
+	step(t, ibudget_stride(progress));
+}
+
+static bool branch_overflow_is_late(const struct sim *t)
+{
+	return t->mode == IBUDGET_COUNTING &&
+	       t->branch_counter > t->branch_period + t->request.branches.margin;
 }
 
 /* The promise itself: only an overflow later than the margin lets a thread start one too many. */
 static void begin_instruction(struct sim *t)
 {
-	if (!counts(t) || t->call_unfinished || t->completed < t->target)
+	if (t->call_unfinished)
 		return;
-	require(t, t->mode == IBUDGET_COUNTING && t->counter > t->period + t->request.margin,
+	require(t, !is_at_call_stop(t), "the thread runs past its last call");
+	require(t, !t->hold_wanted || t->mode == IBUDGET_AWAITING_EXEC, "the turn is not ended");
+	require(t, !is_at_branch_stop(t) || branch_overflow_is_late(t),
+		"the thread runs past its branches");
+	if (!counts(t) || t->completed < t->target)
+		return;
+	require(t, counter_runs(t) && t->counter > t->period + t->request.margin,
 		"the thread runs past its budget");
 }
 
 /* After the counter has seen an instruction that brings the count to @count. */
 static void note_tail(struct sim *t, u64 count)
 {
-	if (t->mode != IBUDGET_COUNTING || count != t->target)
+	if (!counter_runs(t) || count != t->target)
 		return;
 	require(t, t->counter > t->period + t->request.margin, "the tail is missed");
 	t->no_tail = true;
 }
 
-static void run_instruction(struct sim *t, bool completes)
+static void count_branch(struct sim *t)
 {
+	t->behind_stepped_branch = t->mode == IBUDGET_STEPPING;
+	t->branches += counts_branches(t);
+	if (t->mode != IBUDGET_COUNTING || !counts_branches(t))
+		return;
+	t->branch_counter++;
+	if (has_exact_branches(t) && t->branches == t->branch_target &&
+	    !t->budget.branches.watches_anchor) {
+		require(t, branch_overflow_is_late(t), "the last branch is missed");
+		t->last_branch_unseen = true;
+	}
+}
+
+static void hit_anchor(struct sim *t)
+{
+	struct ibudget_hit hit = { .pc = t->pc, .branches = t->branch_counter, .can_pass = true };
+
+	if (ibudget_budget_hit(&t->budget, &hit))
+		return;
+	require(t, t->branches >= t->branch_target, "an early hit costs a plan");
+	replan(t);
+}
+
+static void run_instruction(struct sim *t, enum sim_event event)
+{
+	bool is_branch = event == SIM_BRANCH || event == SIM_BRANCH_TO_ANCHOR;
+
 	begin_instruction(t);
-	t->completed += completes && counts(t);
-	t->counter += completes && t->mode == IBUDGET_COUNTING;
-	if (completes)
-		note_tail(t, t->completed);
+	if (event == SIM_FAULT) {
+		if (t->mode == IBUDGET_STEPPING)
+			trap(t, IBUDGET_NOT_YET);
+		return;
+	}
+	t->completed += counts(t);
+	t->counter += counter_runs(t);
+	note_tail(t, t->completed);
+	t->pc = event == SIM_BRANCH_TO_ANCHOR || event == SIM_INSTRUCTION_TO_ANCHOR ? SIM_ANCHOR :
+										      0;
+	t->behind_stepped_branch = false;
+	if (is_branch)
+		count_branch(t);
 	if (t->mode == IBUDGET_STEPPING)
-		trap(t, completes ? IBUDGET_RETIRED : IBUDGET_NOT_YET);
+		step(t, is_branch ? ibudget_branch_stride(SIM_ANCHOR) :
+				    ibudget_stride(IBUDGET_RETIRED));
+	else if (t->mode == IBUDGET_COUNTING && t->pc && t->budget.branches.watches_anchor)
+		hit_anchor(t);
+}
+
+/* It is behind an instruction that it has not run by itself, or is no branch. */
+static void move_on(struct sim *t)
+{
+	t->pc = 0;
+	t->behind_stepped_branch = false;
 }
 
 static void finish_call(struct sim *t)
@@ -153,12 +274,22 @@ static void arm(struct sim *t, bool total)
 		.margin = t->request.margin,
 		.flags = IBUDGET_F_HOLD | IBUDGET_F_TURNS | (total ? IBUDGET_F_TOTAL : 0) |
 			 (t->announces_exec ? IBUDGET_F_HOLD_AT_EXEC : 0) |
-			 (t->mode == IBUDGET_AWAITING_EXEC ? IBUDGET_F_AT_EXEC : 0),
+			 (t->mode == IBUDGET_AWAITING_EXEC ? IBUDGET_F_AT_EXEC : 0) |
+			 t->request.flags,
 		.engine = t->request.engine,
+		.branches = t->request.branches,
+		.calls = total ? t->call_target : t->request.calls,
 	};
 
-	if (!total)
+	if (total) {
+		request.branches.count = t->branch_target;
+	} else {
 		t->target = t->completed + (t->call_unfinished && t->call_counts) + request.count;
+		t->call_target = t->calls + request.calls;
+		t->branch_target = t->branches + request.branches.count;
+		t->last_branch_unseen = false;
+	}
+	t->hold_wanted = false;
 	ibudget_budget_submit(&t->budget, &request);
 	t->no_tail = false;
 	t->at_syscall = false;
@@ -169,7 +300,7 @@ static void arm(struct sim *t, bool total)
 static void enter_syscall(struct sim *t, bool is_seen)
 {
 	begin_instruction(t);
-	t->counter += t->mode == IBUDGET_COUNTING;
+	t->counter += counter_runs(t);
 	if (t->mode == IBUDGET_STEPPING)
 		ibudget_budget_step_ended(&t->budget, ibudget_stride(IBUDGET_IN_SYSCALL));
 	if (is_seen)
@@ -238,9 +369,11 @@ static void run_syscall(struct sim *t, enum sim_event how)
 
 	enter_syscall(t, how != SIM_SYSCALL_DENIED);
 	if (!t->call_unfinished) {
+		t->calls += t->mode != IBUDGET_AWAITING_EXEC;
 		t->call_counts = counts(t);
 		note_tail(t, t->completed + 1);
 	}
+	move_on(t);
 	t->call_unfinished = true;
 	do_in_syscall(t, how);
 	if (!restarts)
@@ -284,7 +417,9 @@ static void enter_handler(struct sim *t)
 static void lose(struct sim *t)
 {
 	t->loss_unreported = true;
-	t->counter_failed = t->mode == IBUDGET_COUNTING;
+	t->counter_failed = counter_runs(t);
+	t->branch_counter_failed = t->mode == IBUDGET_COUNTING && !counter_runs(t);
+	t->behind_stepped_branch = false;
 	if (t->mode == IBUDGET_STEPPING)
 		trap(t, IBUDGET_UNKNOWN);
 }
@@ -336,6 +471,7 @@ bool ibudget_sim_allows(const struct sim *t, enum sim_event event)
 		return true;
 	case SIM_REARM:
 	case SIM_NEXT_ENGINE:
+	case SIM_WANT_HOLD:
 		return !t->suspended;
 	case SIM_ANSWER:
 		return t->at_syscall && !t->suspended;
@@ -344,6 +480,9 @@ bool ibudget_sim_allows(const struct sim *t, enum sim_event event)
 	case SIM_LOSS:
 		return runs && (t->mode == IBUDGET_COUNTING || t->mode == IBUDGET_STEPPING);
 	case SIM_INSTRUCTION:
+	case SIM_INSTRUCTION_TO_ANCHOR:
+	case SIM_BRANCH:
+	case SIM_BRANCH_TO_ANCHOR:
 	case SIM_FAULT:
 		return runs && !t->call_unfinished;
 	case SIM_SYSCALL_INTERCEPTED:
@@ -357,16 +496,23 @@ void ibudget_sim_apply(struct sim *t, enum sim_event event)
 {
 	switch (event) {
 	case SIM_INSTRUCTION:
+	case SIM_INSTRUCTION_TO_ANCHOR:
+	case SIM_BRANCH:
+	case SIM_BRANCH_TO_ANCHOR:
 	case SIM_FAULT:
-		run_instruction(t, event == SIM_INSTRUCTION);
+		run_instruction(t, event);
 		return;
 	case SIM_INTERRUPT:
+		break;
+	case SIM_WANT_HOLD:
+		require(t, ibudget_budget_want_hold(&t->budget), "a hold is refused");
+		t->hold_wanted = t->mode != IBUDGET_HELD;
 		break;
 	case SIM_HANDLER:
 		enter_handler(t);
 		return;
 	case SIM_BREAKPOINT:
-		t->counter += t->mode == IBUDGET_COUNTING;
+		t->counter += counter_runs(t);
 		ibudget_budget_breakpoint(&t->budget, ibudget_stride(IBUDGET_RETIRED), true, 1);
 		ibudget_budget_trap_raised(&t->budget);
 		break;
@@ -380,10 +526,13 @@ void ibudget_sim_apply(struct sim *t, enum sim_event event)
 	case SIM_SLIP:
 		/* Whatever the engine, or it would go unreported. */
 		t->completed++;
+		move_on(t);
 		trap(t, IBUDGET_RETIRED);
 		return;
 	case SIM_ANSWER:
 		t->completed += counts(t);
+		t->calls++;
+		move_on(t);
 		ibudget_budget_syscall_answered(&t->budget);
 		fallthrough;
 	case SIM_REARM:

@@ -2,12 +2,14 @@
 /*
  * A thread and its counter, in miniature. The simulator calls the state machine where the probes
  * do, plans only when a probe would kick it, and judges each plan against a count of its own. It
- * reads nothing of the machine but @done.
+ * reads nothing of the machine but its counts, and whether it wants a breakpoint at the anchor.
  */
 #ifndef IBUDGET_SIM_H
 #define IBUDGET_SIM_H
 
 #include "core/budget.h"
+
+#define SIM_ANCHOR 0x1000
 
 enum sim_event {
 	SIM_INSTRUCTION,
@@ -39,6 +41,12 @@ enum sim_event {
 	SIM_HIDE = SIM_NR_LASTING_EVENTS,
 	SIM_CANCEL,
 	SIM_EXIT,
+	SIM_NR_INSTRUCTION_EVENTS,
+
+	SIM_BRANCH = SIM_NR_INSTRUCTION_EVENTS,
+	SIM_BRANCH_TO_ANCHOR,
+	SIM_INSTRUCTION_TO_ANCHOR,
+	SIM_WANT_HOLD,
 	SIM_NR_EVENTS,
 };
 
@@ -47,6 +55,9 @@ struct sim_request {
 	u64 margin;
 	enum ibudget_engine engine;
 	bool at_exec;
+	u32 flags; /* IBUDGET_F_BRANCHES, _LOOSE and _CALLS */
+	struct ibudget_branches branches;
+	u64 calls;
 };
 
 struct sim {
@@ -57,6 +68,14 @@ struct sim {
 	u64 target;
 	u64 counter; /* all that the hardware has seen since the last plan */
 	u64 period;
+	u64 calls, call_target;
+	u64 branches, branch_target;
+	u64 branch_counter, branch_period;
+	unsigned long pc; /* SIM_ANCHOR, or 0 */
+	bool behind_stepped_branch;
+	bool last_branch_unseen; /* it ran at full speed, with no breakpoint to follow it */
+	bool branch_counter_failed;
+	bool hold_wanted;
 	u32 turn_end; /* why the call in progress ends the turn, or 0 */
 	bool announces_exec;
 	bool call_unfinished;

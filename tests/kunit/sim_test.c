@@ -8,7 +8,7 @@
 #include "sim.h"
 
 #define MAX_DEPTH 5
-#define SEEDS 800
+#define SEEDS 1200
 #define EVENTS_PER_SEED 1000
 
 #define COUNTING_STOPS                                                                             \
@@ -18,10 +18,19 @@
 	(COUNTING_STOPS | BIT(IBUDGET_EVENT_WOKE) | BIT(IBUDGET_EVENT_WOKEN) |                     \
 	 BIT(IBUDGET_EVENT_SYSCALL) | BIT(IBUDGET_EVENT_RETURNED))
 
+#define BRANCH_EVENTS                                                                              \
+	(BIT(SIM_BRANCH) | BIT(SIM_BRANCH_TO_ANCHOR) | BIT(SIM_INSTRUCTION_TO_ANCHOR) |            \
+	 BIT(SIM_WANT_HOLD))
+#define UNCOUNTED(...)                                                                             \
+	{                                                                                          \
+		1, 0, IBUDGET_ENGINE_NONE, false, __VA_ARGS__                                      \
+	}
+#define ANY_EVENT IBUDGET_BRANCHES_AMD
+
 struct search {
 	struct kunit *test;
 	int depth;
-	enum sim_event nr_events;
+	unsigned long events; /* a bit for each that may happen */
 	u8 history[MAX_DEPTH];
 	unsigned long histories;
 	unsigned long stops;
@@ -39,10 +48,10 @@ static void explore(struct search *search, const struct sim *from, int depth)
 		search->stops |= from->stops;
 		return;
 	}
-	for (event = 0; event < search->nr_events; event++) {
+	for (event = 0; event < SIM_NR_EVENTS; event++) {
 		struct sim next;
 
-		if (!ibudget_sim_allows(from, event))
+		if (!(search->events & BIT(event)) || !ibudget_sim_allows(from, event))
 			continue;
 		next = *from;
 		search->history[depth] = event;
@@ -52,6 +61,22 @@ static void explore(struct search *search, const struct sim *from, int depth)
 }
 
 /* Returns the stops that have come. */
+static unsigned long explore_from(struct search *search, const struct sim_request *budgets,
+				  int count)
+{
+	struct sim thread;
+	int i;
+
+	for (i = 0; i < count; i++) {
+		ibudget_sim_init(&thread, &budgets[i]);
+		explore(search, &thread, 0);
+		kunit_info(search->test, "budget %d passed; %lu histories so far\n", i,
+			   search->histories);
+		cond_resched();
+	}
+	return search->stops;
+}
+
 static unsigned long explore_all(struct kunit *test, int depth, enum sim_event nr_events)
 {
 	/* The counter comes in at a count of margin + 3, and so few events can overrun these. */
@@ -62,17 +87,9 @@ static unsigned long explore_all(struct kunit *test, int depth, enum sim_event n
 		{ 3, 0, IBUDGET_ENGINE_STEP },	    { 3, 0, IBUDGET_ENGINE_NONE },
 		{ 3, 0, IBUDGET_ENGINE_PMU, true }, { 0, 0, IBUDGET_ENGINE_STEP, true },
 	};
-	struct search search = { test, depth, nr_events };
-	struct sim thread;
-	int i;
+	struct search search = { test, depth, BIT(nr_events) - 1 };
 
-	for (i = 0; i < ARRAY_SIZE(budgets); i++) {
-		ibudget_sim_init(&thread, &budgets[i]);
-		explore(&search, &thread, 0);
-		kunit_info(test, "budget %d passed; %lu histories so far\n", i, search.histories);
-		cond_resched();
-	}
-	return search.stops;
+	return explore_from(&search, budgets, ARRAY_SIZE(budgets));
 }
 
 static void every_interleaving_of_counting(struct kunit *test)
@@ -84,10 +101,50 @@ static void every_interleaving_of_counting(struct kunit *test)
 
 static void every_interleaving_with_turns_and_ends(struct kunit *test)
 {
-	unsigned long stops = explore_all(test, MAX_DEPTH - 1, SIM_NR_EVENTS);
+	unsigned long stops = explore_all(test, MAX_DEPTH - 1, SIM_NR_INSTRUCTION_EVENTS);
 
 	KUNIT_EXPECT_EQ(test, stops,
 			LASTING_STOPS | BIT(IBUDGET_EVENT_DENIED) | BIT(IBUDGET_EVENT_EXITED));
+}
+
+static void every_interleaving_of_branches(struct kunit *test)
+{
+	static const struct sim_request budgets[] = {
+		UNCOUNTED(IBUDGET_F_BRANCHES, { 3, 0, 0, ANY_EVENT }),
+		UNCOUNTED(IBUDGET_F_BRANCHES, { 3, 0, SIM_ANCHOR, ANY_EVENT }),
+		UNCOUNTED(IBUDGET_F_BRANCHES, { 2, 1, SIM_ANCHOR, ANY_EVENT }),
+		UNCOUNTED(IBUDGET_F_BRANCHES | IBUDGET_F_LOOSE, { 2, 0, 0, ANY_EVENT }),
+		UNCOUNTED(IBUDGET_F_BRANCHES | IBUDGET_F_CALLS, { 1, 0, SIM_ANCHOR }, 1),
+	};
+	struct search search = { test, MAX_DEPTH,
+				 BRANCH_EVENTS | BIT(SIM_INTERRUPT) | BIT(SIM_SYSCALL) |
+					 BIT(SIM_SYSCALL_INTERRUPTED) | BIT(SIM_REARM) };
+
+	KUNIT_EXPECT_EQ(test, explore_from(&search, budgets, ARRAY_SIZE(budgets)),
+			BIT(IBUDGET_EVENT_EXPIRED) | BIT(IBUDGET_EVENT_OVERSHOT) |
+				BIT(IBUDGET_EVENT_INTERRUPTED));
+}
+
+static u32 below(struct rnd_state *random, u32 limit)
+{
+	return prandom_u32_state(random) % limit;
+}
+
+static void add_other_limits(struct sim_request *budget, struct rnd_state *random)
+{
+	static const u32 flags[] = { IBUDGET_F_CALLS, IBUDGET_F_BRANCHES,
+				     IBUDGET_F_BRANCHES | IBUDGET_F_CALLS,
+				     IBUDGET_F_BRANCHES | IBUDGET_F_LOOSE };
+
+	budget->engine = IBUDGET_ENGINE_PMU + below(random, 3);
+	budget->count = budget->count * 4 + 1;
+	budget->flags = flags[below(random, ARRAY_SIZE(flags))];
+	budget->calls = below(random, 6);
+	budget->branches.count = below(random, 20);
+	budget->branches.margin = below(random, 6);
+	budget->branches.event = below(random, 4) ? ANY_EVENT : IBUDGET_BRANCHES_STEPPED;
+	if (!(budget->flags & IBUDGET_F_LOOSE))
+		budget->branches.anchor = below(random, 2) * SIM_ANCHOR;
 }
 
 static unsigned long run_seed(struct kunit *test, int seed)
@@ -99,15 +156,19 @@ static unsigned long run_seed(struct kunit *test, int seed)
 	int i;
 
 	prandom_seed_state(&random, seed);
-	budget.count = prandom_u32_state(&random) % 60;
-	budget.margin = prandom_u32_state(&random) % 12;
+	budget.count = below(&random, 60);
+	budget.margin = below(&random, 12);
+	if (seed & 4)
+		add_other_limits(&budget, &random);
 	ibudget_sim_init(&thread, &budget);
 	for (i = 0; i < EVENTS_PER_SEED && !thread.fault; i++) {
 		/* Mostly plain instructions, or few budgets would run out undisturbed. */
-		u32 event = prandom_u32_state(&random) % (nr_events << seed % 5);
+		u32 event = below(&random, nr_events << seed % 5);
 
 		if (event >= nr_events)
 			event = thread.mode == IBUDGET_HELD ? SIM_REARM : SIM_INSTRUCTION;
+		if (event == SIM_INSTRUCTION && budget.flags && below(&random, 2))
+			event = below(&random, 20) ? SIM_BRANCH + below(&random, 3) : SIM_WANT_HOLD;
 		if (ibudget_sim_allows(&thread, event))
 			ibudget_sim_apply(&thread, event);
 	}
@@ -124,12 +185,13 @@ static void seeded_long_histories(struct kunit *test)
 		stops |= run_seed(test, seed);
 		cond_resched();
 	}
-	KUNIT_EXPECT_EQ(test, stops, LASTING_STOPS);
+	KUNIT_EXPECT_EQ(test, stops, LASTING_STOPS | BIT(IBUDGET_EVENT_INTERRUPTED));
 }
 
 static struct kunit_case sim_cases[] = {
 	KUNIT_CASE_SLOW(every_interleaving_of_counting),
 	KUNIT_CASE_SLOW(every_interleaving_with_turns_and_ends),
+	KUNIT_CASE_SLOW(every_interleaving_of_branches),
 	KUNIT_CASE_SLOW(seeded_long_histories),
 	{},
 };

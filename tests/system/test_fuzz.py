@@ -12,10 +12,11 @@ from guest import program
 from users import LIMITS
 
 # In the order of <linux/ibudget.h>, and of fuzz/arena.h.
-COMMANDS = "info arm rearm query cancel intercept control log_create log_advance copy".split()
+COMMANDS = ("info arm rearm query cancel intercept control log_create log_advance copy is_shared "
+            "borrow mark parting relay").split()
 EVENTS = ("status expired overshot lost point exec born exited denied unsupported missed blocked "
           "woken woke syscall quiet cpu log retired returned").split()
-RACES = "exits execs forks clones kills stops closes hotplugs owners maps lists".split()
+RACES = "exits execs forks clones kills stops closes hotplugs owners maps lists passes".split()
 # The others take a privileged or 32-bit program, or luck.
 USUAL_EVENTS = set(EVENTS) - {"status", "overshot", "lost", "denied", "unsupported", "missed",
                               "retired"}

@@ -51,6 +51,7 @@ enum race {
 	OWNERS,
 	MAPS,
 	LISTS,
+	PASSES,
 	RACES
 };
 

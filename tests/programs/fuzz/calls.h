@@ -47,16 +47,18 @@ static inline void note_error(int error)
 	arena->errors[error]++;
 }
 
+static __thread _Alignas(uint64_t) unsigned char damaged[2 * PAGE];
+
 /* Returns the structure, or now and then a damaged copy of it or a bad address. */
 static inline void *maybe_damage(void *structure, size_t size, size_t damageable)
 {
-	static __thread unsigned char copy[2 * PAGE];
+	unsigned char *copy = damaged;
 	static const uint32_t sizes[] = { 0, 4, 7, 100, PAGE - 1, PAGE, PAGE + 1, ~0U };
 	void *const addresses[] = { NULL, (void *)-PAGE, __executable_start, (void *)(1UL << 47) };
 
 	if (!one_in(8))
 		return structure;
-	memset(copy, 0, sizeof(copy));
+	memset(damaged, 0, sizeof(damaged));
 	memcpy(copy, structure, size);
 	switch (below(4)) {
 	case 0:
@@ -130,24 +132,73 @@ static inline void add_calibration(struct ibudget_calibration *calibration)
 	calibration->error_per_million = one_in(2) ? some_count() : 0;
 }
 
-static inline int send_request(int fd, unsigned long command, struct ibudget_request *request)
+static inline void add_branches(struct ibudget_request *request)
+{
+	request->flags |= IBUDGET_F_BRANCHES | (one_in(4) ? IBUDGET_F_LOOSE : 0);
+	request->branches.count = some_count();
+	request->branches.margin = one_in(4) ? some_count() : below(200);
+	request->branches.event =
+		one_in(2) ? IBUDGET_BRANCHES_ICE_LAKE : below(IBUDGET_BRANCHES_APPLE + 2);
+	if (one_in(request->flags & IBUDGET_F_LOOSE ? 16 : 2))
+		request->branches.anchor = one_in(8) ? some_count() : arena->busy_pc;
+}
+
+static inline void add_condition(struct ibudget_request *request)
+{
+	const unsigned long places[] = { SCRATCH_PAGE, SECRET_PAGE, 0, -PAGE,
+					 (unsigned long)arena };
+
+	request->flags |= IBUDGET_F_IF;
+	request->condition = (struct ibudget_condition){
+		.index = one_in(2) ? IBUDGET_IN_MEMORY : below(IBUDGET_NR_REGS + 2),
+		.address = PICK(places) + (one_in(16) ? 4 : 8) * below(8),
+		.mask = some_count(),
+		.value = some_count(),
+	};
+}
+
+/* IBUDGET_F_POSTPONE offers any call, also one that a victim needs. So its threads get no answers. */
+static inline void keep_harmless(struct ibudget_request *request)
+{
+	if (request->thread % 3)
+		request->flags &= ~IBUDGET_F_POSTPONE;
+	else if (request->call == IBUDGET_CALL_RETURN || request->call == IBUDGET_CALL_SUBSTITUTE)
+		request->call = IBUDGET_CALL_RUN;
+}
+
+/* What a leg of a relay can have too. */
+static inline void add_budget(struct ibudget_request *request)
 {
 	request->size = sizeof(*request);
 	request->count = one_in(3) ? IBUDGET_UNLIMITED : some_count();
 	request->margin = one_in(4) ? some_count() : below(700);
 	request->engine = below(IBUDGET_ENGINE_NONE + 1);
-	if (one_in(5))
-		add_points(request);
+	request->flags |= one_in(4) ? IBUDGET_F_CALLS : 0;
+	request->calls = one_in(4) ? some_count() : below(8);
+	if (one_in(3))
+		add_branches(request);
 	if (one_in(6))
 		add_calibration(&request->calibration);
 	for (int set = 0; set < IBUDGET_NR_SETS; set++)
 		memset(request->sets[set], (int)below(256), sizeof(request->sets[set]));
 	if (request->engine == IBUDGET_ENGINE_STEP && one_in(2))
 		request->flags |= IBUDGET_F_LOG;
+}
+
+static inline int send_request(int fd, unsigned long command, struct ibudget_request *request)
+{
+	void *argument;
+
+	add_budget(request);
+	if (one_in(5))
+		add_points(request);
+	if (one_in(request->nr_points ? 2 : 16))
+		add_condition(request);
 	/* The C library aborts at a result that the kernel could not have given. */
-	return call(
-		fd, command,
-		maybe_damage(request, sizeof(*request), offsetof(struct ibudget_request, result)));
+	argument =
+		maybe_damage(request, sizeof(*request), offsetof(struct ibudget_request, result));
+	keep_harmless(argument == damaged ? argument : request);
+	return call(fd, command, argument);
 }
 
 static inline int call_arm(int fd, pid_t tid)
@@ -209,8 +260,34 @@ static inline void call_rearm(int fd, unsigned int thread, enum ibudget_call dec
 	request.flags |= one_in(3) ? IBUDGET_F_READINGS : 0;
 	request.flags |= one_in(4) ? IBUDGET_F_BEHIND : 0;
 	request.flags |= one_in(4) ? IBUDGET_F_RESTART : 0;
+	request.flags |= one_in(2) ? IBUDGET_F_POSTPONE : 0;
 	if (send_request(fd, IBUDGET_REARM, &request) < 0 && errno == ESRCH)
 		forget_thread(thread);
+}
+
+/* Most legs are plain and short, or no relay would be accepted and get far. */
+static inline void call_relay(int fd, unsigned int first)
+{
+	static __thread struct ibudget_leg legs[64];
+	struct ibudget_relay relay = { sizeof(relay), 0, below(1UL << below(7)) + !one_in(32),
+				       sizeof(legs[0]), (uintptr_t)legs };
+
+	for (unsigned int i = 0; i < relay.count; i++) {
+		legs[i] = (struct ibudget_leg){
+			.pc = one_in(32) ? arena->busy_pc : 0,
+			.request = { .size = sizeof(legs[i].request),
+				     .thread = i && one_in(relay.count) ? some_thread() : first,
+				     .flags = IBUDGET_F_HOLD | IBUDGET_F_FOLLOW,
+				     .count = below(30),
+				     .engine = IBUDGET_ENGINE_STEP },
+		};
+		if (!one_in(relay.count))
+			continue;
+		legs[i].request.flags = some_flags(IBUDGET_F_POSTPONE);
+		add_budget(&legs[i].request);
+		keep_harmless(&legs[i].request);
+	}
+	call(fd, IBUDGET_RELAY, maybe_damage(&relay, sizeof(relay), sizeof(relay)));
 }
 
 static inline void call_query(int fd, unsigned long command, unsigned int thread)
@@ -437,6 +514,11 @@ static inline bool call_read(int fd)
 		return false;
 	}
 	check_event(&event);
+	if (event.flags & IBUDGET_E_PASSED) {
+		CHECK_EQ(event.type, IBUDGET_EVENT_EXPIRED);
+		arena->races[PASSES]++;
+		return true;
+	}
 	if (event.flags & IBUDGET_E_RELEASED)
 		forget_thread(event.thread);
 	else if (event.thread)
@@ -458,7 +540,9 @@ static inline bool call_read(int fd)
 	/* Only its release takes it past the mark. */
 	if (event.type == IBUDGET_EVENT_MARK && one_in(4))
 		call_query(fd, IBUDGET_CANCEL, event.thread);
-	if ((event.flags & IBUDGET_E_HELD) && !one_in(8))
+	if ((event.flags & IBUDGET_E_HELD) && one_in(6))
+		call_relay(fd, event.thread);
+	else if ((event.flags & IBUDGET_E_HELD) && !one_in(8))
 		call_rearm(fd, event.thread,
 			   event.type == IBUDGET_EVENT_SYSCALL ? some_decision() : 0);
 	return true;
@@ -466,7 +550,7 @@ static inline bool call_read(int fd)
 
 static inline void call_anything(int fd)
 {
-	unsigned long choice = below(125);
+	unsigned long choice = below(127);
 
 	if (choice < 35)
 		call_read(fd);
@@ -477,7 +561,7 @@ static inline void call_anything(int fd)
 	else if (choice < 81)
 		call_query(fd, IBUDGET_CANCEL, some_thread());
 	else if (choice < 90)
-		call_control(fd, some_thread(), below(IBUDGET_C_INTERRUPT + 1));
+		call_control(fd, some_thread(), below(IBUDGET_C_HOLD + 1));
 	else if (choice < 94)
 		call_intercept(fd);
 	else if (choice < 97)
@@ -504,6 +588,8 @@ static inline void call_anything(int fd)
 		call_signal(fd, some_thread());
 	else if (choice < 123)
 		call_control(fd, one_in(8) ? some_thread() : 0, IBUDGET_C_SETTLE);
+	else if (choice < 125)
+		call_relay(fd, some_thread());
 	else
 		call_mmap(fd);
 }
