@@ -7,7 +7,7 @@ import pytest
 
 import arch
 import oracle
-from guest import ROOT, program
+from guest import ARCH, ROOT, program
 from sweep import STEP, judge, judge_every_turn, strided, sweep
 
 CASES = [f"{source.stem}/{name}" for source in sorted(ROOT.glob("tests/programs/api/*.c"))
@@ -21,31 +21,76 @@ def test_case(guest, case):
     guest.check([program(f"api/{source}"), name])
 
 
-# The guests whose counter has branches: enum ibudget_branch_event, and a margin beyond its skid.
-BRANCH_COUNTERS = {"intel": (2, 200), "debug-intel": (2, 200), "debug-intelx2": (2, 200),
-                   "intel-haswell": (1, 200), "neoverse": (6, 1100), "zen": (5, 0)}
+# By a guest's profile: its enum ibudget_branch_event, and a margin beyond its skid, if any is.
+BRANCH_COUNTERS = {"intel": (2, 200), "intelx2": (2, 200), "intel-haswell": (1, 200),
+                   "neoverse": (6, 1100), "cloud-cpuid": (2, 0), "zen-speclockmap": (5, 0)}
 BRANCH_CASES = [case for case in CASES if case.startswith(("branches/", "relay/each_leg"))]
+LOOSE = "branches/a_loose_stop_is_right_behind_some_branch"
 
 
-def check_with_branch_counter(guest, configuration, case, **more):
+def check_with_branches(guest, configuration, case):
     source, name = case.split("/")
-    event, margin = BRANCH_COUNTERS[configuration]
-    settings = {"BRANCH_EVENT": event, "BRANCH_MARGIN": margin, **more}
-    guest.check(["env", *(f"{key}={value}" for key, value in settings.items()),
+    event, margin = BRANCH_COUNTERS[configuration.removeprefix("debug-")]
+    guest.check(["env", f"BRANCH_EVENT={event}", f"BRANCH_MARGIN={margin}",
                  program(f"api/{source}"), name])
 
 
 @pytest.mark.guests("intel", "neoverse")
 @pytest.mark.parametrize("case", BRANCH_CASES)
 def test_with_a_branch_counter(guest, configuration, case):
-    check_with_branch_counter(guest, configuration, case)
+    check_with_branches(guest, configuration, case)
 
 
 @pytest.mark.stress
 @pytest.mark.guests("intel-haswell", "debug-intel", "debug-intelx2", "neoverse")
 @pytest.mark.parametrize("case", BRANCH_CASES)
 def test_with_other_branch_counters(guest, configuration, case):
-    check_with_branch_counter(guest, configuration, case)
+    check_with_branches(guest, configuration, case)
+
+
+@pytest.mark.guests("intel", "neoverse")
+def test_a_loose_stop_outlasts_lost_interrupts(guest, configuration):
+    with guest.pmu(drop=2):
+        check_with_branches(guest, configuration, LOOSE)
+
+
+@pytest.mark.guests("intel", "neoverse")
+def test_a_rival_for_the_branch_counter(guest, configuration):
+    check_with_branches(guest, configuration, "losses/a_rival_for_the_counter_costs_no_branch")
+
+
+x86_only = pytest.mark.skipif(ARCH != "x86_64", reason="only the x86 guests have these faults")
+
+
+@x86_only
+@pytest.mark.stress
+@pytest.mark.guests("cloud-cpuid")
+def test_a_counter_that_a_hypervisor_has_stopped_is_lost(guest, configuration):
+    with guest.pmu(freeze=2_000_000):
+        check_with_branches(guest, configuration, "losses/a_frozen_counter_is_lost")
+
+
+@x86_only
+@pytest.mark.stress
+@pytest.mark.guests("cloud-cpuid")
+def test_a_hypervisor_need_not_trap_behind_cpuid(guest):
+    with guest.pmu(freeze=0):
+        guest.check([program("api/branches"), "each_kind_of_branch_counts_once"])
+
+
+@x86_only
+@pytest.mark.stress
+@pytest.mark.guests("debug-intelx2")
+def test_an_evicted_branch_counter_is_lost(guest, configuration):
+    check_with_branches(guest, configuration,
+                        "losses/a_counter_that_goes_as_the_thread_runs_is_lost")
+
+
+@x86_only
+@pytest.mark.stress
+@pytest.mark.guests("zen-speclockmap")
+def test_speclockmap_puts_branches_in_doubt(guest, configuration):
+    check_with_branches(guest, configuration, "losses/speculative_locks_put_the_branches_in_doubt")
 
 
 def test_an_open_device_keeps_the_module_loaded(guest):

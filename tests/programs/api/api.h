@@ -49,6 +49,9 @@
 	}                                                                                          \
 	static void name(void)
 
+/* One that needs a faulty counter, and so has a test of its own. */
+#define FAULT_CASE(name) CASE(name)
+
 struct subject {
 	pid_t pid;
 	unsigned int thread;

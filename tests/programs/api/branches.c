@@ -177,11 +177,10 @@ CASE(too_small_a_margin_gives_no_wrong_stop)
 
 CASE(a_loose_stop_is_right_behind_some_branch)
 {
-	uint64_t turns = setting("LOOSE_TURNS") ?: 20;
 	pid_t pid = start_laps();
 
-	for (uint64_t turn = 0; turn < turns; turn++) {
-		uint64_t count = 1 + turn % 20 * (counts_branches() ? 997 : 7);
+	for (uint64_t turn = 0; turn < 20; turn++) {
+		uint64_t count = 1 + turn * (counts_branches() ? 997 : 7);
 		struct ibudget_event before = latest[1];
 		struct ibudget_event event = take(TURN(1, LOOSE, .branches = branches(count, NULL)),
 						  IBUDGET_EVENT_EXPIRED);
