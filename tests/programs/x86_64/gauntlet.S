@@ -51,7 +51,8 @@ skip:	addq $2, SAVED_RIP(%rdx)
 	ret
 /* Otherwise the states in front of it and behind it would be the same. */
 handler:
-	incq SAVED_RBX(%rdx)
+	lea 1(%rbx), %rax
+	mov %rax, SAVED_RBX(%rdx)
 	ret
 
 /* It sleeps, or it would have half of a guest's only CPU. */
