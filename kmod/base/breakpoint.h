@@ -16,8 +16,8 @@ struct ibudget_breakpoints {
 	bool (*passes)(struct ibudget_breakpoints *bps, struct pt_regs *regs);
 	u64 hits;
 	bool own_reads; /* the module is at work in the thread, and may read what is watched */
-	unsigned int
-		count; /* so many slots are on; any others are *spare*, and cheap to use again */
+	/* So many slots are on. Any others are *spare*, and cheap to use again. */
+	unsigned int count;
 	struct perf_event *slot[IBUDGET_MAX_BREAKPOINTS];
 };
 

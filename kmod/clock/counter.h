@@ -32,13 +32,11 @@ struct ibudget_counter {
 	u64 raw; /* @event's value then */
 	u64 due; /* its value at the overflow */
 	u64 reading, correction_reading; /* at the last ibudget_counter_read() */
-	u64 skipped,
-		skipped_correction; /* the parts of their values that are no part of the count */
+	u64 skipped, skipped_correction; /* the parts of their values that do not count */
 	u64 skid;
 	u64 time_off; /* how long the events had been off in all when they were last started */
 	u64 returned_at; /* @event's value when a call last returned under a tracer */
-	unsigned long
-		earlier_faults; /* the kernel's tally of page faults when the counter was created */
+	unsigned long earlier_faults; /* the kernel's tally of page faults at the start */
 	bool sees_faults; /* arm64 has no tracepoint for them */
 	local64_t entries; /* ways into the kernel, system calls apart; at least that many */
 	struct ibudget_speclock speclock;
