@@ -11,6 +11,7 @@
 struct cell {
 	uint64_t word;
 	unsigned int count;
+	bool is_static;
 	struct touch touches[TOUCHES_PER_CELL];
 };
 
@@ -54,8 +55,11 @@ static void touch_word(struct conflicts *conflicts, uint64_t word, const struct 
 				  NR_CELLS];
 	struct touch *slot = NULL;
 
+	/* A buffer that streams by would otherwise make it forget the few words that matter most. */
+	if (cell->word != word && cell->is_static && !touch->is_static)
+		return;
 	if (cell->word != word)
-		*cell = (struct cell){ .word = word };
+		*cell = (struct cell){ .word = word, .is_static = touch->is_static };
 	for (unsigned int i = 0; i < MIN(cell->count, TOUCHES_PER_CELL); i++) {
 		struct touch *earlier = &cell->touches[i];
 

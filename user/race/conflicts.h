@@ -14,7 +14,8 @@ struct touch {
 	uint32_t thread;
 	uint16_t site; /* for the caller */
 	uint8_t bytes; /* a bit for each of the word's */
-	bool writes;
+	bool writes : 1;
+	bool is_static : 1; /* by its instruction */
 };
 
 struct conflicts {

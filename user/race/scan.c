@@ -21,6 +21,7 @@
 #define STACK_WORDS 256 /* searched for return addresses */
 #define LONGEST_CALL 8 /* in bytes */
 #define RETURN_BURSTS 4 /* behind each call */
+#define AWAITED_RETURNS 2 /* besides the innermost */
 #define STATIC_REACH 8192 /* an offset into a page, and one from there to a member */
 
 /* The latest addresses that may lead somewhere new. */
@@ -257,6 +258,7 @@ static void visit(struct race_scan *p, const struct thread *thread,
 	if (!site)
 		return;
 	touch.site = site - p->codes;
+	touch.is_static = code->is_static;
 	p->address = 0;
 	/* Files, pipes and signals are shared too: such calls all count as writes to one place. */
 	if (code->behaviour.flow == FLOW_SYSCALL &&
@@ -280,21 +282,30 @@ static void visit(struct race_scan *p, const struct thread *thread,
 	}
 }
 
+/* The user's call that @word returns to, or NULL. */
+static struct code *call_behind(struct race_scan *p, uint64_t word)
+{
+	uint64_t address = arch_strip_signature(word);
+
+	if (layout_owner(&p->layout, address) != OWNER_USER)
+		return NULL;
+	for (uint64_t pc = address - LONGEST_CALL; pc < address; pc++) {
+		struct code *code = &p->codes[*slot_of(p, pc)];
+
+		if (code->behaviour.flow == FLOW_CALL && end_of(code) == address)
+			return code;
+	}
+	return NULL;
+}
+
 /* The first call that one of @words returns to, of those that are not yet well known. */
 static struct code *find_call(struct race_scan *p, const __u64 *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		uint64_t address = arch_strip_signature(words[i]);
+		struct code *code = call_behind(p, words[i]);
 
-		if (layout_owner(&p->layout, address) != OWNER_USER)
-			continue;
-		for (uint64_t pc = address - LONGEST_CALL; pc < address; pc++) {
-			struct code *code = &p->codes[*slot_of(p, pc)];
-
-			if (code->behaviour.flow == FLOW_CALL && end_of(code) == address &&
-			    code->returns < RETURN_BURSTS)
-				return code;
-		}
+		if (code && code->returns < RETURN_BURSTS)
+			return code;
 	}
 	return NULL;
 }
@@ -317,6 +328,15 @@ static bool is_in_burst(const struct race_scan *p, const struct thread_scan *own
 	return p->steps < MAX_STEPS && (p->is_short || own->stale < PATIENCE);
 }
 
+static bool has_point(const struct race_scan *p, const struct ibudget_request *request, uint64_t pc)
+{
+	for (unsigned int i = 0; i < request->nr_points; i++) {
+		if (p->points[i].pc == pc)
+			return true;
+	}
+	return false;
+}
+
 /* Adds the first of the candidates, from the @age-th latest on, that is new to the thread. */
 static void add_point(struct race_scan *p, const struct candidates *candidates, uint64_t age,
 		      unsigned int thread, struct ibudget_request *request)
@@ -327,15 +347,35 @@ static void add_point(struct race_scan *p, const struct candidates *candidates, 
 		uint64_t pc =
 			candidates
 				->pcs[(candidates->count - 1 - (age + i) % count) % NR_CANDIDATES];
-		bool is_known = has_seen(p, thread, pc);
 
-		for (unsigned int j = 0; j < request->nr_points; j++)
-			is_known |= p->points[j].pc == pc;
-		if (!is_known) {
+		if (!has_seen(p, thread, pc) && !has_point(p, request, pc)) {
 			p->points[request->nr_points++] = (struct ibudget_point){ pc, 1 };
 			return;
 		}
 	}
+}
+
+/*
+ * With no counter, no gap ends within a computation, and the points are not drawn again there. The
+ * innermost call may be a stale word that never returns, so any one of those on the stack is awaited too.
+ */
+static void await_any_return(struct race_scan *p, const struct thread *thread,
+			     struct ibudget_request *request)
+{
+	__u64 stack[STACK_WORDS] = { 0 };
+	unsigned int found = 0;
+	uint64_t pc = 0;
+
+	memory_read(&thread->memory, thread->event.sp, stack, sizeof(stack));
+	for (size_t i = 0; i < STACK_WORDS; i++) {
+		const struct code *call = find_call(p, stack + i, 1);
+
+		if (call && !has_point(p, request, end_of(call)) &&
+		    !random_below(&p->random, ++found))
+			pc = end_of(call);
+	}
+	if (pc)
+		p->points[request->nr_points++] = (struct ibudget_point){ pc, 1 };
 }
 
 void race_scan_prepare(struct race_scan *p, const struct thread *thread,
@@ -361,6 +401,8 @@ void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 	request->points = (uintptr_t)p->points;
 	if (own->call)
 		p->points[request->nr_points++] = (struct ibudget_point){ end_of(own->call), 1 };
+	for (int i = 0; p->tree->rule.clock == BY_NOTHING && i < AWAITED_RETURNS; i++)
+		await_any_return(p, thread, request);
 	add_point(p, &own->frontier, 0, number, request);
 	add_point(p, &p->stores, random_below(&p->random, NR_CANDIDATES), number, request);
 	add_point(p, &own->frontier, random_below(&p->random, NR_CANDIDATES), number, request);
@@ -374,6 +416,7 @@ void race_scan_update(struct race_scan *p, const struct thread *thread)
 	bool was_in_burst = is_in_burst(p, own);
 	uint64_t count = thread->count;
 	const struct ibudget_record *record;
+	struct code *call;
 
 	if (was_in_burst && p->tree->nr_processes > 1)
 		read_layout(p, thread);
@@ -389,8 +432,11 @@ void race_scan_update(struct race_scan *p, const struct thread *thread)
 		own->in_helper = false;
 		own->call = call_to_await(p, thread);
 	}
-	if (!was_in_burst && own->call && thread->event.pc == end_of(own->call))
-		own->call->returns++;
+	call = !was_in_burst && thread->event.type == IBUDGET_EVENT_POINT ?
+		       call_behind(p, thread->event.pc) :
+		       NULL;
+	if (call)
+		call->returns++;
 	if (!was_in_burst && (count >= own->gap_end || thread->event.type == IBUDGET_EVENT_POINT))
 		own->stale = 0;
 	if (thread->state == THREAD_BLOCKED && own->wakes++ < WAKE_BURSTS)
