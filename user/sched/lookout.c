@@ -26,6 +26,8 @@
 struct watched_thread {
 	unsigned int lap; /* the length of that of the spin that it was left in, or 0 */
 	unsigned int rounds; /* turns in a row that have ended there */
+	unsigned int
+		futile_looks; /* since its last spin. One that works for long is seldom stopped. */
 };
 
 /* One advance. */
@@ -64,7 +66,9 @@ static bool has_signal(const struct outing *o)
 
 static int slice_of(const struct outing *o)
 {
-	return MIN(FIRST_SLICE_MS << MIN(o->slices, CHAR_BIT), LONGEST_SLICE_MS);
+	unsigned int level = MAX(o->slices, own_of(o->lookout, o->thread)->futile_looks / 2);
+
+	return MIN(FIRST_SLICE_MS << MIN(level, CHAR_BIT), LONGEST_SLICE_MS);
 }
 
 /* With no counter, the time that a slice has taken is all that says how far a thread has come. */
@@ -220,6 +224,7 @@ static void confirm(struct outing *o, const struct laps *laps)
 		return;
 	lookout->sighting = name_lap(o, laps, &before) ? SEEN_COUNTING_SPIN : SEEN_STILL_SPIN;
 	own_of(lookout, o->thread)->lap = laps->length;
+	own_of(lookout, o->thread)->futile_looks = 0;
 	if (lookout->sighting == SEEN_COUNTING_SPIN) {
 		lookout->haunt = (struct ibudget_point){ before.event.pc, HAUNT_HITS };
 		lookout->misses = 0;
@@ -301,6 +306,7 @@ static bool judge(struct outing *o)
 		o->request.calls = MIN(o->request.calls, o->thread->event.calls + 1);
 	if (!look(o, steps_of(o)))
 		return false;
+	own_of(lookout, o->thread)->futile_looks++;
 	if (lookout->most_busy && lookout->busy >= lookout->most_busy)
 		lookout->sighting = SEEN_ENDLESS_WORK;
 	else if (is_out_of_patience(o))

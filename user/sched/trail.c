@@ -163,7 +163,7 @@ static void stop_blocked(struct trail *trail, const struct model *model)
 		stop_behind_a_call(trail, is_certain && !wait_of(&model->waits, thread)->is_input ?
 						  FINISH_BLOCKED :
 						  FINISH_UNSTATED);
-	else if (is_certain && !thread_is_halted(thread))
+	else if (thread_is_halted(thread) ? !mail_has_news_from_outside(&model->mail) : is_certain)
 		stop_behind_a_call(trail, FINISH_BLOCKED);
 	else
 		trail->is_lost = true;
