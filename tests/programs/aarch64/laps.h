@@ -9,6 +9,8 @@
 #define ENDLESS_LOOP_HAS_BRANCH true
 
 asm(".text\n"
+    ".globl laps, lap_top, lap_odd, lap_even, lap_middle\n"
+    ".globl endless_loop, every_kind, every_kind_end\n"
     "laps: nop\n"
     "lap_top: ldr x2, [x1]\n"
     "	add x2, x2, 1\n"

@@ -9,6 +9,8 @@
 #define ENDLESS_LOOP_HAS_BRANCH false
 
 asm(".text\n"
+    ".globl laps, lap_top, lap_odd, lap_even, lap_middle\n"
+    ".globl endless_loop, every_kind, every_kind_end\n"
     "laps: nop\n"
     "lap_top: incq (%rsi)\n"
     "	test $1, %dil\n"
