@@ -46,7 +46,7 @@ WORKLOAD(exclusives, "ldxr w0, [%[page]]; stxr w1, w0, [%[page]]; stxr w1, w0, [
 /* hint #34 is bti c, at which both of the indirect ones may land. */
 WORKLOAD(jumps,
 	 "cmp %[laps], #2\n"
-	 ".irp cc, eq, ne, hs, lo, mi, pl, vs, vc, hi, ls, ge, lt, gt, le; b.\\cc 2f; 2: .endr\n"
+	 ".irp cc, eq, ne, hs, lo, mi, pl, vs, vc, hi, ls, ge, lt, gt, le; b.\\cc 2f; 2: ; .endr\n"
 	 ".irp from, xzr, %[laps]\n"
 	 "cbz \\from, 2f; 2: cbnz \\from, 2f; 2: tbz \\from, #0, 2f; 2: tbnz \\from, #0, 2f; 2:\n"
 	 ".endr\n"
