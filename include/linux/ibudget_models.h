@@ -14,7 +14,6 @@
  */
 enum ibudget_correction {
 	IBUDGET_CORRECT_NOTHING,
-	IBUDGET_CORRECT_INTERRUPTS, /* no model has it */
 	IBUDGET_CORRECT_FAR_BRANCHES, /* minus the event, plus system calls and int3 */
 };
 

@@ -136,13 +136,21 @@ def test_speclockmap_is_disabled_by_the_parameter_until_the_unload(guest):
         assert exact_on(guest, options, 0, 1) == [False, False]
 
 
+def as_if_exact(guest):
+    """Sweep's options, with no error but what the module finds. The bit is written only on a Zen."""
+    return calibrated(doctor(guest), error_per_entry=0, error_per_million=0)
+
+
+@pytest.mark.stress
+@pytest.mark.guests("zen-speclockmap")
 def test_speclockmap_is_disabled_again_after_a_suspend(guest):
-    options = calibrated(doctor(guest))
-    with faulty(guest, **RARE_LOCKS), loaded_with(guest, "disable_speclockmap=1"):
+    options = as_if_exact(guest)
+    with loaded_with(guest, "disable_speclockmap=1"):
         # This goes as far as freezing every task, and turns back.
         guest.check("echo 0 >/sys/module/suspend/parameters/pm_test_delay && cd /sys/power && "
                     "echo freezer >pm_test && echo freeze >state && echo none >pm_test")
         assert exact_on(guest, options, 0) == [True]
+    assert exact_on(guest, options, 0) == [False]
 
 
 @pytest.mark.guests("6.12x1", "6.1x1")

@@ -24,11 +24,17 @@ static bool counts_anything(struct meter meter)
 	return !is_dead;
 }
 
+static bool counts_after_pause(struct meter meter)
+{
+	meter_outlast_pause(&meter);
+	return counts_anything(meter);
+}
+
 static bool is_exact(struct branch_trial *trial, const struct meter *meter)
 {
 	bool passed;
 
-	if (!counts_anything(*meter))
+	if (!counts_anything(*meter) && !(this_cpu()->is_virtual && counts_after_pause(*meter)))
 		return false;
 	*trial = (struct branch_trial){ .event = meter->branches };
 	passed = model_errors_prove(&trial->errors, meter, BRANCH_ROUNDS);

@@ -13,6 +13,7 @@
 
 /* A wait for an overflow runs about this many instructions between two system calls. */
 #define STRETCH 20000
+#define PAUSE 2000000
 /* Retired locked instructions that were speculative (ls_locks.spec_lock_hi_spec). */
 #define AMD_SPECULATIVE_LOCKS 0x0825
 
@@ -250,6 +251,17 @@ bool meter_count(struct meter *meter, const struct workload *workload, uint64_t 
 	else
 		*error = (int64_t)(count - laps * workload->instructions - frame_instructions);
 	return true;
+}
+
+void meter_outlast_pause(struct meter *meter)
+{
+	const struct workload *workload = &workloads[WORKLOAD_PLAIN];
+	int64_t error;
+
+	meter_close(meter);
+	if (meter_open_quickly(meter))
+		meter_count(meter, workload, PAUSE / workload->instructions, &error);
+	meter_close(meter);
 }
 
 static void on_overflow(int number, siginfo_t *info, __attribute__((unused)) void *context)

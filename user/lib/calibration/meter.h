@@ -21,6 +21,8 @@ enum {
 };
 /* An overflow that has not come after this many instructions is given up, and has this skid. */
 #define METER_MAX_SKID 4000000
+/* A virtual machine's counter is lost now and then, so a measurement gets this many tries. */
+#define METER_TRIES 4
 /* The shortest that any counter takes. */
 #define METER_MIN_PERIOD 2
 
@@ -61,6 +63,8 @@ static inline uint64_t meter_reading(const struct meter *meter, const struct ibu
 /* These return false if perf had no counter to spare. @error is the count less the true one. */
 bool meter_count(struct meter *meter, const struct workload *workload, uint64_t laps,
 		 int64_t *error);
+/* Keeps a counter busy for longer than a host is likely to stop it. The meter is then not open. */
+void meter_outlast_pause(struct meter *meter);
 /* How late an overflow comes. It takes over SIGIO, and a meter that is not open. */
 bool meter_skid(const struct meter *meter, const struct workload *workload, uint64_t period,
 		uint64_t *skid);

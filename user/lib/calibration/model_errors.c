@@ -5,6 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "lib/calibration/cores.h"
 #include "lib/calibration/model_errors.h"
 #include "lib/calibration/rival.h"
 #include "lib/calibration/stops.h"
@@ -93,12 +94,26 @@ static bool count_once(struct meter *meter, unsigned int kind, int64_t *error)
 	return meter_count(meter, workload, workload->laps, error);
 }
 
+/* A host may stop the counter for a while, which is no error of the counter's, and does not repeat. */
+static bool count_despite_host(struct meter *meter, unsigned int kind, int64_t *error)
+{
+	bool counted = count_once(meter, kind, error);
+
+	for (int tries = 1; this_cpu()->is_virtual && tries < METER_TRIES; tries++) {
+		if (counted && (*error >= 0 || tries > 1))
+			break;
+		meter_outlast_pause(meter);
+		counted = count_once(meter, kind, error);
+	}
+	return counted;
+}
+
 static bool run_once(struct model_errors *errors, struct meter *meter, unsigned int kind)
 {
 	struct runs *runs = &errors->of[kind];
 	int64_t error;
 
-	if (!count_once(meter, kind, &error))
+	if (!count_despite_host(meter, kind, &error))
 		return false;
 	if (!runs->count++ || llabs(error) < llabs(runs->best))
 		runs->best = error;

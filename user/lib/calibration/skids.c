@@ -28,8 +28,11 @@ bool skids_measure(struct skids *skids, const struct meter *meter)
 		uint64_t period = FIRST_PERIOD + i % SKID_SAMPLES * PERIOD_STEP, skid;
 		unsigned int place = i;
 
-		if (!meter_skid(meter, workload_for(meter, i), period, &skid))
-			return false;
+		for (int tries = 1; !meter_skid(meter, workload_for(meter, i), period, &skid);
+		     tries++) {
+			if (tries == METER_TRIES)
+				return false;
+		}
 		for (; place && skids->samples[place - 1] > skid; place--)
 			skids->samples[place] = skids->samples[place - 1];
 		skids->samples[place] = skid;
