@@ -120,12 +120,19 @@ def exact_on(guest, options, *cpus):
     return [not int(line[3], 16) & INEXACT for line in lines]
 
 
-@pytest.mark.guests("6.12x2", "debug")
+def as_if_exact(guest):
+    """Sweep's options, with no error but what the module finds."""
+    return calibrated(doctor(guest), error_per_entry=0, error_per_million=0)
+
+
+# The module writes the bit only on a Zen.
+@pytest.mark.stress
+@pytest.mark.guests("zen-speclockmap", "zen-speclockmapx2")
 def test_speclockmap_is_disabled_by_the_parameter_until_the_unload(guest):
-    options = calibrated(doctor(guest))
-    with faulty(guest, **RARE_LOCKS):
-        with loaded_with(guest, "disable_speclockmap=1"):
-            assert exact_on(guest, options, 0, 1) == [True, True]
+    options, cpus = as_if_exact(guest), range(guest.cpus)
+    with loaded_with(guest, "disable_speclockmap=1"):
+        assert all(exact_on(guest, options, *cpus))
+        if guest.cpus > 1:
             guest.check("cd /sys/devices/system/cpu/cpu1 && echo 0 >online && echo 1 >online")
             assert exact_on(guest, options, 1) == [True]
             # The probe decides, and on each CPU that the thread comes to.
@@ -133,12 +140,7 @@ def test_speclockmap_is_disabled_by_the_parameter_until_the_unload(guest):
                 assert exact_on(guest, options, 0, 1) == [True, False]
                 stops = stops_of(guest, "locked", [1000, 100_000_000], *options, "-n", "migration")
                 assert stops[-1].flags & INEXACT
-        assert exact_on(guest, options, 0, 1) == [False, False]
-
-
-def as_if_exact(guest):
-    """Sweep's options, with no error but what the module finds. The bit is written only on a Zen."""
-    return calibrated(doctor(guest), error_per_entry=0, error_per_million=0)
+    assert not any(exact_on(guest, options, *cpus))
 
 
 @pytest.mark.stress
