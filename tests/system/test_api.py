@@ -12,13 +12,33 @@ from sweep import STEP, judge, judge_every_turn, strided, sweep
 
 CASES = [f"{source.stem}/{name}" for source in sorted(ROOT.glob("tests/programs/api/*.c"))
          for name in re.findall(r"^CASE\((\w+)\)", source.read_text(), re.M)]
+# Each of these runs three times, and so only `make stress` has time for them in every guest.
+THREE_ENGINES = [case for case in CASES
+                 if case.startswith(("branches/", "calls/", "postpone/", "relay/"))]
+
+
+def check_case(guest, case, *settings):
+    source, name = case.split("/")
+    guest.check([*settings, program(f"api/{source}"), name])
 
 
 @pytest.mark.guests("6.12x1", "6.12x2", "6.1x1", "debug")
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [case for case in CASES if case not in THREE_ENGINES])
 def test_case(guest, case):
-    source, name = case.split("/")
-    guest.check([program(f"api/{source}"), name])
+    check_case(guest, case)
+
+
+@pytest.mark.guests("6.12x1")
+@pytest.mark.parametrize("case", THREE_ENGINES)
+def test_with_no_engine_too(guest, case):
+    check_case(guest, case)
+
+
+@pytest.mark.stress
+@pytest.mark.guests("6.12x2", "6.1x1", "debug")
+@pytest.mark.parametrize("case", THREE_ENGINES)
+def test_with_no_engine_in_other_guests(guest, case):
+    check_case(guest, case)
 
 
 # By a guest's profile: its enum ibudget_branch_event, and a margin beyond its skid, if any is.
@@ -29,10 +49,8 @@ LOOSE = "branches/a_loose_stop_is_right_behind_some_branch"
 
 
 def check_with_branches(guest, configuration, case):
-    source, name = case.split("/")
     event, margin = BRANCH_COUNTERS[configuration.removeprefix("debug-")]
-    guest.check(["env", f"BRANCH_EVENT={event}", f"BRANCH_MARGIN={margin}",
-                 program(f"api/{source}"), name])
+    check_case(guest, case, "env", f"BRANCH_EVENT={event}", f"BRANCH_MARGIN={margin}")
 
 
 @pytest.mark.guests("intel", "neoverse")
@@ -75,7 +93,7 @@ def test_a_counter_that_a_hypervisor_has_stopped_is_lost(guest, configuration):
 @pytest.mark.guests("cloud-cpuid")
 def test_a_hypervisor_need_not_trap_behind_cpuid(guest):
     with guest.pmu(freeze=0):
-        guest.check([program("api/branches"), "each_kind_of_branch_counts_once"])
+        check_case(guest, "branches/each_kind_of_branch_counts_once")
 
 
 @x86_only
