@@ -11,11 +11,9 @@
 #include "base/number.h"
 #include "sched/header.h"
 #include "search/finding.h"
-#include "symbols/names.h"
+#include "search/rewording.h"
 #include "symbols/unwind.h"
 
-/* A hit number is counted by the tool, at the cost of a turn for each. Beyond this, a count. */
-#define MAX_HITS 500
 #define MAX_DESCRIBED 200
 
 /* For the jobs that run a failure once more: to turn it into lines, and to replay those. */
@@ -26,56 +24,6 @@ struct task {
 	bool by_counts; /* else by locations, wherever it can be */
 	int file, inputs; /* to write the schedule and those to */
 };
-
-struct hit_counter {
-	struct ibudget_point point;
-	uint64_t hits, last_hit;
-};
-
-static void watch_point(void *context, const struct thread *thread __always_unused,
-			struct ibudget_request *request)
-{
-	struct hit_counter *counter = context;
-
-	request->nr_points = counter->point.pc && counter->hits <= MAX_HITS;
-	request->points = (uintptr_t)&counter->point;
-}
-
-/* The end of a system call that wakes a thread is reported in place of an arrival behind it. */
-static void count_hit(void *context, const struct thread *thread)
-{
-	struct hit_counter *counter = context;
-
-	if (thread->event.pc == counter->point.pc && thread->moves != counter->last_hit)
-		counter->hits++;
-	counter->last_hit = thread->moves;
-}
-
-/* Runs the line. Any @schedule gets one for it, which does not depend on counts if it can. */
-static void run_line(struct player *player, const struct script *script, struct schedule *schedule)
-{
-	struct turn turn = script->turn;
-	const struct thread *thread = tree_thread(&player->target.tree, turn.thread);
-	struct hit_counter counter = { .point = { turn.kind == TURN_COUNT ? turn.pc : 0, 1 },
-				       .last_hit = thread ? thread->moves : 0 };
-	struct observer observer = { watch_point, count_hit, &counter };
-	g_autofree char *location = NULL;
-
-	player->runner.observer = schedule && counter.point.pc ? &observer : NULL;
-	runner_run(&player->runner, &turn);
-	player->runner.observer = NULL;
-	if (!schedule)
-		return;
-	if (counter.hits && counter.hits <= MAX_HITS && thread && thread->event.pc == turn.pc &&
-	    thread->state == THREAD_RUNNABLE) {
-		location = names_sole_place(&player->target.symbols, thread, turn.pc);
-		turn = (struct turn){ .kind = TURN_UNTIL_LOCATION,
-				      .thread = turn.thread,
-				      .count = counter.hits,
-				      .location = location };
-	}
-	schedule_add_turn(schedule, &turn);
-}
 
 static const char *name_of_end(const struct decisions *decisions, size_t index)
 {
@@ -138,6 +86,7 @@ static json_t *run_lines(struct player *player, const struct task *task, struct 
 {
 	const struct decisions *decisions = &task->failure->decisions;
 	struct script script = { decisions, .transcript = &task->failure->transcript };
+	struct rewording rewording = { .schedule = schedule };
 	GError **error = player->target.error;
 	json_t *turns = json_array();
 
@@ -145,7 +94,10 @@ static json_t *run_lines(struct player *player, const struct task *task, struct 
 	while (!*error && !player->scheduler.is_abandoned && script_next(&script)) {
 		size_t i = script.slice - 1;
 
-		run_line(player, &script, task->by_counts ? NULL : schedule);
+		if (task->by_counts)
+			runner_run(&player->runner, &script.turn);
+		else
+			rewording_run(&rewording, &player->runner, &script);
 		if (!*error && script.ends_slice &&
 		    (i < MAX_DESCRIBED || (decisions_preempts_at(decisions, i) &&
 					   json_array_size(turns) < 2UL * MAX_DESCRIBED)))
@@ -169,9 +121,10 @@ static void write_lines(struct trial *trial, const struct task *task, struct sch
 	player->scheduler.clock.retry = RETRY_NEVER;
 	turns = run_lines(player, task, schedule);
 	/* The turns behind the last line are the same on any machine only by instructions. */
-	if (!schedule->clock || task->failure->ending.kind == ENDING_NONE ||
-	    task->failure->ending.kind == ENDING_HANG)
-		player->runner.history = NULL;
+	player->runner.history = schedule->clock && task->failure->ending.kind != ENDING_NONE &&
+						 task->failure->ending.kind != ENDING_HANG ?
+					 schedule :
+					 NULL;
 	player->has_left_plan = true;
 	if (task->failure->ending.kind != ENDING_HANG || player->scheduler.model.waits.timed.count)
 		trial_play(trial, NULL);
@@ -340,7 +293,7 @@ static bool try_form(struct finding *finding, const struct outcome *failure, boo
 /* Locations outlast a change of terminal or environment, but a name can be ambiguous. */
 void finding_replace(struct finding *finding, const struct outcome *failure)
 {
-	if (finding->search->clock != BY_INSTRUCTIONS || !try_form(finding, failure, false))
+	if (!try_form(finding, failure, false))
 		try_form(finding, failure, true);
 }
 

@@ -49,6 +49,18 @@ static bool is_a_run(const struct script *script)
 	return script->transcript->at[script->line].kind <= TURN_TIMEOUT;
 }
 
+/* For a line of @slice that has just been taken. */
+static void find_goal(struct script *script, const struct slice *slice)
+{
+	const struct line *lines = script->transcript->at;
+	size_t end = script->line;
+
+	while (end < slice->lines && lines[end].kind < TURN_TIMEOUT)
+		end++;
+	script->ends_stretch = end == script->line;
+	script->goal = lines[end - 1].pc;
+}
+
 bool script_next(struct script *script)
 {
 	const struct slice *slice = &script->decisions->at[script->slice];
@@ -56,6 +68,8 @@ bool script_next(struct script *script)
 	bool has_line = script->line < script->transcript->count;
 
 	script->ends_slice = false;
+	script->ends_stretch = true;
+	script->goal = 0;
 	if (!has_slice || slice->lines > script->transcript->count) {
 		if (has_line && !is_a_run(script))
 			take_line(script);
@@ -67,13 +81,17 @@ bool script_next(struct script *script)
 		take_line(script);
 	else
 		script->turn = (struct turn){ TURN_COUNT, .thread = slice->thread };
+	if (script->turn.pc || script->turn.kind == TURN_CALLS)
+		find_goal(script, slice);
 	if (script->line < slice->lines ||
 	    (!turn_runs(&script->turn) && slice->end.kind != SWITCH_TIMEOUT))
 		return true;
-	if (slice->end.kind == SWITCH_BLOCK || slice->end.kind == SWITCH_EXIT)
+	if (slice->end.kind == SWITCH_BLOCK || slice->end.kind == SWITCH_EXIT) {
 		script->turn = (struct turn){ slice->end.kind == SWITCH_BLOCK ? TURN_UNTIL_BLOCK :
 										TURN_UNTIL_EXIT,
 					      .thread = slice->thread };
+		script->goal = 0;
+	}
 	script->ends_slice = true;
 	script->slice++;
 	return true;

@@ -33,6 +33,9 @@ struct script {
 
 	struct turn turn; /* which needs no other run to be found. It lasts until the next. */
 	bool ends_slice; /* the one before @slice */
+	/* A *stretch* is the lines of a slice in which its thread runs, with no other in between. */
+	bool ends_stretch;
+	uint64_t goal; /* the pc at the end of that, or 0 */
 	char address[sizeof("0x") + 2 * sizeof(uint64_t)];
 };
 
