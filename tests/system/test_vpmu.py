@@ -4,11 +4,12 @@
 import pytest
 
 from guest import program
+from selftest import FRAME_CALLS, SELFTEST, count, lateness, samples
 
-SELFTEST = program("vpmu/selftest")
 EXEC = program("vpmu/exec")
 # The NMI waits for the end of a QEMU block, and the loop that is sampled has two instructions.
 BLOCK = 2
+INTERRUPTS, FAR_BRANCHES = 0x2c, 0xc6
 
 LAPS = {
     "plain": 5_000_000, "self_loop": 50_000, "self_return": 200_000, "long_block": 20_000,
@@ -16,20 +17,6 @@ LAPS = {
     "system_calls": 500, "emulated": 200, "trap_flag": 100, "split_lock": 2000,
     "fetch_fault": 200, "page_crossing": 500_000, "self_modifying": 200,
 }
-
-
-def count(guest, *arguments):
-    counted, expected = map(int, guest.check([SELFTEST, "count", *arguments]).split())
-    return counted, expected
-
-
-def samples(guest, *arguments):
-    lines = guest.check([SELFTEST, *arguments]).splitlines()
-    return [[int(word) for word in line.split()] for line in lines]
-
-
-def lateness(counts, period):
-    return [count - period * number for number, count in enumerate(counts, 1)]
 
 
 def perf_stat(guest, *arguments):
@@ -42,8 +29,7 @@ def perf_stat(guest, *arguments):
 @pytest.mark.parametrize("workload", LAPS)
 def test_count_is_exact(guest, workload):
     for weather in [], ["storm"]:
-        counted, expected = count(guest, workload, LAPS[workload], *weather)
-        assert counted == expected, weather
+        assert count(guest, workload, LAPS[workload], *weather).excess == 0, weather
 
 
 @pytest.mark.guests("6.12x2", "6.1x2")
@@ -82,18 +68,44 @@ def test_a_new_period_starts_afresh(guest):
     assert all(0 <= late <= BLOCK for late in lateness(row, 100_000)), row
 
 
-def test_overcount_adds_for_each_fault_and_interrupt(guest):
-    extra = 1_000_000
-    with guest.pmu(overcount=extra):
-        counted, expected = count(guest, "data_fault", 200)
-    events, rest = divmod(counted - expected, extra)
-    assert events >= 200 and rest == 0
+@pytest.mark.parametrize("knobs, others", [
+    ({}, 1), ({"overcount_on_entry": 1}, 0), ({"overcount_on_entry": 1, "exceptions": 1}, 1)],
+    ids=["return", "entry", "exceptions"])
+def test_overcount_adds_for_each_trip_to_the_kernel_but_a_call(guest, knobs, others):
+    extra, laps = 1_000_000, 200
+    with guest.pmu(overcount=extra, **knobs):
+        for workload, trips in (("fetch_fault", 1), ("emulated", others), ("breakpoint", 0),
+                                ("system_calls", 0)):
+            run = count(guest, workload, laps, extras=[INTERRUPTS])
+            events, rest = divmod(run.excess, extra)
+            # The program's own pages fault too.
+            assert 0 <= events - run.extras[0] - trips * laps < 10 and rest == 0, workload
+
+
+@pytest.mark.parametrize("on_entry", [0, 1])
+def test_far_branches_move_with_the_overcount(guest, on_entry):
+    with guest.pmu(overcount=1, overcount_on_entry=on_entry):
+        run = count(guest, "data_fault", 200, extras=[FAR_BRANCHES])
+    assert run.excess == run.extras[0] - FRAME_CALLS - 200 >= 200
+
+
+def test_there_is_no_event_for_branches(guest):
+    assert count(guest, "plain", 1000, extras=[0xd1, 0x11c4, 0x01c4]).extras == [0, 0, 0]
+
+
+def test_the_tallies_follow_interrupts_traps_and_accesses(guest):
+    before = guest.tallies()
+    [row] = samples(guest, "sample", 500_000, 100_000)
+    traps = count(guest, "trap_flag", 50).signals
+    moved = {name: value - before[name] for name, value in guest.tallies().items()}
+    assert (moved["nmis"], moved["traps"]) == (len(row), traps) == (10, 100)
+    # A read and a new period for each overflow.
+    assert moved["msr_accesses"] >= 20
 
 
 def excess(guest, workload, laps, **knobs):
     with guest.pmu(**knobs):
-        counted, expected = count(guest, workload, laps)
-    return counted - expected
+        return count(guest, workload, laps).excess
 
 
 @pytest.mark.guests("6.12x1")
@@ -122,7 +134,7 @@ def test_rare_speculative_locks(guest):
 def test_strays_are_used_up(guest):
     with guest.pmu(stray=1):
         runs = [count(guest, "plain", 1000) for _ in range(2)]
-    assert [counted - expected for counted, expected in runs] == [1, 0]
+    assert [run.excess for run in runs] == [1, 0]
 
 
 def perf_events(guest, workload, laps):

@@ -6,8 +6,9 @@ GUEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g $(WARNINGS) -Wno-unused-paramete
 .PHONY: guest-tools
 guest-tools: $(BUILD)/vm/relay
 
+programs: $(BUILD)/programs/vpmu/selftest
 ifeq ($(PROGRAM_ARCH),x86_64)
-programs: $(BUILD)/programs/vpmu/selftest $(BUILD)/programs/vpmu/exec
+programs: $(BUILD)/programs/vpmu/exec
 endif
 
 $(BUILD)/vm/relay: tests/vm/guest/relay.c
@@ -24,11 +25,11 @@ $(PMU_PLUGINS) $(BUILD)/vm/stale_code.so: tests/vm/qemu/qemu.c tests/vm/qemu/qem
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -shared -fPIC -fvisibility=hidden -o $@ $(filter %.c,$^)
 
-$(BUILD)/programs/vpmu/selftest: $(addprefix tests/vm/pmu/selftest/,selftest.c workloads.S) \
-		tests/programs/check.h
+$(BUILD)/programs/vpmu/selftest: $(addprefix tests/vm/pmu/selftest/,selftest.c \
+		$(PROGRAM_ARCH).S workloads.h workloads.inc) tests/programs/check.h
 	@mkdir -p $(@D)
 	$(CC) $(GUEST_CFLAGS) -Itests/programs -static -Wl,--no-warn-rwx-segments -o $@ \
-		$(filter-out %.h,$^)
+		$(filter %.c %.S,$^)
 
 $(BUILD)/programs/vpmu/exec: tests/vm/pmu/selftest/exec.S
 	@mkdir -p $(@D)

@@ -73,6 +73,9 @@ def test_a_faulty_module_fails_the_run(kernel, fault, shown):
     (["--skid", "many", "--", "true"], b"'many' is not a whole number"),
     (["--kernel", "5.4", "--", "true"], b"invalid choice"),
     (["--no-pmu", "--skid", "1", "--", "true"], b"need the counter"),
+    (["--profile", "cloud-no-pmu", "--skid", "1", "--", "true"], b"need the counter"),
+    (["--profile", "neoverse", "--arch", "x86_64", "--", "true"], b"is for arm64"),
+    (["--profile", "intel-hybrid", "--", "true"], b"needs 2 CPUs"),
 ])
 def test_bad_arguments_get_one_line(arguments, cause):
     result = run(*arguments)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The CPUs that a guest can stand for. docs/develop/guest.md gives the source of each fault."""
+"""The CPUs that a guest can stand for. docs/develop/guest.md describes each."""
 
 import dataclasses
 import enum

@@ -2,10 +2,17 @@
 /*
  * Measures the emulated PMU through perf_event_open, with no ibudget involved.
  *
- *   count WORKLOAD LAPS [storm]   prints the count, and the count that the code adds up to
- *   sample LAPS PERIOD...         prints, a line a period, the counts at which NMIs came
+ *   count WORKLOAD LAPS [storm]   prints the count, the count that the code adds up to, the
+ *                                 signals that were tallied, and the count of each -x
+ *   sample LAPS PERIOD[:RAW]...   prints, a line a period, the counts at which interrupts came
  *   reload LAPS PERIOD            the same, for a period set while another is under way
+ *   skids WORKLOAD SAMPLES        prints a line for each overflow: "lost", or how late its
+ *                                 interrupt came, how much later its signal, and where
+ *
+ * In front of these, -b RAW counts branches by that event in place of instructions, and each
+ * -x RAW turns another event on beside it.
  */
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <signal.h>
@@ -13,70 +20,49 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "check.h"
+#include "workloads.h"
 
-#define FRAME 18
-#define LAP 2
-#define HANDLER 4
-#define UNMAP 5
 #define SA_RESTORER 0x04000000
 #define RING_SIZE (16 * 4096UL)
 #define MAX_EVENTS 4
+/* Every profile accepts it. */
+#define LEAST_PERIOD 32
+#define SKID_PERIOD 300
+/* A workload runs for about this many events between looks for the signal. */
+#define STRETCH 2000
+/* No interrupt is this late. */
+#define LOST_AFTER 300000
 
-/* From workloads.S */
-void plain(void);
-void self_loop(void);
-void self_return(void);
-void long_block(void);
-void string(void);
-void data_fault(void);
-void skipped_faults(void);
-void breakpoint(void);
-void system_calls(void);
-void emulated(void);
-void x87_status(void);
-void identify(void);
-void trap_flag(void);
-void split_lock(void);
-void fetch_fault(void);
-void page_crossing(void);
-void self_modifying(void);
-void tally_handler(void);
-void skip_handler(void);
-void restorer(void);
-void run_counted(int fd, void (*workload)(void), long laps);
-
-static const struct workload {
-	const char *name;
-	void (*code)(void);
-	long body; /* instructions, without the handlers that tally themselves */
-} workloads[] = {
-	{ "plain", plain, 0 },
-	{ "self_loop", self_loop, 1 + 100 },
-	{ "self_return", self_return, 4 + 2 },
-	{ "long_block", long_block, 1000 },
-	{ "string", string, UNMAP + 4 },
-	{ "data_fault", data_fault, UNMAP + 3 },
-	{ "skipped_faults", skipped_faults, 2 + 4 * HANDLER },
-	{ "breakpoint", breakpoint, 1 },
-	{ "system_calls", system_calls, 4 },
-	{ "emulated", emulated, 0 },
-	{ "x87_status", x87_status, 4 },
-	{ "identify", identify, 4 },
-	{ "trap_flag", trap_flag, 6 },
-	{ "split_lock", split_lock, 3 },
-	{ "fetch_fault", fetch_fault, UNMAP + 1 },
-	{ "page_crossing", page_crossing, 3 },
-	{ "self_modifying", self_modifying, 4 },
+struct sample {
+	struct perf_event_header header;
+	uint64_t ip;
+	long count;
 };
 
-long tallied_signals;
+static long branch_event, extra_events[MAX_EVENTS];
+static int extras, signalling_fd;
+static volatile long count_at_signal;
 
 static long number(const char *text)
 {
 	return strtol(text, NULL, 0);
+}
+
+static const struct workload *find_workload(const char *name)
+{
+	for (const struct workload *workload = workloads; workload->name; workload++)
+		if (!strcmp(workload->name, name))
+			return workload;
+	errx(1, "unknown workload %s", name);
+}
+
+static long events_in(struct length length)
+{
+	return branch_event ? length.branches : length.instructions;
 }
 
 /* Past the C library, whose restorer is of no promised length. */
@@ -88,20 +74,29 @@ static void handle(int signal, void (*handler)(void))
 	SYS(syscall(SYS_rt_sigaction, signal, action, NULL, sizeof(uint64_t)));
 }
 
-/* The members of a group start and stop with its leader. */
-static int open_counter(long period, int leader)
+/* The members of a group start and stop with its leader. A @raw of 0 is instructions. */
+static int open_counter(long raw, long period, int leader)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.type = raw ? PERF_TYPE_RAW : PERF_TYPE_HARDWARE,
+		.config = raw ?: PERF_COUNT_HW_INSTRUCTIONS,
 		.sample_period = period,
-		.sample_type = PERF_SAMPLE_READ,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_READ,
+		.wakeup_events = 1,
 		.disabled = leader < 0,
 		.exclude_kernel = 1,
 	};
 
 	return (int)SYS(syscall(SYS_perf_event_open, &attr, 0, -1, leader, 0));
+}
+
+static long read_counter(int fd)
+{
+	long count;
+
+	CHECK_EQ(read(fd, &count, sizeof(count)), sizeof(count));
+	return count;
 }
 
 /* Signals and migrates this process until it exits. */
@@ -130,28 +125,29 @@ static void start_storm(void)
 	}
 }
 
-static void count(const char *name, long laps, bool storm)
+static void count(const struct workload *workload, long laps, bool storm)
 {
-	const struct workload *workload = workloads;
-	long counted, length;
-	int fd;
+	long length = events_in(frame_length) + laps * events_in(workload->lap);
+	int fd, extra_fds[MAX_EVENTS] = { 0 };
 
-	while (strcmp(workload->name, name) != 0)
-		CHECK(++workload < workloads + ARRAY_SIZE(workloads));
 	handle(SIGALRM, tally_handler);
-	handle(SIGTRAP, tally_handler);
+	handle(SIGTRAP, trap_handler);
 	handle(SIGSEGV, skip_handler);
 	handle(SIGILL, skip_handler);
 	handle(SIGFPE, skip_handler);
 	if (storm)
 		start_storm();
 
-	length = FRAME + laps * (workload->body + LAP);
 	/* A storm has the counter's own NMIs too, but so few that perf does not throttle them. */
-	fd = open_counter(storm ? length / 97 + 1 : 0, -1);
+	fd = open_counter(branch_event, storm ? length / 97 + LEAST_PERIOD : 0, -1);
+	for (int i = 0; i < extras; i++)
+		extra_fds[i] = open_counter(extra_events[i], 0, fd);
 	run_counted(fd, workload->code, laps);
-	CHECK_EQ(read(fd, &counted, sizeof(counted)), sizeof(counted));
-	printf("%ld %ld\n", counted, length + tallied_signals * HANDLER);
+	printf("%ld %ld %ld", read_counter(fd),
+	       length + tallied_signals * events_in(handler_length), tallied_signals);
+	for (int i = 0; i < extras; i++)
+		printf(" %ld", read_counter(extra_fds[i]));
+	putchar('\n');
 }
 
 static struct perf_event_mmap_page *map_ring(int fd)
@@ -164,10 +160,7 @@ static struct perf_event_mmap_page *map_ring(int fd)
 
 static void print_samples(const struct perf_event_mmap_page *ring)
 {
-	const struct {
-		struct perf_event_header header;
-		long count;
-	} *samples = (const void *)((const char *)ring + ring->data_offset);
+	const struct sample *samples = (const void *)((const char *)ring + ring->data_offset);
 
 	for (size_t i = 0; i < ring->data_head / sizeof(*samples); i++) {
 		CHECK_EQ(samples[i].header.type, PERF_RECORD_SAMPLE);
@@ -183,39 +176,129 @@ static void sample(long laps, int events, char **periods)
 
 	CHECK(events <= MAX_EVENTS);
 	for (int i = 0; i < events; i++) {
-		int fd = open_counter(number(periods[i]), leader);
+		const char *raw = strchr(periods[i], ':');
+		int fd = open_counter(raw ? number(raw + 1) : 0, number(periods[i]), leader);
 
 		rings[i] = map_ring(fd);
 		if (!i)
 			leader = fd;
 	}
-	run_counted(leader, plain, laps);
+	run_counted(leader, find_workload("plain")->code, laps);
 	for (int i = 0; i < events; i++)
 		print_samples(rings[i]);
 }
 
 static void reload(long laps, long period)
 {
-	int fd = open_counter(1L << 40, -1);
+	int fd = open_counter(0, 1L << 40, -1);
 	struct perf_event_mmap_page *ring = map_ring(fd);
 
-	run_counted(fd, plain, laps);
+	run_counted(fd, find_workload("plain")->code, laps);
 	SYS(ioctl(fd, PERF_EVENT_IOC_PERIOD, &period));
 	SYS(ioctl(fd, PERF_EVENT_IOC_RESET, 0));
-	run_counted(fd, plain, laps);
+	run_counted(fd, find_workload("plain")->code, laps);
 	print_samples(ring);
+}
+
+/* Takes every record out of the ring, and copies the first sample. Returns whether there was one. */
+static bool drain(struct perf_event_mmap_page *ring, struct sample *first)
+{
+	const char *data = (const char *)ring + ring->data_offset;
+	bool found = false;
+
+	while (ring->data_tail != ring->data_head) {
+		struct sample record;
+
+		for (size_t i = 0; i < sizeof(record); i++)
+			((char *)&record)[i] = data[(ring->data_tail + i) % RING_SIZE];
+		ring->data_tail += record.header.size;
+		if (!found && record.header.type == PERF_RECORD_SAMPLE) {
+			*first = record;
+			found = true;
+		}
+	}
+	return found;
+}
+
+static void on_overflow(void)
+{
+	if (!count_at_signal)
+		count_at_signal = read_counter(signalling_fd);
+	SYS(ioctl(signalling_fd, PERF_EVENT_IOC_DISABLE, 0));
+}
+
+static long context_switches(void)
+{
+	struct rusage usage;
+
+	SYS(getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/* Returns false if a context switch has restarted the counter, which spoils the measurement. */
+static bool print_skid(const struct workload *workload, struct perf_event_mmap_page *ring)
+{
+	long period = SKID_PERIOD, switches = context_switches();
+	long laps = STRETCH / events_in(workload->lap) + 1;
+	struct sample sample;
+	bool came;
+
+	count_at_signal = 0;
+	SYS(ioctl(signalling_fd, PERF_EVENT_IOC_PERIOD, &period));
+	SYS(ioctl(signalling_fd, PERF_EVENT_IOC_RESET, 0));
+	SYS(ioctl(signalling_fd, PERF_EVENT_IOC_ENABLE, 0));
+	for (long done = 0; !count_at_signal && done < LOST_AFTER; done += STRETCH)
+		run_laps(workload->code, laps);
+	SYS(ioctl(signalling_fd, PERF_EVENT_IOC_DISABLE, 0));
+	came = drain(ring, &sample);
+	if (context_switches() != switches)
+		return false;
+	if (came)
+		printf("%ld %ld %lu\n", sample.count - period, count_at_signal - sample.count,
+		       sample.ip);
+	else
+		puts("lost");
+	return true;
+}
+
+static void skids(const struct workload *workload, long samples)
+{
+	struct perf_event_mmap_page *ring;
+
+	signalling_fd = open_counter(branch_event, SKID_PERIOD, -1);
+	ring = map_ring(signalling_fd);
+	for (int i = 0; i < extras; i++)
+		open_counter(extra_events[i], 0, signalling_fd);
+	handle(SIGIO, on_overflow);
+	SYS(fcntl(signalling_fd, F_SETOWN, getpid()));
+	SYS(fcntl(signalling_fd, F_SETFL, O_ASYNC));
+	while (samples)
+		samples -= print_skid(workload, ring);
 }
 
 int main(int argc, char **argv)
 {
-	CHECK(argc >= 4);
-	if (!strcmp(argv[1], "count"))
-		count(argv[2], number(argv[3]), argc > 4);
-	else if (!strcmp(argv[1], "sample"))
-		sample(number(argv[2]), argc - 3, argv + 3);
-	else if (!strcmp(argv[1], "reload"))
-		reload(number(argv[2]), number(argv[3]));
+	int option;
+
+	while ((option = getopt(argc, argv, "+b:x:")) != -1) {
+		CHECK(option != '?' && extras < MAX_EVENTS);
+		if (option == 'b')
+			branch_event = number(optarg);
+		else
+			extra_events[extras++] = number(optarg);
+	}
+	argc -= optind;
+	argv += optind;
+	CHECK(argc >= 3);
+	if (!strcmp(argv[0], "count"))
+		count(find_workload(argv[1]), number(argv[2]), argc > 3);
+	else if (!strcmp(argv[0], "sample"))
+		sample(number(argv[1]), argc - 2, argv + 2);
+	else if (!strcmp(argv[0], "reload"))
+		reload(number(argv[1]), number(argv[2]));
+	else if (!strcmp(argv[0], "skids"))
+		skids(find_workload(argv[1]), number(argv[2]));
 	else
-		errx(1, "unknown command %s", argv[1]);
+		errx(1, "unknown command %s", argv[0]);
 	return 0;
 }

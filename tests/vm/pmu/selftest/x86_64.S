@@ -1,25 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Code whose length in instructions can be read off. selftest.c holds the sums.
- * A workload runs its body %r12 times, at 2 instructions a lap beside the body.
- */
-#include <asm/unistd.h>
+/* A workload runs its body %r12 times. Only conditional jumps count as branches. */
+#include "workloads.inc"
 
-#define PERF_EVENT_IOC_ENABLE 0x2400
-#define PERF_EVENT_IOC_DISABLE 0x2401
-#define SIG_BLOCK 0
-#define SIG_UNBLOCK 1
-#define SIGALRM 14
-#define MADV_DONTNEED 4
 #define UCONTEXT_RIP 168
 #define TRAP_FLAG 0x100
 #define I386_NR_GETPID 20
-#define PAGE 4096
-
-.macro function name
-	.globl \name
-\name:
-.endm
+#define UNMAP 5
+#define HANDLER 4
 
 .macro next_lap name
 	dec %r12
@@ -45,7 +32,6 @@
 	syscall
 .endm
 
-/* 5 instructions */
 .macro unmap page
 	mov $__NR_madvise, %eax
 	lea \page(%rip), %rdi
@@ -54,8 +40,8 @@
 	syscall
 .endm
 
-	.text
-/* run_counted(fd, workload, laps) adds 6 + 1 + 6 + 4 instructions, and the workload's ret. */
+/* With the workload's ret. */
+length frame_length, 6+1+1+6+4, 0
 function run_counted
 	push %rbx
 	push %r12
@@ -73,7 +59,16 @@ function run_counted
 	pop %rbx
 	ret
 
-/* With the restorer, each of these handlers is 4 instructions. */
+function run_laps
+	push %r12
+	mov %rsi, %r12
+	call *%rdi
+	pop %r12
+	ret
+
+/* With the restorer, the two handlers are of one length. */
+length handler_length, HANDLER, 0
+function trap_handler
 function tally_handler
 	incq tallied_signals(%rip)
 	ret
@@ -86,15 +81,15 @@ function restorer
 	mov $__NR_rt_sigreturn, %eax
 	syscall
 
-function plain
+workload plain, 0
 	next_lap plain
 
-function self_loop
+workload self_loop, 1+100, 100
 	mov $100, %ecx
 	loop .
 	next_lap self_loop
 
-function self_return
+workload self_return, 4+2
 	lea 1f(%rip), %rax
 	lea 2f(%rip), %rcx
 	push %rcx
@@ -102,13 +97,34 @@ function self_return
 1:	ret
 2:	next_lap self_return
 
-function long_block
+workload every_branch, 23, 21
+	mov $1000, %ecx
+	.irp cc, o, no, b, ae, e, ne, be, a, s, ns, p, np, l, ge, le, g
+	j\cc 1f
+1:
+	.endr
+	{disp32} je 1f
+1:	loope 1f
+1:	loopne 1f
+1:	loop 1f
+1:	jrcxz 1f
+1:	jmp 1f
+1:	next_lap every_branch
+
+workload jumps, 10000
+	.rept 10000
+	jmp 1f
+1:
+	.endr
+	next_lap jumps
+
+workload long_block, 1000
 	.rept 1000
 	nop
 	.endr
 	next_lap long_block
 
-function string
+workload string, UNMAP+4
 	unmap second_page
 	lea first_page(%rip), %rdi
 	mov $2 * PAGE, %ecx
@@ -116,14 +132,14 @@ function string
 	rep stosb
 	next_lap string
 
-function data_fault
+workload data_fault, UNMAP+3
 	unmap first_page
 	nop
 	incb first_page(%rip)
 	nop
 	next_lap data_fault
 
-function skipped_faults
+workload skipped_faults, 2+4*HANDLER
 	xor %eax, %eax
 	mov (%rax), %eax
 	nop
@@ -132,11 +148,11 @@ function skipped_faults
 	jmp *(%rax)
 	next_lap skipped_faults
 
-function breakpoint
+workload breakpoint, 1
 	int3
 	next_lap breakpoint
 
-function system_calls
+workload system_calls, 4
 	mov $__NR_sched_yield, %eax
 	syscall
 	mov $I386_NR_GETPID, %eax
@@ -144,25 +160,42 @@ function system_calls
 	next_lap system_calls
 
 /* UMIP makes this fault. The kernel emulates it, so the CPU never retires it. */
-function emulated
+workload emulated, 0
 	smsw %eax
 	next_lap emulated
 
-function x87_status
+workload x87_status, 4
 	fninit
 	fnclex
 	fnsave first_page(%rip)
 	fnstsw first_page(%rip)
 	next_lap x87_status
 
-function identify
+workload identify, 4
 	push %rbx
 	xor %eax, %eax
 	cpuid
 	pop %rbx
 	next_lap identify
 
-function trap_flag
+workload stepped_cpuid, 9
+	push %rbx
+	xor %eax, %eax
+	pushf
+	pushf
+	orl $TRAP_FLAG, (%rsp)
+	popf
+	cpuid
+	popf
+	pop %rbx
+	next_lap stepped_cpuid
+
+workload locks, 2
+	lock incl first_page(%rip)
+	xchg %eax, first_page(%rip)
+	next_lap locks
+
+workload trap_flag, 6
 	pushf
 	pushf
 	orl $TRAP_FLAG, (%rsp)
@@ -172,7 +205,7 @@ function trap_flag
 	next_lap trap_flag
 
 /* QEMU leaves the block, and runs a misaligned atomic on its own. */
-function split_lock
+workload split_lock, 3
 	nop
 	lock incl first_page + 62(%rip)
 	nop
@@ -180,7 +213,7 @@ function split_lock
 
 /* The target of the jump faults, and has the same offset in its page. */
 	.balign PAGE
-function fetch_fault
+workload fetch_fault, UNMAP+1
 	unmap fetched_page
 1:	jmp 2f
 	.balign PAGE
@@ -190,7 +223,7 @@ fetched_page:
 
 	.balign PAGE
 	.skip PAGE - 4
-function page_crossing
+workload page_crossing, 3
 	nop
 	nop
 	mov $1, %eax
@@ -199,23 +232,10 @@ function page_crossing
 /* QEMU leaves a block that writes to itself, and starts the writing instruction again. */
 	.section .patched, "awx"
 	.balign PAGE
-function self_modifying
+workload self_modifying, 4
 	incb 1f + 1(%rip)
 	nop
 	incb 1f + 1(%rip)
 1:	mov $0, %al
 	next_lap self_modifying
 	.balign PAGE
-
-	.section .rodata
-alarm_set:
-	.quad 1 << (SIGALRM - 1)
-
-	.bss
-	.balign PAGE
-first_page:
-	.skip PAGE
-second_page:
-	.skip PAGE
-
-	.section .note.GNU-stack, ""
