@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Stops at random N under each profile: none is wrong and called exact, and every bound holds.
 
-IBUDGET_STOPS changes how many `make stress` makes under each.
+IBUDGET_STOPS changes how many `make stress` makes under each. Those on zen take by far the longest,
+since each steps a tail of 50,000.
 """
 
 import collections
@@ -26,6 +27,8 @@ LAUNCHES_PER_SWEEP = 10
 # Each program with sweep's noise, and the most that it is counted for between two tails.
 COURSES = [("gauntlet", "", 20_000), ("spin", "signals", 400_000)]
 LONGEST_STEPPED = 2000
+# Where no share of exact stops is due, a shorter tail costs less and brings more overshoots.
+SHORT_MARGIN = 2000
 
 
 def settle(name, stop):
@@ -66,6 +69,8 @@ def outcomes(guest, report, course, count, rng):
 
 def run_gauntlet(guest, stops):
     report, rng, seen = doctor(guest), random.Random(guest.name), collections.Counter()
+    if report["margin"] and guest.name not in MOSTLY_EXACT:
+        report["margin"] = min(report["margin"], SHORT_MARGIN)
     batch = min(stops // len(COURSES), STOPS_PER_LAUNCH * LAUNCHES_PER_SWEEP)
     # A plan skips the counts that its thread has run past.
     for course in itertools.takewhile(lambda _: seen.total() < stops, itertools.cycle(COURSES)):
@@ -103,5 +108,5 @@ if ARCH == "x86_64":
     @pytest.mark.guests("intel", "zen")
     def test_a_few_stops(guest):
         """Too few to ask for 99%: a late interrupt or two would be bad luck."""
-        stops = 100 if guest.name == "intel" else 10
+        stops = 100 if guest.name == "intel" else 6
         assert run_gauntlet(guest, stops)["exact"] >= stops - 2

@@ -37,17 +37,15 @@ static bool try_model(const struct bench *bench, enum ibudget_model model)
 	struct experiment *experiment = bench->experiment;
 	struct model_errors *errors = &experiment->models[model];
 	struct meter meter = meter_of(bench, model);
-	bool is_exact;
 
 	if (model != IBUDGET_MODEL_PLAIN &&
 	    !(this_cpu()->family->corrections & possible_models & 1U << model))
 		return false;
-	is_exact = model_errors_prove(errors, &meter, ROUNDS);
-	experiment->strayed = is_exact && errors->failures;
+	experiment->strayed = model_errors_prove(errors, &meter, ROUNDS) && errors->failures;
 	/* perf may also refuse the event altogether. */
 	experiment->interrupted |= !errors->finished && meter_open(&meter);
 	meter_close(&meter);
-	return is_exact;
+	return errors->finished && (!errors->failures || experiment->strayed);
 }
 
 /* An event that does not follow the interrupts counts something else, of which nothing is known. */
