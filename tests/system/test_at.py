@@ -33,7 +33,8 @@ def test_a_position_is_the_oracles_and_leads_back(guest, engine, grade):
     assert stop.items() >= {"outcome": "expired", "instructions": COUNT, "budget": None,
                             "grade": grade, "position": position}.items()
     assert true_count("gauntlet", registers_of(stop)) == COUNT
-    assert (stop["steps"] < 1000) == (engine == "pmu")
+    # On arm64 each arrival at the anchor takes a step.
+    assert (stop["steps"] < COUNT / 4) == (engine == "pmu")
 
 
 @pytest.mark.stress

@@ -1,14 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The whole command with default options, on the counters of real CPUs, against a plain run.
-
-The emulator itself is slower while it counts, so the plain run has a counter open too.
-"""
+"""The whole command with default options, on the counters of real CPUs, against a plain run."""
 
 from collections.abc import Iterator
 from statistics import median
 
 import guests
-from commands import cpu_times, launch, program, tool
+from commands import cpu_times, program, tool
 from figure import Figure
 
 GUESTS = ["intel", "zen", "neoverse"]
@@ -18,7 +15,7 @@ ROUNDS = 3
 
 def run() -> Iterator[Figure]:
     guest = guests.this_guest()
-    commands = [[*tool(COUNT)[:-1], program("long_loop")], launch("counter", COUNT, "long_loop")]
+    commands = [[*tool(COUNT)[:-1], program("long_loop")], [program("long_loop")]]
     # The first use calibrates.
     cpu_times([tool(0)])
     # An arm64 guest's clock goes by its instructions, so its rounds would all be alike.
