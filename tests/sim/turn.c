@@ -192,7 +192,7 @@ bool turn_go_on(struct ibudget *handle)
 	bool is_watched =
 		request->engine == IBUDGET_ENGINE_NONE && !(request->flags & IBUDGET_F_IF);
 	/* How far a thread gets in a slice of real time is never the same twice. */
-	uint64_t start = task->count, slice = SLICE + g_random_int_range(0, SLICE);
+	uint64_t start = task->count, slice = SLICE + (uint64_t)g_get_monotonic_time() % SLICE;
 
 	for (; !stops(handle, task); step(handle, task, &handle->request)) {
 		g_assert(task->count - start < LONGEST_TURN);

@@ -30,8 +30,8 @@ $(BUILD)/unit/places: tests/unit/places.c $(BUILD)/user/parts.a
 	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -o $@ $^ $(UNIT_LIBS)
 
 $(BUILD)/unit/fuzz_schedule: tests/unit/fuzz_schedule.c $(wildcard user/base/*.h user/format/*.h) \
-		$(addprefix user/base/,error.c location.c number.c text.c) \
-		$(addprefix user/format/,journal.c parse.c print.c schedule.c words.c)
+		$(addprefix user/base/,clock.c error.c location.c number.c text.c) \
+		$(addprefix user/format/,journal.c parse.c print.c schedule.c state.c words.c)
 	@mkdir -p $(@D)
 	clang $(USER_CPPFLAGS) -O1 -g $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(UNIT_LIBS)
 

@@ -124,6 +124,7 @@ class Writer2(Writer):
     def settings(self):
         keyword, rng = self.keyword, self.rng
         lines = [keyword(b"processor") + self.word(b"a="),
+                 keyword(b"clock " + rng.choice([b"branches", b"none"])),
                  keyword(b"inputs %016x" % rng.randrange(1, 2**64)) + self.maybe(b"optional")
                  + self.maybe(b"partial"),
                  keyword(b"inputs-file") + self.word(b"/"),
@@ -142,6 +143,12 @@ class Writer2(Writer):
             keyword(b"signal") + self.thread() + [name] + self.maybe(b"outside"),
             keyword(b"run") + self.thread() + self.number() + keyword(b"at") + self.word()
             + keyword(rng.choice([b"woke", b"call", b"input"])),
+            keyword(b"run") + self.thread() + self.number() + keyword(b"branches at") + self.word(),
+            keyword(b"run") + self.thread() + self.number() + keyword(b"calls")
+            + self.maybe(rng.choice([b"blocked", b"exited", b"call"])),
+            keyword(b"run") + self.thread() + keyword(b"until") + [(b"spin+0xa",) * 2]
+            + keyword(b"with") + [(rng.choice([b"rdx=f4b2,0x4040:8", b"0x4040:1=0"]),) * 2]
+            + keyword(b"hash 00c0ffee"),
         ])
 
 
@@ -158,7 +165,7 @@ def test_format_2_opens_whole(tmp_path):
 
 @pytest.mark.parametrize("line", [
     b"time 5", b"timer T1", b"signal T1 SIGALRM", b"processor a=1", b"inputs 1", b"inputs-file f",
-    b"overwrite", b"pid 1000"])
+    b"overwrite", b"pid 1000", b"clock none"])
 def test_format_1_refuses_a_line_of_format_2(tmp_path, line):
     (tmp_path / "s").write_bytes(HEAD + line)
     assert (f"s:2: format 1 has no {line.split()[0].decode()} line; begin the file with "
@@ -210,6 +217,9 @@ def test_a_damaged_key_is_refused_and_not_shown(tmp_path, line):
     (HEAD + b"\r\n\r\nwalk T1 5", 4, "'walk' starts no known line"),
     (HEAD + b"run", 2, "ends after 'run'"),
     (HEAD + b"run T0 5", 2, "not a thread"),
+    (HEAD_2 + b"clock auto", 2, "'auto' is not a clock"),
+    *((HEAD_2 + b"run T1 until f with " + state, 2, "not the state of a loop") for state in [
+        b"''", b"rax", b"rax=10000", b"0x10=1", b"0x10:9=1", b"rax=1,", b"rax=1" + b",0x8:8" * 17]),
     (HEAD + b"run T1 -5", 2, "negative"),
     (HEAD + b"run T1 1.5", 2, "fractional"),
     (HEAD + b"run T1 50.000", 2, "ambiguous"),
