@@ -6,7 +6,10 @@
 /* So few are stepped by a clock that has no counter of instructions running. */
 #define FEW_INSTRUCTIONS 1000
 #define WIDENING 32
-#define MOST_OVERSHOOTS 3
+#define MOST_WIDENINGS 3
+/* One stop in a hundred overshoots a narrow margin. With so few, another try beats a wide one. */
+#define FEW_STOPS 200
+#define NARROW_TRIES 4
 
 static enum clock_kind default_clock(const struct target *target, const struct schedule *setup)
 {
@@ -100,14 +103,28 @@ void clock_set_margins(const struct run_clock *clock, bool may_retry,
 		       struct ibudget_request *request)
 {
 	const struct branch_calibration *branches = &clock->engine->branches;
-	uint64_t margin = MIN(widened(branches->margin, clock->overshoots),
-			      branches->safe_margin << clock->overshoots);
+	uint64_t margin = MIN(widened(branches->margin, clock->tries.widenings),
+			      branches->safe_margin << clock->tries.widenings);
 
-	request->margin = clock->engine->margin << 2 * clock->overshoots;
+	request->margin = clock->engine->margin << 2 * clock->tries.widenings;
 	request->branches.margin = may_retry ? margin : MAX(margin, branches->safe_margin);
 }
 
 bool clock_can_widen(const struct run_clock *clock, const struct target_spec *spec)
 {
-	return !spec->has_margin && clock->overshoots < MOST_OVERSHOOTS;
+	return !spec->has_margin && clock->tries.widenings < MOST_WIDENINGS;
+}
+
+struct tries clock_next_try(const struct run_clock *clock, const struct schedule *plan,
+			    unsigned int line)
+{
+	struct tries next = { clock->tries.overshoots + 1, clock->tries.widenings, line,
+			      line && line == clock->tries.line };
+	size_t stops = 0;
+
+	array_for_each(const struct turn, turn, plan->turns)
+		stops += turn->kind == TURN_BRANCHES;
+	next.widenings += next.doubts_place || stops > FEW_STOPS ||
+			  next.overshoots > NARROW_TRIES || clock->kind != BY_BRANCHES;
+	return next;
 }

@@ -13,10 +13,18 @@ enum retry {
 	RETRY_ALWAYS,
 };
 
+/* What the earlier tries at a run have taught. Zero for the first. */
+struct tries {
+	unsigned int overshoots;
+	unsigned int widenings; /* of the margins */
+	unsigned int line; /* of the latest overshoot, or 0 */
+	bool doubts_place; /* of that line, which has had two in a row */
+};
+
 struct run_clock {
 	/* These may be set before the run starts. */
 	enum retry retry;
-	unsigned int overshoots; /* of earlier tries */
+	struct tries tries;
 	bool is_loose; /* the run need not repeat, so a turn may end wherever that is cheap */
 
 	enum clock_kind kind;
@@ -47,5 +55,8 @@ void clock_set_margins(const struct run_clock *clock, bool may_retry,
 		       struct ibudget_request *request);
 /* Is there any use in another try, after an overshoot? */
 bool clock_can_widen(const struct run_clock *clock, const struct target_spec *spec);
+/* For that try. The overshoot was at @line of @plan, or with 0 in a turn of a policy's. */
+struct tries clock_next_try(const struct run_clock *clock, const struct schedule *plan,
+			    unsigned int line);
 
 #endif

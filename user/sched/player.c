@@ -64,7 +64,7 @@ bool player_open(struct player *player, const struct target_spec *spec, struct s
 			      .symbols = &player->target.symbols,
 			      .error = error },
 			    MOMENT_NEVER,
-			    .lookout = { s } },
+			    .open.lookout.scheduler = s },
 		.ticker.interval_ms = TICK_MS,
 	};
 	if (!target_open(&player->target, spec, signals, error))
@@ -186,10 +186,12 @@ bool player_is_exact(const struct player *player)
 	return !player->target.tree.is_inexact && !player->scheduler.model.risks.of[RISK_OVERSHOT];
 }
 
-bool player_may_retry(const struct player *player)
+bool player_may_retry(const struct player *player, struct tries *next)
 {
 	const struct scheduler *s = &player->scheduler;
 
+	if (player->runner.has_overshot)
+		*next = clock_next_try(&s->clock, player->plan, player->runner.position.turn.line);
 	return player->runner.has_overshot && !error_is_fatal(*player->target.error) &&
 	       clock_can_widen(&s->clock, player->target.spec) &&
 	       (s->clock.retry == RETRY_ALWAYS ||

@@ -9,9 +9,6 @@
 #include "sched/arrivals.h"
 #include "sched/clock.h"
 
-/* After so many tries that have overshot, a position's place is no longer taken on trust. */
-#define OVERSHOOTS_OF_A_DOUBT 3
-
 /* What a seeker makes of where its thread is. From PROGRESS_LATE on, the turn cannot be met. */
 enum progress {
 	PROGRESS_ON_THE_WAY,

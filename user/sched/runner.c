@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
-#include "base/log.h"
-#include "base/monotonic.h"
 #include "model/agenda.h"
 #include "sched/chronicle.h"
 #include "sched/landmark.h"
@@ -9,8 +7,6 @@
 
 /* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000
-#define POLLS_OF_A_TURN 8
-#define IDLE_SPIN_MS 10
 
 static bool counts_instructions(const struct runner *r)
 {
@@ -35,12 +31,12 @@ static void write_down(const struct runner *r, bool continues)
 	struct chronicle chronicle = chronicle_of(r);
 
 	if (follows_a_trail(r))
-		chronicle_add_trail(&chronicle, &r->lookout.trail);
+		chronicle_add_trail(&chronicle, &r->open.lookout.trail);
 	else if (!counts_instructions(r))
 		chronicle_add_line(&chronicle, thread, &r->position.turn);
 	else
 		chronicle_add_count(&chronicle, &r->position, continues,
-				    r->has_yielded && thread->stamp == r->yield_stamp);
+				    r->open.yield_stamp && thread->stamp == r->open.yield_stamp);
 }
 
 static void note_traps(struct runner *r, bool continues)
@@ -84,7 +80,7 @@ void runner_close(struct runner *r)
 {
 	r->history = NULL;
 	runner_drop(r);
-	lookout_free(&r->lookout);
+	lookout_free(&r->open.lookout);
 	g_clear_pointer(&r->traps, g_array_unref);
 }
 
@@ -156,51 +152,21 @@ static bool is_worth_waiting_for(const struct model *model, const struct thread 
 	       exchange_of(&model->world.inputs, thread)->state != EXCHANGE_ENDLESS;
 }
 
-static bool ends_early(const struct runner *r)
+static bool is_unbound_turn_over(struct runner *r)
 {
 	const struct model *model = &r->scheduler->model;
 	const struct thread *thread = r->position.thread;
-	unsigned int ends = r->position.turn.early_ends;
-	struct turn time;
-
-	return ((ends & END_AFTER_WAKE) && model->tree->wake_ups != r->first_wake_ups) ||
-	       ((ends & END_AT_POINT) && thread->event.type == IBUDGET_EVENT_POINT) ||
-	       ((ends & END_BEFORE_EXIT_GROUP) && thread_is_offered(thread, EFFECT_EXIT_GROUP)) ||
-	       ((ends & END_WHEN_DUE) && agenda_is_at_a_clock(model, thread) &&
-		!agenda_next(model).in) ||
-	       agenda_time(model, &time);
-}
-
-static bool is_open_turn_over(struct runner *r)
-{
-	const struct model *model = &r->scheduler->model;
-	const struct thread *thread = r->position.thread;
-	struct turn *turn = &r->position.turn;
-	bool has_moved = thread->moves != r->position.first.moves;
-	uint64_t ran;
+	bool is_until_block = r->position.turn.kind == TURN_UNTIL_BLOCK;
 
 	if (thread->state == THREAD_BLOCKED && !r->position.has_moved && model_is_whole(model) &&
-	    turn->kind == TURN_UNTIL_BLOCK)
+	    is_until_block)
 		return !is_worth_waiting_for(model, thread);
 	if (thread->state == THREAD_BLOCKED && !model->mail.news->len &&
 	    wait_is_for_a_reader(&model->wakers, thread) &&
 	    (scheduler_listen(r->scheduler, PATIENCE_MS) || r->scheduler->pause_wanted))
 		return false;
-	if (thread->state != THREAD_RUNNABLE || turn->kind == TURN_UNTIL_BLOCK)
-		return thread->state != THREAD_RUNNABLE;
-	ran = thread->count - r->position.first.count;
-	if (thread->event.type == IBUDGET_EVENT_OVERSHOT && counts_instructions(r) &&
-	    ran > turn->count)
-		risks_add(&r->scheduler->model.risks, RISK_OVERSHOT, thread,
-			  "was stopped late (raise --margin)");
-	/* A timer that the turn has set may be due before its end. */
-	if (turn->early_ends & END_WHEN_DUE)
-		turn->count = MIN(turn->count, plus(ran, MAX(agenda_next(model).in, !has_moved)));
-	if (ran >= turn->count && !r->last_step)
-		r->last_step = thread->event.instructions + turn->steps + 1;
-	return (r->last_step && thread->event.instructions + 1 >= r->last_step) ||
-	       (r->has_yielded && thread->stamp >= r->yield_stamp) || r->sighting ||
-	       model->mail.news->len || (has_moved && ends_early(r));
+	return thread->state != THREAD_RUNNABLE ||
+	       (!is_until_block && open_turn_is_over(&r->open, &r->position));
 }
 
 static enum turn_result check_turn(struct runner *r)
@@ -212,7 +178,7 @@ static enum turn_result check_turn(struct runner *r)
 	if (*r->divergence.error)
 		return TURN_FAILED;
 	if (!seeker)
-		return is_open_turn_over(r) ? TURN_DONE : TURN_GOES_ON;
+		return is_unbound_turn_over(r) ? TURN_DONE : TURN_GOES_ON;
 	progress = seeker->check(position);
 	if (progress == PROGRESS_AT_LANDMARK) {
 		r->landmarks++;
@@ -247,30 +213,6 @@ struct ibudget_request runner_request(const struct runner *r)
 	return request;
 }
 
-/* The count at which an open turn is over, or is to go on by steps. */
-static uint64_t end_of_count(const struct runner *r)
-{
-	return plus(r->position.first.count, r->position.turn.count);
-}
-
-static void limit_open_turn(const struct runner *r, struct ibudget_request *request)
-{
-	const struct thread *thread = r->position.thread;
-	const struct scheduler *s = r->scheduler;
-
-	if (r->last_step) {
-		clock_count_instructions(&s->clock, r->position.turn.steps,
-					 MIN(request->count, r->last_step - 1), request);
-	} else {
-		measure_limit(s->target->tree.rule, &thread->event,
-			      less(end_of_count(r), thread->count), request);
-	}
-	if (r->has_yielded)
-		request->calls = MIN(request->calls, r->yield_stamp / 2);
-	if (s->clock.is_loose && s->clock.kind == BY_BRANCHES)
-		request->flags |= IBUDGET_F_LOOSE;
-}
-
 static void set_limit(struct runner *r, struct ibudget_request *request)
 {
 	struct position *position = &r->position;
@@ -282,7 +224,7 @@ static void set_limit(struct runner *r, struct ibudget_request *request)
 	if (r->observer)
 		r->observer->prepare(r->observer->context, position->thread, request);
 	if (position->turn.kind == TURN_AT_MOST)
-		limit_open_turn(r, request);
+		open_turn_limit(&r->open, position, request);
 	/* A pause has to be exact, where the seeker's own limit need not be. */
 	if (pause != IBUDGET_UNLIMITED)
 		request->margin = margin;
@@ -314,54 +256,6 @@ static struct leeway leeway_of(const struct runner *r, struct ibudget_request *r
 	return leeway;
 }
 
-/* With others able to run, a thread that polls on and on may well be waiting for one of them. */
-static bool gives_way(struct runner *r)
-{
-	const struct thread *thread = r->position.thread;
-	unsigned int ends = r->position.turn.early_ends;
-
-	if (thread->event.type != IBUDGET_EVENT_SYSCALL ||
-	    model_may_have_signal(&r->scheduler->model, thread))
-		return false;
-	return ((ends & END_AFTER_YIELD) && thread_is_offered(thread, EFFECT_YIELD)) ||
-	       ((ends & END_AFTER_POLLS) && thread_syscall(thread)->wait >= WAIT_POLL &&
-		++r->polls >= POLLS_OF_A_TURN);
-}
-
-/* A spin uses its turn up at once. If only the outside world can end it, that takes its real time. */
-static void spin_out(struct runner *r)
-{
-	const struct thread *thread = r->position.thread;
-	struct scheduler *s = r->scheduler;
-	uint64_t left = less(end_of_count(r), thread->count);
-
-	if (r->sighting != SEEN_ENDLESS_WORK && s->model.tree->runnable.count == 1 &&
-	    (left < agenda_next(&s->model).in || model_awaits_outside(&s->model))) {
-		left = MIN(left, IDLE_SPIN_MS * NS_PER_MS);
-		if (!s->model.mail.news->len && agenda_next(&s->model).in > left)
-			scheduler_listen(s, (int)(left / NS_PER_MS));
-	}
-	tree_charge(&s->target->tree, thread, MIN(left, INT64_MAX / 2));
-}
-
-static void advance_on_trail(struct runner *r, const struct ibudget_request *request,
-			     struct terms terms)
-{
-	terms.due = r->last_step ? UINT64_MAX : end_of_count(r);
-	lookout_advance(&r->lookout, request, terms);
-	r->sighting = r->lookout.sighting;
-	if (r->sighting)
-		spin_out(r);
-	/* The place is sound, but another run would not come to it. */
-	if (r->lookout.has_overshot && r->scheduler->clock.retry == RETRY_ALWAYS)
-		r->has_overshot =
-			!diverge(r->divergence.error,
-				 "the counter's interrupt keeps coming late; use --clock none");
-	else if (r->lookout.has_overshot && !r->has_told_of_overshoot++)
-		log_warn(
-			"warning: the counter's interrupt came late, so this seed may give other turns another time");
-}
-
 static void advance(struct runner *r)
 {
 	struct ibudget_request request = runner_request(r);
@@ -369,16 +263,12 @@ static void advance(struct runner *r)
 	const struct thread *thread = position->thread;
 	struct terms terms;
 
-	if (gives_way(r)) {
-		r->yield_stamp = thread->stamp + 1;
-		r->has_yielded = true;
-	}
 	set_limit(r, &request);
 	/* A call that is answered along with new points would jump past an arrival at one. */
 	terms.may_decide = !position->arrivals || !arrivals_prepare(position->arrivals, &request);
 	terms.leeway = leeway_of(r, &request);
 	if (follows_a_trail(r))
-		advance_on_trail(r, &request, terms);
+		r->has_overshot = !open_turn_advance(&r->open, position, &request, terms);
 	else
 		scheduler_advance(r->scheduler, thread, &request, terms.may_decide, terms.leeway);
 	position->has_moved = true;
@@ -478,19 +368,15 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 		return TURN_FAILED;
 	r->position = position_at_start(turn, thread, &r->scheduler->clock, &target->symbols);
 	if (!follows_a_trail(r)) {
-		trail_free(&r->lookout.trail);
-	} else if (r->last_run != turn->thread || r->lookout.trail.thread != thread) {
+		trail_free(&r->open.lookout.trail);
+	} else if (r->last_run != turn->thread || r->open.lookout.trail.thread != thread) {
 		r->trail_line = r->history ? r->history->turns->len : 0;
-		trail_begin(&r->lookout.trail, thread);
+		trail_begin(&r->open.lookout.trail, thread);
 	}
 	if (turn->landmark.finish == FINISH_INPUT && !inputs_are_given(&model->world.inputs))
 		r->position.turn.landmark.finish = FINISH_UNSTATED;
 	if (turn_runs(turn))
 		g_array_set_size(model->mail.news, 0);
-	r->first_wake_ups = target->tree.wake_ups;
-	r->has_yielded = false;
-	r->polls = 0;
-	r->last_step = 0;
-	r->sighting = SEEN_NOTHING;
+	open_turn_begin(&r->open);
 	return runner_resume(r);
 }

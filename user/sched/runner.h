@@ -4,7 +4,7 @@
 #define IBUDGET_SCHED_RUNNER_H
 
 #include "sched/divergence.h"
-#include "sched/lookout.h"
+#include "sched/open_turn.h"
 
 enum turn_result {
 	TURN_DONE,
@@ -34,7 +34,7 @@ struct runner {
 	struct scheduler *scheduler;
 	struct divergence divergence;
 	struct moment pause;
-	struct lookout lookout;
+	struct open_turn open; /* of which only the lookout's scheduler */
 	struct schedule *history; /* may be set: gets each turn as it ran, with a landmark */
 	bool skips_names; /* may be set: with a pc in place of that */
 	const struct observer *observer; /* may be set between turns that have no location */
@@ -48,16 +48,8 @@ struct runner {
 	uint64_t last_run; /* the thread whose line the next turn may add to, or 0 */
 	size_t trail_line; /* where the lines of the lookout's trail begin in the history */
 	bool has_overshot; /* that is the run's error, which another try may not have */
-	unsigned int has_told_of_overshoot;
 
-	/* The turn in progress, if this has a thread. The others last until the next turn. */
-	struct position position;
-	uint64_t first_wake_ups;
-	uint64_t last_step; /* once an open turn is down to its steps: one more than their total */
-	enum sighting sighting; /* that has ended it */
-	bool has_yielded;
-	uint64_t yield_stamp; /* the thread's, behind that call */
-	unsigned int polls;
+	struct position position; /* the turn in progress, if this has a thread */
 };
 
 /* With no limit, and the margins that are safe just now. */

@@ -16,12 +16,14 @@ static enum progress check(struct position *position)
 
 static void prepare(struct position *position, struct ibudget_request *request)
 {
+	const struct tries *tries = &position->clock->tries;
 	const char *place = position->turn.landmark.place;
 
 	clock_count_branches(position->clock, plus(position->first.branches, position->turn.count),
 			     request);
 	/* An overshoot may be a place that is wrong, which only steps can show. */
-	if (place && position->clock->event && position->clock->overshoots < OVERSHOOTS_OF_A_DOUBT)
+	if (place && position->clock->event &&
+	    !(tries->doubts_place && tries->line == position->turn.line))
 		request->branches.anchor =
 			names_address(position->symbols, position->thread, place);
 }

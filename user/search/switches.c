@@ -234,17 +234,17 @@ static struct switch_point classify(struct switches *switches, const struct thre
 							      SWITCH_BLOCK :
 							      SWITCH_EXIT };
 	}
-	if (switches->runner->has_yielded)
+	if (switches->runner->open.yield_stamp)
 		return at_yield(switches, thread);
-	if (switches->runner->sighting) {
-		switches->came_round = switches->runner->sighting == SEEN_STILL_SPIN;
+	if (switches->runner->open.sighting) {
+		switches->came_round = switches->runner->open.sighting == SEEN_STILL_SPIN;
 		return counted(own, thread, SWITCH_SPIN);
 	}
 	if (!is_multithreaded(switches))
 		return check_for_spin(switches, thread);
 	if (event->type == IBUDGET_EVENT_POINT && site >= 0)
 		return at_site(switches, thread, site);
-	if (model_of(switches)->tree->wake_ups != switches->runner->first_wake_ups)
+	if (model_of(switches)->tree->wake_ups != switches->runner->open.first_wake_ups)
 		return counted(own, thread, SWITCH_WAKE);
 	if (thread_is_offered(thread, EFFECT_EXIT_GROUP))
 		return counted(own, thread, SWITCH_EXIT_GROUP);

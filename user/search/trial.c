@@ -45,9 +45,8 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	trial->spec.first_pid = subject->first_pid;
 	if (!player_open(player, &trial->spec, worker->signals, worker->error))
 		return false;
-	player->scheduler.clock =
-		(struct run_clock){ RETRY_ALWAYS, .overshoots = worker->overshoots };
-	player->runner.lookout.most_busy = subject->most_busy;
+	player->scheduler.clock = (struct run_clock){ RETRY_ALWAYS, .tries = worker->tries };
+	player->runner.open.lookout.most_busy = subject->most_busy;
 	if (!player_start(player, plan ?: &subject->schedule, "the schedule"))
 		return false;
 	outcome->first_pid = player->target.first_pid;
@@ -119,7 +118,7 @@ static void take_mark(struct trial *trial, const struct turn *turn)
 
 static void charge_endless_work(struct trial *trial)
 {
-	if (trial->player.runner.sighting == SEEN_ENDLESS_WORK)
+	if (trial->player.runner.open.sighting == SEEN_ENDLESS_WORK)
 		trial->charges += cost_left(trial);
 }
 
@@ -199,7 +198,7 @@ static bool play_out(struct trial *trial)
 		if (!turn_runs(&turn) && turn.kind != TURN_TIME)
 			charge_timeout(trial);
 		runner_run(&player->runner, &turn);
-		trial->charges += player->runner.has_yielded ? CHARGE : 0;
+		trial->charges += player->runner.open.yield_stamp ? CHARGE : 0;
 		charge_endless_work(trial);
 	}
 	return true;
@@ -223,7 +222,7 @@ static void fill_in(struct trial *trial, bool is_over)
 	measure->cost = cost_of(trial);
 	measure->time = vtime_now(&model->vtime);
 	measure->idle = model->idle;
-	measure->busy = trial->player.runner.lookout.busy;
+	measure->busy = trial->player.runner.open.lookout.busy;
 	for (unsigned int number = 1; number < MIN(tree->nr_threads + 1, MAX_MEASURED); number++)
 		measure->last[number] = tree_thread(tree, number)->count;
 	g_strlcpy(outcome->risk, model->risks.first ?: "", sizeof(outcome->risk));
@@ -252,7 +251,7 @@ void trial_end(struct trial *trial)
 {
 	switches_free(&trial->switches);
 	spinners_clear(&trial->spinners);
-	trial->worker->may_retry = player_may_retry(&trial->player);
+	trial->worker->may_retry = player_may_retry(&trial->player, &trial->worker->tries);
 	player_close(&trial->player, true);
 	schedule_free(&trial->history);
 }

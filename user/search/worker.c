@@ -84,10 +84,8 @@ int worker_work(struct worker *worker, job_fn *job, const void *context)
 	setsid();
 	forgo_core_dumps();
 	log_mute();
-	for (try_job(worker, job, context); worker->may_retry; try_job(worker, job, context)) {
+	for (try_job(worker, job, context); worker->may_retry; try_job(worker, job, context))
 		g_clear_error(worker->error);
-		worker->overshoots++;
-	}
 	if (!*worker->error)
 		return EXIT_SUCCESS;
 	g_strlcpy(outcome->error, (*worker->error)->message, sizeof(outcome->error));

@@ -21,7 +21,7 @@ struct worker {
 	struct signals *signals;
 	struct input *input;
 	GError **error;
-	unsigned int overshoots; /* that have made it begin its job again */
+	struct tries tries; /* at its job */
 	bool may_retry;
 	struct player *player; /* that it tends */
 	uint64_t tended_at;

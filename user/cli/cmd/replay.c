@@ -18,9 +18,9 @@ static struct {
 } settings;
 
 static void play(struct player *player, const struct schedule *schedule, const char *path,
-		 unsigned int overshoots, uint64_t echoes)
+		 struct tries tries, uint64_t echoes)
 {
-	player->scheduler.clock = (struct run_clock){ RETRY_UNSEEN, .overshoots = overshoots };
+	player->scheduler.clock = (struct run_clock){ RETRY_UNSEEN, .tries = tries };
 	if (!player_start(player, schedule, path))
 		return;
 	player->scheduler.model.world.inputs.mute_echoes = echoes;
@@ -32,21 +32,21 @@ static void play(struct player *player, const struct schedule *schedule, const c
 static int replay(struct schedule *schedule, const char *path, const struct options *options)
 {
 	g_autofree char *command = words_join(options->spec.program);
+	struct tries tries = { 0 };
 	struct player player;
 	GError *error = NULL;
 
 	run_open(&player, options, &error);
 	if (!options->json || options->output)
 		log_info("running %s", command);
-	play(&player, schedule, path, 0, 0);
-	while (player_may_retry(&player)) {
+	play(&player, schedule, path, tries, 0);
+	while (player_may_retry(&player, &tries)) {
 		const struct inputs *inputs = &player.scheduler.model.world.inputs;
 		uint64_t echoes = MAX(inputs->echoes, inputs->mute_echoes);
-		unsigned int overshoots = player.scheduler.clock.overshoots + 1;
 
 		run_open_again(&player, options);
 		journal_rewind(schedule->journal);
-		play(&player, schedule, path, overshoots, echoes);
+		play(&player, schedule, path, tries, echoes);
 	}
 	return run_finish(&player, options, "replayed", settings.check);
 }

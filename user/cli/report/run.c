@@ -67,7 +67,7 @@ static json_t *describe_clock(const struct player *player)
 			   { "grade", json_text(counts ? grade_names[grade] : NULL) },
 			   { "traps", json_count(tree->traps) },
 			   { "preempted", describe_traps(player->runner.traps) },
-			   { "overshoots", json_count(clock->overshoots) });
+			   { "overshoots", json_count(clock->tries.overshoots) });
 }
 
 static void report_as_json(struct player *player, const GError *divergence)
