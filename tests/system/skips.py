@@ -33,6 +33,10 @@ SKIPS = {
             "vpmu",
             "stat::kernel_instructions_have_a_column_only_where_they_can_be_counted"],
         "needs a fault that only the emulated x86 PMU can stage": [
+            "api::a_counter_that_a_hypervisor_has_stopped_is_lost",
+            "api::a_hypervisor_need_not_trap_behind_cpuid",
+            "api::an_evicted_branch_counter_is_lost",
+            "api::speclockmap_*",
             "calibration::a_counter_that_has_changed_is_calibrated_again",
             "calibration::an_uncorrectable_counter_gives_a_bound_and_stepping_stays_exact",
             "calibration::a_program_is_kept_on_the_big_cores",

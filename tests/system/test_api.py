@@ -7,7 +7,7 @@ import pytest
 
 import arch
 import oracle
-from guest import ARCH, ROOT, program
+from guest import ROOT, program
 from sweep import STEP, judge, judge_every_turn, strided, sweep
 
 CASES = [f"{source.stem}/{name}" for source in sorted(ROOT.glob("tests/programs/api/*.c"))
@@ -77,10 +77,6 @@ def test_a_rival_for_the_branch_counter(guest, configuration):
     check_with_branches(guest, configuration, "losses/a_rival_for_the_counter_costs_no_branch")
 
 
-x86_only = pytest.mark.skipif(ARCH != "x86_64", reason="only the x86 guests have these faults")
-
-
-@x86_only
 @pytest.mark.stress
 @pytest.mark.guests("cloud-cpuid")
 def test_a_counter_that_a_hypervisor_has_stopped_is_lost(guest, configuration):
@@ -88,7 +84,6 @@ def test_a_counter_that_a_hypervisor_has_stopped_is_lost(guest, configuration):
         check_with_branches(guest, configuration, "losses/a_frozen_counter_is_lost")
 
 
-@x86_only
 @pytest.mark.stress
 @pytest.mark.guests("cloud-cpuid")
 def test_a_hypervisor_need_not_trap_behind_cpuid(guest):
@@ -96,7 +91,6 @@ def test_a_hypervisor_need_not_trap_behind_cpuid(guest):
         check_case(guest, "branches/each_kind_of_branch_counts_once")
 
 
-@x86_only
 @pytest.mark.stress
 @pytest.mark.guests("debug-intelx2")
 def test_an_evicted_branch_counter_is_lost(guest, configuration):
@@ -104,7 +98,6 @@ def test_an_evicted_branch_counter_is_lost(guest, configuration):
                         "losses/a_counter_that_goes_as_the_thread_runs_is_lost")
 
 
-@x86_only
 @pytest.mark.stress
 @pytest.mark.guests("zen-speclockmap")
 def test_speclockmap_puts_branches_in_doubt(guest, configuration):
