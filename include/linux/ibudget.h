@@ -319,9 +319,13 @@ struct ibudget_request {
 /*
  * One turn of a relay, for a thread that takes turns. It has no stop points, condition, call,
  * registers or readings. Its request's size is what is left of the relay's @leg_size.
+ *
+ * A @guard needs what IBUDGET_COPY needs. If that word is not 0 at the end of the leg, or cannot be
+ * read without a fault, the relay ends there as it does at a wrong pc.
  */
 struct ibudget_leg {
 	__u64 pc; /* at which it is to end, or 0 for any */
+	__u64 guard; /* the address of a __u64 in the thread's memory: a multiple of 8, or 0 for none */
 	struct ibudget_request request; /* as for IBUDGET_REARM */
 };
 

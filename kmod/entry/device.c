@@ -219,10 +219,12 @@ static int copy_leg(void __user *arg, u32 size, struct ibudget_pending_leg *chec
 	if (error)
 		return error;
 	if (leg.request.size != size - offsetof(struct ibudget_leg, request) ||
-	    leg.request.nr_points || leg.request.call != IBUDGET_CALL_ASK)
+	    leg.request.nr_points || leg.request.call != IBUDGET_CALL_ASK ||
+	    !IS_ALIGNED(leg.guard, sizeof(u64)))
 		return -EINVAL;
 	checked->thread = leg.request.thread;
 	checked->pc = leg.pc;
+	checked->guard = leg.guard;
 	return check_request(&leg.request, LEG_FLAGS, &checked->request);
 }
 

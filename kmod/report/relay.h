@@ -13,6 +13,7 @@
 struct ibudget_pending_leg {
 	u32 thread;
 	unsigned long pc; /* or 0 */
+	unsigned long guard; /* or 0 */
 	union {
 		struct ibudget_pending_request request; /* until the leg begins */
 		struct ibudget_queued_event report; /* once it has ended */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <linux/uaccess.h>
+
 #include "thread/handover.h"
 
 void ibudget_handover_withdraw_stop(struct ibudget_thread *t)
@@ -44,6 +46,16 @@ static bool pass_to(struct ibudget_thread *next, struct ibudget_pending_relay *r
 	return true;
 }
 
+/* Rights come last: a sibling may hide the process, and the relay's end must then tell nothing. */
+static bool guard_is_clear(struct ibudget_thread *t, unsigned long guard)
+{
+	u64 word;
+
+	return !guard || (ibudget_memory_is_granted(&t->memory) &&
+			  !copy_from_user_nofault(&word, (void __user *)guard, sizeof(word)) &&
+			  !word && ibudget_may_control_current(&t->session->owner));
+}
+
 /*
  * In a thread that has come to a hold, with no lock, since the next leg may be its own. Puts the
  * reference of its claim, and reports its @stop one way or the other.
@@ -53,7 +65,8 @@ void ibudget_handover_in_relay(struct ibudget_thread *t, struct ibudget_pending_
 {
 	struct ibudget_thread *next =
 		ibudget_thread_get_by_number(t->session, relay->legs[next_leg].thread);
-	bool has_passed = next && pass_to(next, relay, next_leg, stop);
+	bool has_passed = next && guard_is_clear(t, relay->legs[next_leg - 1].guard) &&
+			  pass_to(next, relay, next_leg, stop);
 
 	if (next)
 		ibudget_thread_put(next);

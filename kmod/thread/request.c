@@ -221,6 +221,8 @@ static int prepare_leg(struct ibudget_thread *t, struct ibudget_pending_relay *r
 	if (error)
 		return error;
 	error = t->budget.takes_turns ? prepare(t, request) : -EINVAL;
+	if (!error && relay->legs[index].guard)
+		error = ibudget_memory_check(&t->memory);
 	if (!error && !index && !t->budget.held)
 		error = -EAGAIN;
 	if (error || index) {

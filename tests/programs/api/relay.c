@@ -28,8 +28,10 @@ static void end_runners(void)
 
 static struct ibudget_leg leg(unsigned int thread, uint64_t count, const char *pc)
 {
-	return (struct ibudget_leg){ (uintptr_t)pc, *TURN(thread, IBUDGET_F_BRANCHES,
-							  .branches = branches(count, NULL)) };
+	return (struct ibudget_leg){
+		.pc = (uintptr_t)pc,
+		.request = *TURN(thread, IBUDGET_F_BRANCHES, .branches = branches(count, NULL)),
+	};
 }
 
 static int relay(unsigned int count)
@@ -95,6 +97,56 @@ CASE(a_leg_that_ends_elsewhere_is_the_last)
 	expect_end_without(3);
 }
 
+static volatile uint64_t zero, high_bit;
+
+static void expect_end_at_guard(uintptr_t guard)
+{
+	legs[0] = leg(1, 2, NULL);
+	legs[0].guard = (uintptr_t)&zero;
+	legs[1] = leg(2, 2, NULL);
+	legs[1].guard = guard;
+	legs[2] = leg(3, 2, NULL);
+	CHECK_EQ(relay(3), 0);
+	expect_leg(1, IBUDGET_EVENT_EXPIRED, true);
+	expect_leg(2, IBUDGET_EVENT_EXPIRED, false);
+	expect_event(IBUDGET_EVENT_QUIET);
+	CHECK_EQ(query(3).branches, 0);
+}
+
+CASE(a_guard_that_is_set_or_unreadable_ends_the_relay)
+{
+	void *untouched = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(untouched != MAP_FAILED);
+	/* A child starts with the pages that have been written to. */
+	zero = 0;
+	high_bit = 1UL << 63;
+	start_runners();
+	expect_end_at_guard((uintptr_t)&high_bit);
+	expect_end_at_guard((uintptr_t)untouched);
+	expect_end_at_guard(-4096UL);
+	legs[1].guard = (uintptr_t)&zero + 4;
+	CHECK_EQ(relay(3), -EINVAL);
+	end_runners();
+}
+
+CASE(a_guard_needs_the_grant)
+{
+	pid_t pid = SYS(fork());
+
+	if (!pid) {
+		CHECK_EQ(ibudget_arm(handle, REQUEST(.flags = TURNS)), 1);
+		run_laps();
+	}
+	await_quiet();
+	legs[0] = leg(1, 2, NULL);
+	legs[0].guard = (uintptr_t)&zero;
+	CHECK_EQ(relay(1), -EACCES);
+	legs[0].guard = 0;
+	CHECK_EQ(relay(1), 0);
+	end(pid);
+}
+
 static void start_long_relay(void)
 {
 	start_runners();
@@ -132,7 +184,7 @@ CASE(any_other_news_drops_the_rest)
 	pids[1] = start(work_and_ask);
 	pids[2] = start(run_laps);
 	pids[3] = start(run_laps);
-	legs[0] = (struct ibudget_leg){ 0, *TURN(1, IBUDGET_F_CALLS, .calls = 1) };
+	legs[0] = (struct ibudget_leg){ .request = *TURN(1, IBUDGET_F_CALLS, .calls = 1) };
 	legs[1] = leg(2, 2, NULL);
 	CHECK_EQ(relay(2), 0);
 	await_progress();

@@ -275,6 +275,7 @@ static inline void call_relay(int fd, unsigned int first)
 	for (unsigned int i = 0; i < relay.count; i++) {
 		legs[i] = (struct ibudget_leg){
 			.pc = one_in(32) ? arena->busy_pc : 0,
+			.guard = one_in(32) ? (uintptr_t)arena + 4 * below(64) : 0,
 			.request = { .size = sizeof(legs[i].request),
 				     .thread = i && one_in(relay.count) ? some_thread() : first,
 				     .flags = IBUDGET_F_HOLD | IBUDGET_F_FOLLOW,
