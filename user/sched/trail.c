@@ -224,7 +224,7 @@ void trail_follow(struct trail *trail, const struct model *model,
 		add_calls(trail, 0, FINISH_EXITED);
 	else if (thread->state == THREAD_BLOCKED && thread->event.type == IBUDGET_EVENT_BLOCKED)
 		stop_blocked(trail, model);
-	else if (thread->moves != trail->moves)
+	else if (thread->moves != trail->moves || trail->is_lost)
 		stop_runnable(trail, model, request);
 	if (thread->event.type == IBUDGET_EVENT_EXEC)
 		g_array_set_size(trail->watches, 0);

@@ -286,6 +286,9 @@ struct switch_point switches_run(struct switches *switches, const struct thread 
 	if (switches->from && !switches->has_started && !own->from)
 		own->from = arrivals_begin(switches->runner->divergence.symbols, thread,
 					   switches->from, 1);
+	/* A trail that begins here must know of them. */
+	if (own->from)
+		own->from->has_new_points = true;
 	switches->runner->observer = &observer;
 	runner_run(switches->runner, &turn);
 	switches->runner->observer = NULL;
