@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from guest import ARCH, CONFIGURATIONS, MAIN, ROOT, STAND_INS
+from guest import ARCH, CONFIGURATIONS, MAIN, PROFILES, ROOT, STAND_INS
 from skips import matches
 
 USUAL = ["6.12x1", "debugx1"]
@@ -19,7 +19,9 @@ EVERYWHERE = [*USUAL, "6.12x2", "6.1x2", "6.1x1"]
 # These run all the tests of Linux 6.12 again, on a newer kernel and under a newer QEMU.
 NEWER = ["latest", "trixie"]
 # The precise guest takes over a minute to boot.
-STRESS_ONLY = ["precise", "kcsan", *NEWER]
+STRESS_ONLY = ["precise", "kcsan", *NEWER, "nopmux1", "debug-intel", "debug-intelx2",
+               *(name for name, options in CONFIGURATIONS.items()
+                 if "--profile" in options and name not in ("intel", "zen", "neoverse"))]
 SLICES = 9
 
 # These run in debugx1 at every commit, so that no slice leaves a kind of test out of that kernel.
@@ -69,11 +71,13 @@ ALWAYS_ON_DEBUG = [
     "trace::one_thread_alone_and_then_the_program_goes_on",
     "waits::each_kind_of_mutex_has_a_holder",
 ]
-# The main guest runs one test in so many. The first entry that matches holds.
+# The main guest, and each profile's, runs one test in so many. The first entry that matches holds.
 STRIDES = {
     # These are slow tests of the whole tool, most of whose logic other tests cover too.
     "x86_64": {
-        3: ["cli::*gdb*", "cli_attach", "cli_outputs", "cli_symbols", "conformance", "cpu_pins",
+        SLICES: ["clocks"],
+        3: ["api::with_a_branch_counter",
+            "cli::*gdb*", "cli_attach", "cli_outputs", "cli_symbols", "conformance", "cpu_pins",
             "doctor", "explore", "explore_losses", "explore_verdicts", "gdb", "hangs", "ids",
             "inputs", "outsiders", "record::a_real_program_replays", "time", "waits"],
     },
@@ -136,10 +140,10 @@ def chosen_slice():
 def series_of(item, whole):
     """The tests among which this one takes turns, and one in how many of them runs."""
     name = guest_name(item)
-    if name == MAIN:
+    if name == MAIN or (name in PROFILES and not matches("verdict", item)):
         strides = (stride for stride, entries in STRIDES[ARCH].items()
                    if any(matches(entry, item) for entry in entries))
-        return item.path, next(strides, OTHER_STRIDE[ARCH])
+        return (item.path, name), next(strides, OTHER_STRIDE[ARCH])
     if not name or is_always_on_debug(item) or matches("verdict", item):
         return None, 1
     if item.function not in whole and ARCH == "x86_64":

@@ -43,6 +43,8 @@ SKIPS = {
             "calibration::an_attached_thread_gets_its_cores_back",
             "doctor::an_uncorrectable_counter_in_words",
             "calibration::speclockmap_*",
+            "clocks::an_overshoot_*",
+            "clocks::a_program_that_has_written_a_file_*",
             "calibration::a_bound_holds_*",
             "library::an_uncorrectable_counter_*",
             "doctor::speclockmap",

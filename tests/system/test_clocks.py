@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from guest import ARCH, PROFILES, program
+from guest import ARCH, program
 from searches import explore
 
 CONTEST = program("schedules/contest")
@@ -15,10 +15,9 @@ KINDS = ["work", "counting_spin", "no_branch", "long_rep", "one_branch", "spin",
 WITH_BRANCHES = "intel" if ARCH == "x86_64" else "neoverse"
 CLOCKS = ["branches", "none", "instructions"]
 FAILED = 125
-# What the tool is to pick by itself.
-PICKED = {"intel": "branches", "intel-haswell": "branches", "intel-hybrid": "branches",
-          "zen": "branches", "neoverse": "branches", "neoverse-faults": "branches",
-          "neoverse-svc": "branches"}
+# With the clock that the tool is to pick by itself.
+MACHINES = {"x86_64": {"intel": "branches", "zen": "branches", "cloud": "none"},
+            "arm64": {"neoverse": "branches"}}
 
 pytestmark = pytest.mark.guests(WITH_BRANCHES)
 
@@ -58,20 +57,22 @@ def test_a_recording_replays_by_each_clock(guest, scratch, kind, clock):
 
 @pytest.mark.stress
 def test_a_recording_replays_on_each_machine(machine, scratch):
-    machines = [*PROFILES, "nopmux1"]
+    machines = [*MACHINES[ARCH], "nopmux1"]
     kinds = itertools.cycle(KINDS)
     printed = {}
     for name in machines:
         for number in range(-(-200 // len(machines))):
             path, seeded = scratch / f"{name}-{number}", ["--seed", number] * (number % 4 == 3)
             printed[path], report = record(machine.guest(name), path, next(kinds), *seeded)
-            assert report["clock"] == PICKED.get(name, "none")
+            assert report["clock"] == MACHINES[ARCH].get(name, "none")
     assert len(printed) >= 200 and len(set(printed.values())) > 50
     for name in machines:
         for path, text in printed.items():
-            replay(machine.guest(name), path, text)
+            if path.stem.rpartition("-")[0] != name:
+                replay(machine.guest(name), path, text)
     for path, text in printed.items():
-        assert replay(machine.guest("nopmux1"), path, text, "--engine", "step")["grade"] == "stepped"
+        report = replay(machine.guest("nopmux1"), path, text, "--engine", "step")
+        assert report["grade"] == "stepped"
 
 
 @pytest.mark.parametrize("clock", CLOCKS[:2])

@@ -50,6 +50,7 @@ static bool add_leg(struct relay *relay, struct runner *r, const struct turn *tu
 	make_relative(&leg.request, &thread->event);
 	model_fit_request(&s->model, thread, &leg.request);
 	leg.request.thread = turn->thread;
+	leg.guard = pins_guard(&s->model.pins, thread);
 	g_array_append_val(relay->legs, leg);
 	return true;
 }
