@@ -8,8 +8,11 @@
 #include <stdint.h>
 
 #define LARGEST_MARGIN 50000
-/* For a command that stops just once, on a CPU whose skid has no known limit. */
-#define SINGLE_STOP_MARGIN 250000
+/*
+ * For a command that stops just once, on a CPU whose skid has no known limit. The longest that rr has
+ * met is 28,400 branches, of two or three instructions each.
+ */
+#define SINGLE_STOP_MARGIN 100000
 
 /* What speaks against a count of instructions, whatever a calibration finds. */
 enum doubt {
