@@ -11,8 +11,8 @@ from guest import PROFILES
 
 pytestmark = [*on_profile("intel"), pytest.mark.stress]
 
-# The clock, and the least and the most margin that the profile's skid calls for. That of neoverse is
-# up to 1,000 branches, and 500 more for the interrupt by which perf signals an overflow.
+# The clock, and the least and the most margin that the profile's skid calls for. That of neoverse
+# is up to 1,000 branches, and 500 more for the interrupt by which perf signals an overflow.
 CLOCKS = {
     "intel": ("branches", 125, 150), "intel-haswell": ("branches", 100, 150),
     "intel-hybrid": ("branches", 125, 150), "zen": ("branches", 400, 1000),

@@ -84,6 +84,7 @@ struct ibudget_request course_request(struct course *course, const struct target
 		ledger_plan(course->ledger, &thread->event, &request);
 	}
 	add_branches(course, target, &request);
+	course->lacks_branches |= !(request.flags & IBUDGET_F_BRANCHES);
 	trust_plan(&course->trust, target, thread, &request);
 	return request;
 }

@@ -13,6 +13,7 @@ struct course {
 	const struct stop_position *goal; /* which decides the count; or NULL */
 	struct ledger *ledger; /* or NULL */
 	bool wants_position; /* of the stop */
+	bool lacks_branches; /* some have not been counted */
 	struct trust trust;
 };
 

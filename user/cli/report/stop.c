@@ -216,6 +216,8 @@ static struct result result_of(struct budget *budget, const struct thread *threa
 				 .verification = verification };
 	struct ibudget_event *event = &result.event;
 
+	if (budget->course.lacks_branches)
+		event->flags |= IBUDGET_E_BRANCHES_INEXACT;
 	if (verification == VERIFICATION_FAILED && budget->course.trust.has_used_counter)
 		event->flags = (event->flags | IBUDGET_E_INEXACT) & ~IBUDGET_E_BOUNDED;
 	return result;
