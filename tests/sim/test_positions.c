@@ -56,17 +56,45 @@ static void a_recording_replays_by_each_clock(void **state G_GNUC_UNUSED)
 	assert_true(passes);
 }
 
-/* The spinner comes first, since the other sleeps. */
+static int64_t last_note(void)
+{
+	int64_t value = 0;
+
+	trace_for_each(entry, simulation.trace)
+		value = entry->kind == TRACE_NOTE ? entry->value : value;
+	return value;
+}
+
+static int64_t instructions_run(void)
+{
+	int64_t count = 0;
+
+	trace_for_each(entry, simulation.trace)
+		count += entry->kind == TRACE_RUN ? entry->value : 0;
+	return count;
+}
+
+/* The spinner comes first, since the other sleeps. The count of its laps is noted. */
 static void assert_spin_replays(enum clock_kind clock, const char *spinner, const char *other)
 {
 	g_autofree char *text =
 		g_strconcat(TWO_THREADS "one: ", spinner, "\ntwo: sleep 5000000; ", other, NULL);
+	int64_t laps, instructions;
 
 	simulate(text);
 	drive_clock = clock;
 	assert_ends(record(NO_SEED, 0), "exit 0");
 	assert_true(has_words(" with "));
-	assert_replays_by_each_clock();
+	laps = last_note();
+	instructions = instructions_run();
+	assert_true(laps > 2000);
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		drive_clock = clocks[i];
+		assert_ends(drive_replay(SCHEDULE), "exit 0");
+		assert_int_equal(last_note(), laps);
+		/* It has leapt over most of them. */
+		assert_true(instructions_run() < instructions / 2);
+	}
 }
 
 static void a_spin_that_counts_its_laps_replays_with_as_many(void **state G_GNUC_UNUSED)

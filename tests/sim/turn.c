@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/reg.h>
+
 #include "module.h"
 
 /* No model program takes so many, unless it has been left to spin. */
@@ -121,6 +123,15 @@ static uint64_t total_of(const struct ibudget_request *request, unsigned int fla
 	return request->flags & IBUDGET_F_TOTAL ? limit : now + limit;
 }
 
+static void set_registers(struct task *task, const struct ibudget_request *request)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the ABI has addresses as numbers */
+	const struct ibudget_registers *set = (void *)(uintptr_t)request->registers;
+
+	g_assert(set->mask == 1 << RAX);
+	task->value = (int64_t)set->values[RAX];
+}
+
 void turn_begin(struct ibudget *handle, const struct ibudget_request *given)
 {
 	const unsigned int needed = IBUDGET_F_HOLD | IBUDGET_F_TURNS;
@@ -141,6 +152,8 @@ void turn_begin(struct ibudget *handle, const struct ibudget_request *given)
 	handle->machine.is_counted = !(given->flags & IBUDGET_F_SIGNALS);
 	if (!(given->flags & IBUDGET_F_KEEP_POINTS))
 		set_points(budget, given);
+	if (given->flags & IBUDGET_F_SET_REGS)
+		set_registers(task, given);
 	handle->running = task;
 	if (given->call == IBUDGET_CALL_RETURN)
 		step(handle, task, request);

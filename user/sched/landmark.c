@@ -13,20 +13,19 @@ static bool has_own_registers(const struct thread *thread)
 	return thread->state == THREAD_RUNNABLE && thread->event.type != IBUDGET_EVENT_SYSCALL;
 }
 
-static uint32_t hash(const struct thread *thread, uint32_t left_out)
+uint32_t landmark_hash(const __u64 *regs, uint32_t left_out)
 {
 	uint64_t state = 0;
 
 	for (size_t i = 0; i < arch_nr_general_registers; i++) {
 		if (!(left_out >> i & 1))
-			state = random_mix(state + thread->event.regs[arch_general_registers[i]]) +
-				1;
+			state = random_mix(state + regs[arch_general_registers[i]]) + 1;
 	}
 	return (uint32_t)state ?: 1;
 }
 
-/* Thread ids differ from run to run. A lock word holds one beside its flags. */
-static uint32_t registers_with_ids(const struct tree *tree, const struct thread *thread)
+/* A lock word holds an id beside its flags. */
+uint32_t landmark_left_out(const struct tree *tree, const struct thread *thread)
 {
 	uint32_t found = 0;
 
@@ -62,8 +61,8 @@ void landmark_add_hash(struct landmark *landmark, const struct tree *tree,
 {
 	if (!landmark->place || !has_own_registers(thread))
 		return;
-	landmark->left_out = registers_with_ids(tree, thread);
-	landmark->hash = hash(thread, landmark->left_out);
+	landmark->left_out = landmark_left_out(tree, thread);
+	landmark->hash = landmark_hash(thread->event.regs, landmark->left_out);
 }
 
 struct landmark landmark_of(const struct model *model, struct symbol_cache *symbols,
@@ -82,35 +81,8 @@ struct landmark landmark_of(const struct model *model, struct symbol_cache *symb
 	return landmark;
 }
 
-uint64_t landmark_read_cell(const struct thread *thread, struct cell cell)
-{
-	uint64_t value = 0;
-
-	memory_read(&thread->memory, cell.address, &value, cell.size);
-	return value;
-}
-
-uint32_t landmark_hash_state(const struct thread *thread, const struct state *state,
-			     uint32_t left_out)
-{
-	uint64_t digest = hash(thread, left_out);
-
-	for (unsigned int i = 0; i < state->nr_cells; i++)
-		digest = random_mix(digest + landmark_read_cell(thread, state->cells[i])) + 1;
-	return (uint32_t)digest ?: 1;
-}
-
-struct landmark landmark_of_state(const struct tree *tree, const struct thread *thread,
-				  const struct state *state)
-{
-	uint32_t left_out = registers_with_ids(tree, thread);
-
-	return (struct landmark){ .hash = landmark_hash_state(thread, state, left_out),
-				  .left_out = left_out };
-}
-
 bool landmark_has_registers_of(const struct landmark *landmark, const struct thread *thread)
 {
 	return !landmark->hash || !has_own_registers(thread) ||
-	       landmark->hash == hash(thread, landmark->left_out);
+	       landmark->hash == landmark_hash(thread->event.regs, landmark->left_out);
 }

@@ -3,7 +3,6 @@
 #ifndef IBUDGET_SCHED_LANDMARK_H
 #define IBUDGET_SCHED_LANDMARK_H
 
-#include "format/state.h"
 #include "format/schedule.h"
 #include "model/model.h"
 #include "symbols/cache.h"
@@ -17,11 +16,9 @@ bool landmark_has_registers_of(const struct landmark *landmark, const struct thr
 void landmark_add_hash(struct landmark *landmark, const struct tree *tree,
 		       const struct thread *thread);
 
-/* For a line with a state: its hash covers the cells too. One that cannot be read is 0. */
-struct landmark landmark_of_state(const struct tree *tree, const struct thread *thread,
-				  const struct state *state);
-uint32_t landmark_hash_state(const struct thread *thread, const struct state *state,
-			     uint32_t left_out);
-uint64_t landmark_read_cell(const struct thread *thread, struct cell cell);
+/* A bit for each general register that holds a thread's id, which may differ from run to run. */
+uint32_t landmark_left_out(const struct tree *tree, const struct thread *thread);
+/* Of the other general registers among an event's. Never 0. */
+uint32_t landmark_hash(const __u64 *regs, uint32_t left_out);
 
 #endif

@@ -79,15 +79,15 @@ static bool look_at_memory(const struct visit *visits, unsigned int count, uint6
 	return g_hash_table_size(written) <= g_hash_table_size(writers);
 }
 
-static bool add_cell(struct laps *laps, struct cell cell)
+static bool add_cell(struct state *state, struct cell cell)
 {
-	for (unsigned int i = 0; i < laps->nr_cells; i++) {
-		if (laps->cells[i].address == cell.address && laps->cells[i].size >= cell.size)
+	for (unsigned int i = 0; i < state->nr_cells; i++) {
+		if (state->cells[i].address == cell.address && state->cells[i].size >= cell.size)
 			return true;
 	}
-	if (laps->nr_cells == MAX_STATE_CELLS)
+	if (state->nr_cells == MAX_STATE_CELLS)
 		return false;
-	laps->cells[laps->nr_cells++] = cell;
+	state->cells[state->nr_cells++] = cell;
 	return true;
 }
 
@@ -102,9 +102,9 @@ static bool describe(struct laps *laps, const struct visit *lap, unsigned int le
 		visit_for_each_touch(touch, &lap[i])
 		{
 			for (unsigned int at = 0; at < touch->size; at += sizeof(uint64_t)) {
-				if (!add_cell(laps, (struct cell){ touch->address + at,
-								   MIN(touch->size - at,
-								       sizeof(uint64_t)) }))
+				if (!add_cell(&laps->state, (struct cell){ touch->address + at,
+									   MIN(touch->size - at,
+									       sizeof(uint64_t)) }))
 					return false;
 			}
 		}
@@ -132,7 +132,5 @@ struct laps laps_examine(struct ibudget_log *log, uint64_t sp)
 	period = period_of(visits, all->len);
 	if (period && describe(&laps, visits + all->len - period, period))
 		laps.length = period;
-	else
-		laps.nr_cells = 0;
 	return laps;
 }

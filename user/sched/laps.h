@@ -14,8 +14,7 @@ struct laps {
 	unsigned int length; /* of a spin's lap, in instructions; 0 if it is none */
 	unsigned int to_start; /* instructions, from the last step on, to the lap's lowest pc */
 	bool may_wait; /* it reads what others may write, and writes to nothing new */
-	unsigned int nr_cells;
-	struct cell cells[MAX_STATE_CELLS]; /* that a spin touches */
+	struct state state; /* with the cells that a spin touches, and no witness */
 };
 
 /* Takes all the records of @log, which has registers. */

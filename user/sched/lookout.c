@@ -4,8 +4,8 @@
 #include "sched/landmark.h"
 #include "sched/laps.h"
 #include "sched/lookout.h"
+#include "sched/sample.h"
 
-/* A replay takes a trap for each lap that a counting spin has made before it was seen. */
 #define FIRST_SLICE_MS 1
 #define LONGEST_SLICE_MS 32
 #define FIRST_STEPS 64
@@ -40,11 +40,6 @@ struct outing {
 	bool has_begun;
 	unsigned int slices, looks;
 	uint64_t busy, busy_waiting, busy_with_signal;
-};
-
-struct sample {
-	struct ibudget_event event;
-	uint64_t cells[MAX_STATE_CELLS];
 };
 
 void lookout_free(struct lookout *lookout)
@@ -155,28 +150,23 @@ static bool step(struct outing *o, unsigned int count, unsigned int flags)
 			  event->instructions == request.count);
 }
 
-static struct sample sample_of(const struct thread *thread, const struct laps *laps)
-{
-	struct sample sample = { .event = thread->event };
-
-	for (unsigned int i = 0; i < laps->nr_cells; i++)
-		sample.cells[i] = landmark_read_cell(thread, laps->cells[i]);
-	return sample;
-}
-
-/* The best witness changes with each lap. Returns whether there is such a one. */
-static bool choose_witness(const struct sample *before, const struct sample *after,
+/* The best witness changes with each lap. */
+static void choose_witness(const struct sample *before, const struct sample *after,
 			   struct state *state)
 {
-	for (size_t i = 0; i < arch_nr_general_registers; i++) {
-		unsigned int index = arch_general_registers[i];
+	unsigned int index = arch_general_registers[0];
+	bool is_register = false;
 
-		if ((uint16_t)(before->event.regs[index] ^ after->event.regs[index])) {
-			g_strlcpy(state->name, arch_register_names[index], sizeof(state->name));
-			state->value = after->event.regs[index];
-			return true;
-		}
+	for (size_t i = 0; i < arch_nr_general_registers && !is_register; i++) {
+		index = arch_general_registers[i];
+		is_register = (uint16_t)(before->regs[index] ^ after->regs[index]);
 	}
+	if (is_register || !state->nr_cells) {
+		g_strlcpy(state->name, arch_register_names[index], sizeof(state->name));
+		state->value = after->regs[index];
+		return;
+	}
+	state->value = after->cells[0];
 	for (unsigned int i = 0; i < state->nr_cells; i++) {
 		if ((uint16_t)(before->cells[i] ^ after->cells[i])) {
 			struct cell first = state->cells[0];
@@ -184,31 +174,27 @@ static bool choose_witness(const struct sample *before, const struct sample *aft
 			state->cells[0] = state->cells[i];
 			state->cells[i] = first;
 			state->value = after->cells[i];
-			return true;
+			return;
 		}
 	}
-	if (!state->nr_cells)
-		g_strlcpy(state->name, arch_register_names[arch_general_registers[0]],
-			  sizeof(state->name));
-	state->value =
-		state->nr_cells ? after->cells[0] : after->event.regs[arch_general_registers[0]];
-	return memcmp(before->cells, after->cells, sizeof(after->cells)) != 0;
 }
 
 /* The thread has made a lap since @before. Returns whether that has changed anything. */
-static bool name_lap(struct outing *o, const struct laps *laps, const struct sample *before)
+static bool name_lap(struct outing *o, struct state state, const struct sample *before)
 {
-	struct sample after = sample_of(o->thread, laps);
-	struct state state = { .nr_cells = laps->nr_cells };
+	struct landmark landmark = { .left_out = landmark_left_out(o->scheduler->model.tree,
+								   o->thread) };
+	struct sample after = sample_take(o->thread, &state);
+	bool has_changed = memcmp(before, &after, sizeof(after)) != 0;
 	g_autofree char *text = NULL;
-	bool has_changed;
 
-	memcpy(state.cells, laps->cells, sizeof(state.cells));
-	has_changed = choose_witness(before, &after, &state);
+	if (!o->lookout->trail.is_lost)
+		return has_changed;
+	choose_witness(before, &after, &state);
+	after = sample_take(o->thread, &state);
+	landmark.hash = sample_hash(&after, &state, landmark.left_out);
 	text = state_print(&state);
-	if (o->lookout->trail.is_lost)
-		trail_find(&o->lookout->trail, text,
-			   landmark_of_state(o->scheduler->model.tree, o->thread, &state));
+	trail_find(&o->lookout->trail, text, landmark);
 	return has_changed;
 }
 
@@ -216,17 +202,20 @@ static void confirm(struct outing *o, const struct laps *laps)
 {
 	struct lookout *lookout = o->lookout;
 	struct sample before;
+	uint64_t pc;
 
 	if (!step(o, laps->to_start, 0))
 		return;
-	before = sample_of(o->thread, laps);
-	if (!step(o, laps->length, 0) || o->thread->event.pc != before.event.pc)
+	before = sample_take(o->thread, &laps->state);
+	pc = o->thread->event.pc;
+	if (!step(o, laps->length, 0) || o->thread->event.pc != pc)
 		return;
-	lookout->sighting = name_lap(o, laps, &before) ? SEEN_COUNTING_SPIN : SEEN_STILL_SPIN;
+	lookout->sighting =
+		name_lap(o, laps->state, &before) ? SEEN_COUNTING_SPIN : SEEN_STILL_SPIN;
 	own_of(lookout, o->thread)->lap = laps->length;
 	own_of(lookout, o->thread)->futile_looks = 0;
 	if (lookout->sighting == SEEN_COUNTING_SPIN) {
-		lookout->haunt = (struct ibudget_point){ before.event.pc, HAUNT_HITS };
+		lookout->haunt = (struct ibudget_point){ pc, HAUNT_HITS };
 		lookout->misses = 0;
 	}
 }
@@ -260,11 +249,11 @@ static bool is_out_of_patience(const struct outing *o)
 /* The registers may well tell this arrival from the others, but nothing says so. */
 static void give_up(struct outing *o)
 {
-	struct sample before = sample_of(o->thread, &(struct laps){ 0 });
+	struct sample before = sample_take(o->thread, &(struct state){ 0 });
 
 	if (!step(o, FIRST_STEPS, 0) || !o->lookout->trail.is_lost)
 		return;
-	name_lap(o, &(struct laps){ 0 }, &before);
+	name_lap(o, (struct state){ 0 }, &before);
 	o->lookout->sighting = SEEN_COUNTING_SPIN;
 	risks_add(&o->scheduler->model.risks, RISK_LOOP, o->thread,
 		  "is stopped in a long loop, where only its registers say how far it has come,");

@@ -3,7 +3,7 @@
 #include "symbols/names.h"
 
 struct position position_at_start(const struct turn *turn, const struct thread *thread,
-				  const struct run_clock *clock, struct symbol_cache *symbols)
+				  const struct run_clock *clock, struct target *target)
 {
 	const struct ibudget_event *event = &thread->event;
 
@@ -11,7 +11,8 @@ struct position position_at_start(const struct turn *turn, const struct thread *
 		.turn = *turn,
 		.thread = thread,
 		.clock = clock,
-		.symbols = symbols,
+		.tree = &target->tree,
+		.symbols = &target->symbols,
 		.is_rough = clock_is_rough(clock),
 		.first = { event->instructions, event->branches, event->calls, event->error,
 			   thread->count, thread->moves },

@@ -8,6 +8,7 @@
 
 #include "sched/arrivals.h"
 #include "sched/clock.h"
+#include "sched/sample.h"
 
 /* What a seeker makes of where its thread is. From PROGRESS_LATE on, the turn cannot be met. */
 enum progress {
@@ -27,6 +28,7 @@ struct position {
 	struct turn turn;
 	const struct thread *thread;
 	const struct run_clock *clock;
+	struct tree *tree;
 	struct symbol_cache *symbols;
 	bool is_rough; /* the run's counter has no exact model */
 	bool has_moved; /* the thread has been let go in this turn */
@@ -37,8 +39,13 @@ struct position {
 	struct arrivals *arrivals; /* or NULL. The runner keeps it up to date, and ends it. */
 	bool in_window;
 	struct ibudget_point stop; /* of a turn with a state, once that is known */
-	uint32_t hash; /* at the latest arrival there */
-	unsigned int repeats; /* of that */
+	struct laps_seen {
+		struct sample earlier, latest; /* at the last two arrivals there */
+		uint64_t count, instructions; /* of those; and the thread's at the latest */
+		uint64_t repeats; /* in a row, that have changed nothing */
+		struct ibudget_registers registers,
+			given; /* to go on with; and of the latest request */
+	} * seen; /* or NULL. The runner frees it. */
 };
 
 struct seeker {
@@ -52,7 +59,7 @@ extern const struct seeker seek_count, seek_window, seek_branches, seek_calls, s
 	seek_state, seek_exit;
 
 struct position position_at_start(const struct turn *turn, const struct thread *thread,
-				  const struct run_clock *clock, struct symbol_cache *symbols);
+				  const struct run_clock *clock, struct target *target);
 /* NULL for a turn that has no position to go to. */
 const struct seeker *position_seeker(const struct position *position);
 /* How far the thread has come: in the turn's own unit, or else in the best that the clock has. */

@@ -40,7 +40,7 @@ static bool add_leg(struct relay *relay, struct runner *r, const struct turn *tu
 	    (!bitset_has(idle, turn->thread) && !model_is_idle_for(&s->model, thread)))
 		return false;
 	bitset_put(idle, turn->thread, true);
-	position = position_at_start(turn, thread, &s->clock, &s->target->symbols);
+	position = position_at_start(turn, thread, &s->clock, s->target);
 	if (turn->landmark.place)
 		leg.pc = names_address(position.symbols, thread, turn->landmark.place);
 	if ((turn->landmark.place && !leg.pc) ||

@@ -73,6 +73,7 @@ void runner_drop(struct runner *r)
 	if (r->position.thread && turn_runs(&r->position.turn))
 		remember(r);
 	g_clear_pointer(&r->position.arrivals, arrivals_end);
+	g_clear_pointer(&r->position.seen, g_free);
 	r->position.thread = NULL;
 }
 
@@ -366,7 +367,7 @@ enum turn_result runner_run(struct runner *r, const struct turn *turn)
 	runner_drop(r);
 	if (!runner_can_run(r, turn))
 		return TURN_FAILED;
-	r->position = position_at_start(turn, thread, &r->scheduler->clock, &target->symbols);
+	r->position = position_at_start(turn, thread, &r->scheduler->clock, target);
 	if (!follows_a_trail(r)) {
 		trail_free(&r->open.lookout.trail);
 	} else if (r->last_run != turn->thread || r->open.lookout.trail.thread != thread) {
