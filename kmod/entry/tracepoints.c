@@ -111,6 +111,7 @@ static void on_sys_exit(void *data, struct pt_regs *regs, long result)
 		}
 		if (!READ_ONCE(t->budget.suspended) || t->budget.in_syscall)
 			leave_syscall(t, &exit);
+		ibudget_syscall_note_outside(&t->syscall);
 		if (ibudget_arch_debugger_is_stepping())
 			ibudget_signal_before_forced_trap(&t->masks);
 	}
@@ -282,8 +283,10 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 		bool stopped = state & (__TASK_STOPPED | __TASK_TRACED);
 		bool counting = ibudget_clocks_are_running(&t->clocks);
 
-		if (stopped)
+		if (stopped) {
 			restore_registers(t);
+			ibudget_syscall_note_stop(&t->syscall);
+		}
 		ibudget_event_note_cpu(t);
 		if (counting)
 			ibudget_clocks_each(&t->clocks, ibudget_counter_switch_out);

@@ -333,6 +333,10 @@ static void collect(struct ibudget_thread *t)
 
 	if (ibudget_counter_read(&t->clocks.branches) || has_counted_instructions)
 		notice_traced_syscall(t, has_counted_instructions);
+	/* A run with no branch or no counter leaves no tick to show for it. */
+	if (!t->budget.suspended && !(current->flags & PF_EXITING) &&
+	    ibudget_syscall_is_new_entry(&t->syscall))
+		ibudget_budget_syscall_enter(&t->budget);
 	ticks = ibudget_counter_collect(&t->clocks.instructions, &lost);
 	ibudget_budget_counted(&t->budget, ticks, lost);
 	ticks = ibudget_counter_collect(&t->clocks.branches, &lost);
@@ -376,6 +380,8 @@ static void plan_and_act(struct ibudget_thread *t)
 	catch_up(t);
 	while (carry_out(t, make_plan(t)))
 		cond_resched();
+	if (!b->in_syscall)
+		ibudget_syscall_note_outside(&t->syscall);
 	if (!ibudget_budget_is_about_to_run(b))
 		return;
 	if (t->syscall.substituted && ibudget_memory_is_granted(&t->memory))

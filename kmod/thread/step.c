@@ -93,6 +93,8 @@ void ibudget_thread_abort(struct ibudget_thread *t, unsigned long pc, unsigned l
 	struct ibudget_budget *b = &t->budget;
 
 	ibudget_syscall_unpatch(&t->syscall, pc);
+	if (t->syscall.lookalike_pc == pc)
+		t->syscall.lookalike_pc = handler;
 	ibudget_budget_advance(b, ibudget_step_divert(&t->step, pc, handler, staged_record(t)));
 	if (!b->mid_step)
 		return;

@@ -291,6 +291,29 @@ bool ibudget_syscall_decide(struct ibudget_syscall *call,
 	return false;
 }
 
+void ibudget_syscall_note_outside(struct ibudget_syscall *call)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	call->seen_outside = READ_ONCE(current->ptrace);
+	call->lookalike_pc = ibudget_arch_at_traced_entry(regs) ? ibudget_arch_next_pc(regs) : 0;
+}
+
+/* The tracer may give it any registers. Unless it is on its way into a call, a plan comes next. */
+void ibudget_syscall_note_stop(struct ibudget_syscall *call)
+{
+	call->seen_outside = ibudget_syscall_is_new_entry(call);
+}
+
+/* If not, it may still be one, from the same place as a last call that has left such registers. */
+bool ibudget_syscall_is_new_entry(const struct ibudget_syscall *call)
+{
+	struct pt_regs *regs = current_pt_regs();
+
+	return call->seen_outside && ibudget_arch_at_traced_entry(regs) &&
+	       ibudget_arch_next_pc(regs) != call->lookalike_pc;
+}
+
 /* End a substitute's wait. One that runs task work needs a pending signal. Does not sleep. */
 void ibudget_syscall_interrupt(struct ibudget_syscall *call, struct task_struct *task)
 {

@@ -37,6 +37,9 @@ struct ibudget_syscall {
 	bool patched; /* it is in the registers */
 	bool running; /* and has passed sys_enter */
 	bool timed_out; /* set by the owner */
+
+	bool seen_outside; /* of any call, under a tracer that has had no stop to change that */
+	unsigned long lookalike_pc; /* where its registers then passed for an entry's, or 0 */
 };
 
 int ibudget_rules_set(struct ibudget_rules *rules, const struct ibudget_intercept *intercept);
@@ -56,6 +59,14 @@ bool ibudget_syscall_settle(struct ibudget_syscall *call);
 bool ibudget_syscall_decide(struct ibudget_syscall *call,
 			    const struct ibudget_pending_request *request);
 void ibudget_syscall_patch(struct ibudget_syscall *call);
+
+/*
+ * In the thread. A tracer's stop on the way into a call runs task work ahead of sys_enter, and a call
+ * that has returned can leave the same registers. These tell the two apart with no counter.
+ */
+void ibudget_syscall_note_outside(struct ibudget_syscall *call);
+void ibudget_syscall_note_stop(struct ibudget_syscall *call);
+bool ibudget_syscall_is_new_entry(const struct ibudget_syscall *call);
 
 /* In the owner. The last two are kept apart from planning by the caller. */
 void ibudget_syscall_interrupt(struct ibudget_syscall *call, struct task_struct *task);

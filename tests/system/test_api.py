@@ -44,7 +44,8 @@ def test_with_no_engine_in_other_guests(guest, case):
 # By a guest's profile: its enum ibudget_branch_event, and a margin beyond its skid, if any is.
 BRANCH_COUNTERS = {"intel": (2, 200), "intelx2": (2, 200), "intel-haswell": (1, 200),
                    "neoverse": (6, 1100), "cloud-cpuid": (2, 0), "zen-speclockmap": (5, 0)}
-BRANCH_CASES = [case for case in CASES if case.startswith(("branches/", "relay/each_leg"))]
+BRANCH_CASES = [case for case in CASES
+                if case.startswith(("branches/", "relay/each_leg", "calls/an_anchor"))]
 LOOSE = "branches/a_loose_stop_is_right_behind_some_branch"
 
 

@@ -15,6 +15,7 @@
 #include "check.h"
 
 #define NOP_SIZE 4
+#define SYSCALL_SIZE 4
 #define NR_DEBUG_REGISTERS 6
 /* A tracer has to step over its own hardware breakpoints and watchpoints. */
 #define DEBUG_REGISTER_TRAPS_AGAIN true

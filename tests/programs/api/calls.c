@@ -65,6 +65,64 @@ CASE(a_call_counts_when_it_runs_or_is_answered)
 	end(pid);
 }
 
+static void ask_past_a_filter(void)
+{
+	forbid_call(SYS_getppid, SECCOMP_RET_TRACE);
+	ask_for_ever();
+}
+
+/* Holds it in front of a call, and gives the pc @behind that. The filter needs a tracer. */
+static pid_t start_filtered(uint64_t *behind)
+{
+	pid_t pid = start(ask_past_a_filter);
+
+	*behind = take(TURN(1, TOTAL, .calls = 2), IBUDGET_EVENT_EXPIRED).pc;
+	CHECK_EQ(latest[1].regs[RESULT_INDEX], -ENOSYS);
+	run_to(1, (const char *)*behind - SYSCALL_SIZE);
+	return pid;
+}
+
+/* The first stop leaves a kick, so the thread plans on its way into the second. */
+static void finish_traced_call(pid_t pid, const struct ibudget_request *request,
+			       enum ibudget_event_type type)
+{
+	stop_as_tracer(pid);
+	SYS(ptrace(PTRACE_SETOPTIONS, pid, NULL, PTRACE_O_TRACESECCOMP));
+	rearm(request);
+	SYS(ptrace(PTRACE_SYSCALL, pid, NULL, NULL));
+	expect_status(pid, W_STOPCODE(SIGTRAP));
+	SYS(ptrace(PTRACE_CONT, pid, NULL, NULL));
+	/* A thread that is held too early never gets there. */
+	alarm(PATIENCE_MS / 1000);
+	expect_status(pid, W_STOPCODE(SIGTRAP) | PTRACE_EVENT_SECCOMP << 16);
+	SYS(ptrace(PTRACE_DETACH, pid, NULL, NULL));
+	await_quiet();
+	CHECK_EQ(latest[1].type, type);
+	CHECK_EQ(latest[1].regs[RESULT_INDEX], getpid());
+	CHECK_EQ(latest[1].calls, 3);
+	end(pid);
+}
+
+CASE(a_point_behind_a_traced_call_waits_for_that_call)
+{
+	uint64_t behind;
+	pid_t pid = start_filtered(&behind);
+	struct ibudget_point point = { behind, 1 };
+
+	finish_traced_call(pid, TURN(1, 0, .nr_points = 1, .points = (uintptr_t)&point),
+			   IBUDGET_EVENT_POINT);
+}
+
+CASE(an_anchor_behind_a_traced_call_waits_for_that_call)
+{
+	uint64_t behind;
+	pid_t pid = start_filtered(&behind);
+
+	finish_traced_call(pid,
+			   TURN(1, IBUDGET_F_BRANCHES, .branches = branches(0, (void *)behind)),
+			   IBUDGET_EVENT_EXPIRED);
+}
+
 static void read_a_byte(void)
 {
 	char byte;

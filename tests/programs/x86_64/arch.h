@@ -12,6 +12,7 @@
 #include "check.h"
 
 #define NOP_SIZE 1
+#define SYSCALL_SIZE 2
 #define NR_DEBUG_REGISTERS 4
 /* The kernel steps over a tracer's hardware breakpoints and watchpoints. */
 #define DEBUG_REGISTER_TRAPS_AGAIN false
