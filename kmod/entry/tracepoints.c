@@ -24,7 +24,7 @@
 #include "thread/watch.h"
 
 /* What a suspended thread does is no part of its run. */
-static struct ibudget_thread *find_current(void)
+static __maybe_unused struct ibudget_thread *find_current(void)
 {
 	struct ibudget_thread *t = ibudget_thread_find(current);
 
@@ -75,6 +75,9 @@ static void on_sys_enter(void *data, struct pt_regs *regs, long nr)
 		else
 			ibudget_signal_let_in(&t->masks);
 		ibudget_thread_commit(t);
+	} else if (t) {
+		/* It may have been suspended at a stop on its way here, with no plan since. */
+		ibudget_signal_let_in(&t->masks);
 	}
 	rcu_read_unlock();
 }
@@ -197,24 +200,24 @@ static void on_signal_generate(void *data, int sig, struct kernel_siginfo *info,
 static void on_signal_deliver(void *data, int sig, struct kernel_siginfo *info,
 			      struct k_sigaction *action)
 {
+	__sighandler_t handler = READ_ONCE(action->sa.sa_handler);
+	bool has_handler = handler != SIG_DFL && handler != SIG_IGN;
 	struct ibudget_thread *t;
 
 	rcu_read_lock();
-	t = find_current();
-	if (t) {
-		__sighandler_t handler = READ_ONCE(action->sa.sa_handler);
-		bool has_handler = handler != SIG_DFL && handler != SIG_IGN;
-
+	t = ibudget_thread_find(current);
+	/* Also if it has been suspended at this signal's stop: the frame would keep the mask. */
+	if (t && has_handler)
+		ibudget_signal_let_in_locked(&t->masks);
+	if (t && !READ_ONCE(t->budget.suspended)) {
 		restore_registers(t);
 		leave_program(t);
 		ibudget_clocks_each(&t->clocks, ibudget_counter_check);
 		ibudget_budget_signal(&t->budget, instruction_pointer(current_pt_regs()),
 				      sig == SIGTRAP && has_code(info, IBUDGET_BREAKPOINT_SI_CODE),
 				      has_handler);
-		if (has_handler) {
+		if (has_handler)
 			ibudget_syscall_diverted(&t->syscall);
-			ibudget_signal_let_in_locked(&t->masks);
-		}
 		ibudget_kick(&t->kick);
 	}
 	rcu_read_unlock();

@@ -131,6 +131,35 @@ CASE(the_frame_of_a_fault_has_the_programs_own_mask)
 	finish(pid);
 }
 
+/* The thread has to check its own mask, and exit. */
+static void suspend_at_stop(pid_t pid, int how, int stop, long signal)
+{
+	stop_as_tracer(pid);
+	rearm(TURN(1, POSTPONE));
+	SYS(ptrace(how, pid, NULL, NULL));
+	expect_status(pid, W_STOPCODE(stop));
+	CHECK_EQ(ibudget_control(handle, 1, IBUDGET_C_SUSPEND), 0);
+	SYS(ptrace(PTRACE_CONT, pid, NULL, signal));
+	expect_status(pid, 0);
+}
+
+CASE(a_thread_that_is_suspended_in_a_call_has_its_own_mask)
+{
+	signal(SIGUSR1, count_signal);
+	shared->finish = true;
+	suspend_at_stop(start(work_and_look), PTRACE_SYSCALL, SIGTRAP, 0);
+}
+
+CASE(a_thread_that_is_suspended_at_a_signal_has_its_own_mask)
+{
+	struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO };
+
+	SYS(sigaction(SIGILL, &action, NULL));
+	signal(SIGUSR1, count_signal);
+	mask(SIG_BLOCK, SIGUSR2);
+	suspend_at_stop(start(fault), PTRACE_CONT, SIGILL, SIGILL);
+}
+
 CASE(a_fault_whose_signal_is_blocked_still_kills)
 {
 	pid_t pid;
