@@ -212,39 +212,46 @@ int ibudget_request_rearm(struct ibudget_thread *t, struct ibudget_pending_reque
 	return 0;
 }
 
-/* The first leg also begins. */
-static int prepare_leg(struct ibudget_thread *t, struct ibudget_pending_relay *relay, u32 index)
+static int prepare_leg(struct ibudget_thread *t, struct ibudget_pending_leg *leg)
 {
-	struct ibudget_pending_request *request = &relay->legs[index].request;
 	int error = lock_live(t);
 
 	if (error)
 		return error;
-	error = t->budget.takes_turns ? prepare(t, request) : -EINVAL;
-	if (!error && relay->legs[index].guard)
+	error = t->budget.takes_turns ? prepare(t, &leg->request) : -EINVAL;
+	if (!error && leg->guard)
 		error = ibudget_memory_check(&t->memory);
-	if (!error && !index && !t->budget.held)
-		error = -EAGAIN;
-	if (error || index) {
-		mutex_unlock(&t->lock);
+	mutex_unlock(&t->lock);
+	return error;
+}
+
+static int begin_relay(struct ibudget_thread *t, struct ibudget_pending_relay *relay)
+{
+	int error = lock_live(t);
+
+	if (error)
 		return error;
+	if (!t->budget.held) {
+		mutex_unlock(&t->lock);
+		return -EAGAIN;
 	}
 	ibudget_baton_give(&t->session->baton, relay, &t->session->queue);
-	ibudget_handover_and_unlock(t, request);
+	ibudget_handover_and_unlock(t, &relay->legs[0].request);
 	return 0;
 }
 
-/* From the last leg to the first, so that nothing begins unless all is in order. */
+/* The legs are prepared in order, since the first request for a counter decides what it is. */
 int ibudget_request_relay(struct ibudget_session *s, struct ibudget_pending_relay *relay)
 {
 	int error = 0;
 
-	for (u32 i = relay->count; i-- && !error;) {
-		struct ibudget_thread *t = ibudget_thread_get_by_number(s, relay->legs[i].thread);
+	for (u32 i = 0; i <= relay->count && !error; i++) {
+		struct ibudget_pending_leg *leg = &relay->legs[i % relay->count];
+		struct ibudget_thread *t = ibudget_thread_get_by_number(s, leg->thread);
 
 		if (!t)
 			return -ESRCH;
-		error = prepare_leg(t, relay, i);
+		error = i < relay->count ? prepare_leg(t, leg) : begin_relay(t, relay);
 		ibudget_thread_put(t);
 	}
 	return error;

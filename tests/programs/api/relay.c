@@ -4,6 +4,8 @@
  *
  * BUILD: -libudget -Wl,-z,now
  */
+#include <linux/perf_event.h>
+
 #include "branched.h"
 
 #define THREADS 3
@@ -144,6 +146,20 @@ CASE(a_guard_needs_the_grant)
 	CHECK_EQ(relay(1), -EACCES);
 	legs[0].guard = 0;
 	CHECK_EQ(relay(1), 0);
+	end(pid);
+}
+
+CASE(the_first_leg_that_wants_a_counter_decides_what_it_is)
+{
+	pid_t pid = start(run_laps);
+
+	legs[0] = (struct ibudget_leg){ .request = *TURN(1, IBUDGET_F_CALLS, .calls = 0) };
+	legs[0].request.engine = IBUDGET_ENGINE_PMU;
+	legs[1] = legs[0];
+	legs[1].request.calibration.pmu = PERF_TYPE_SOFTWARE;
+	CHECK_EQ(relay(2), 0);
+	expect_leg(1, IBUDGET_EVENT_EXPIRED, true);
+	expect_leg(1, IBUDGET_EVENT_EXPIRED, false);
 	end(pid);
 }
 
