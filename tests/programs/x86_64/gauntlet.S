@@ -39,7 +39,7 @@ faulting:
 	sys __NR_tkill, tid, $SIGUSR1
 signalled:
 	mov $0, %edi
-	mov $200, %ecx
+	mov $310, %ecx
 1:	lock orl $0, word
 	.rept 8
 	lea 1(%rbx), %rbx
