@@ -4,11 +4,13 @@ on the instruction at which each turn has ended."""
 
 import itertools
 import json
+import re
 
 import pytest
 
 from guest import ARCH, program
 from searches import explore
+from test_gdb import replay_in_gdb
 
 CONTEST = program("schedules/contest")
 KINDS = ["work", "counting_spin", "no_branch", "long_rep", "one_branch", "spin", "timer"]
@@ -131,6 +133,20 @@ def test_a_search_finds_a_race_that_replays_by_each_clock(guest, scratch, clock)
     assert report["preemptions"] == 1
     for other in CLOCKS:
         guest.check(["ibudget", "replay", "--check", "--clock", other, scratch / "s"])
+
+
+def test_a_search_stops_a_loop_that_works_until_it_is_told(guest, scratch):
+    result, report = explore(guest, scratch / "s", "--clock", "none", "--runs", 6, CONTEST,
+                             "until_told", timeout=120)
+    assert (result.status, report["runs"], "warning" in result.stderr) == (0, 6, False), result
+
+
+@pytest.mark.parametrize("clock, kind", [("branches", "work"), ("none", "spin")])
+def test_gdb_replays_by_instructions(guest, scratch, clock, kind):
+    printed, _ = record(guest, scratch / "s", kind, "--clock", clock)
+    counted = replay(guest, scratch / "s", printed, "--clock", "instructions")["instructions"]
+    output = replay_in_gdb(guest, scratch / "s", "continue", "ibudget threads", options=[]).stdout
+    assert printed in output and re.search(rf"all +{counted:,}\n", output), output
 
 
 def test_a_clock_that_cannot_be_had_is_refused(guest, scratch):

@@ -13,6 +13,7 @@ from guest import BUILD, ROOT
 FORMAT_1 = ROOT / "tests/unit/format-1.sched"
 LATER = ROOT / "tests/unit/format-1-later.sched"
 FORMAT_2 = ROOT / "tests/unit/format-2.sched"
+CLOCKS = ROOT / "tests/unit/format-2-clocks.sched"
 KEY = b"0f1e2d3c4b5a6978" * 4
 HEAD = b"ibudget-schedule 1\n"
 HEAD_2 = b"ibudget-schedule 2\n"
@@ -158,8 +159,9 @@ def test_format_2_as_people_save_it_round_trips(tmp_path):
     assert reprint(tmp_path, *clean) == list(clean)
 
 
-def test_format_2_opens_whole(tmp_path):
-    text = FORMAT_2.read_bytes()
+@pytest.mark.parametrize("path", [FORMAT_2, CLOCKS], ids=lambda path: path.name)
+def test_format_2_opens_whole(tmp_path, path):
+    text = path.read_bytes()
     assert reprint(tmp_path, text) == [text[text.index(HEAD_2):]]
 
 

@@ -119,7 +119,7 @@ struct tries clock_next_try(const struct run_clock *clock, const struct schedule
 			    unsigned int line)
 {
 	struct tries next = { clock->tries.overshoots + 1, clock->tries.widenings, line,
-			      line && line == clock->tries.line };
+			      clock->tries.loop, line && line == clock->tries.line };
 	size_t stops = 0;
 
 	array_for_each(const struct turn, turn, plan->turns)

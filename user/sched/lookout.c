@@ -21,13 +21,16 @@
 /* How long a loop that is not known to spin may keep each of these waiting. */
 #define PATIENCE_OF_A_SIGNAL NS_PER_SECOND
 #define PATIENCE_OF_A_WAITER (5 * NS_PER_SECOND)
-#define PATIENCE_OF_A_TIMER (20 * NS_PER_SECOND)
+#define PATIENCE_WITH_WORK (20 * NS_PER_SECOND)
+#define PATIENCE_OF_A_SEARCH NS_PER_SECOND
+/* A long loop may be work that has an end, so a thread gives way there only so often. */
+#define MOST_RESTS 1000
 
 struct watched_thread {
 	unsigned int lap; /* the length of that of the spin that it was left in, or 0 */
 	unsigned int rounds; /* turns in a row that have ended there */
-	unsigned int
-		futile_looks; /* since its last spin. One that works for long is seldom stopped. */
+	unsigned int rests; /* in the loop that an earlier try has found */
+	unsigned int futile_looks; /* since its last spin */
 };
 
 /* One advance. */
@@ -215,7 +218,7 @@ static void confirm(struct outing *o, const struct laps *laps)
 	own_of(lookout, o->thread)->lap = laps->length;
 	own_of(lookout, o->thread)->futile_looks = 0;
 	if (lookout->sighting == SEEN_COUNTING_SPIN) {
-		lookout->haunt = (struct ibudget_point){ pc, HAUNT_HITS };
+		lookout->haunt = pc;
 		lookout->misses = 0;
 	}
 }
@@ -234,16 +237,27 @@ static bool look(struct outing *o, unsigned int steps)
 	return is_undisturbed && !laps.length;
 }
 
-static bool is_out_of_patience(const struct outing *o)
+/* How long the thread may run until something else is due. */
+static uint64_t time_alone(const struct outing *o)
 {
 	const struct model *model = &o->scheduler->model;
 
-	if (o->busy_with_signal >= PATIENCE_OF_A_SIGNAL)
-		return true;
-	if (model->tree->runnable.count > 1 && o->busy_waiting >= PATIENCE_OF_A_WAITER)
-		return true;
-	return o->busy >= plus(agenda_next(model).in, PATIENCE_OF_A_TIMER) ||
-	       (agenda_next(model).in != UINT64_MAX && o->busy_waiting >= PATIENCE_OF_A_WAITER);
+	return model->tree->runnable.count > 1 ? 0 : agenda_next(model).in;
+}
+
+static bool is_out_of_patience(const struct outing *o)
+{
+	return o->busy_with_signal >= PATIENCE_OF_A_SIGNAL ||
+	       o->busy_waiting >= plus(time_alone(o), PATIENCE_OF_A_WAITER) ||
+	       o->busy >= plus(time_alone(o), PATIENCE_WITH_WORK);
+}
+
+static bool is_worth_another_try(const struct outing *o)
+{
+	const struct run_clock *clock = &o->scheduler->clock;
+
+	return clock->retry == RETRY_ALWAYS && !clock->tries.loop &&
+	       o->busy >= plus(time_alone(o), PATIENCE_OF_A_SEARCH);
 }
 
 /* The registers may well tell this arrival from the others, but nothing says so. */
@@ -298,6 +312,8 @@ static bool judge(struct outing *o)
 	own_of(lookout, o->thread)->futile_looks++;
 	if (lookout->most_busy && lookout->busy >= lookout->most_busy)
 		lookout->sighting = SEEN_ENDLESS_WORK;
+	else if (is_worth_another_try(o))
+		lookout->sighting = SEEN_LONG_LOOP;
 	else if (is_out_of_patience(o))
 		give_up(o);
 	else
@@ -351,9 +367,51 @@ static bool begins_with_a_look(struct outing *o)
 	return own->lap && own->rounds % ROUNDS_OF_A_DOUBT;
 }
 
-static bool may_haunt(const struct lookout *lookout, const struct ibudget_request *request)
+/* In place of the last of the request's own, if there is no breakpoint left. Returns whether it has. */
+static bool add_point(struct outing *o, uint64_t pc)
 {
-	return lookout->haunt.pc && lookout->misses < MOST_MISSES && !request->nr_points;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the ABI has addresses as numbers */
+	const struct ibudget_point *others = (void *)(uintptr_t)o->request.points;
+	struct ibudget_point *points = o->lookout->points;
+	unsigned int count = MIN(o->request.nr_points, FULL_SPEED_POINTS - 1);
+
+	if ((o->request.flags & IBUDGET_F_KEEP_POINTS) || o->request.nr_points > FULL_SPEED_POINTS)
+		return false;
+	for (unsigned int i = 0; i < count; i++) {
+		if (others[i].pc == pc)
+			return false;
+		points[i] = others[i];
+	}
+	points[count] = (struct ibudget_point){ pc, HAUNT_HITS };
+	o->request.nr_points = count + 1;
+	o->request.points = (uintptr_t)points;
+	return true;
+}
+
+/* Returns the pc at which the thread is awaited, in a loop that is already known; or 0. */
+static uint64_t await_in_a_loop(struct outing *o)
+{
+	const struct lookout *lookout = o->lookout;
+	uint64_t pc = o->scheduler->clock.tries.loop;
+
+	if (own_of(o->lookout, o->thread)->rests >= MOST_RESTS || time_alone(o) == UINT64_MAX)
+		pc = 0;
+	if (!pc && lookout->misses < MOST_MISSES && !o->request.nr_points)
+		pc = lookout->haunt;
+	return pc && add_point(o, pc) ? pc : 0;
+}
+
+static void meet(struct outing *o)
+{
+	struct lookout *lookout = o->lookout;
+
+	if (o->thread->event.pc == lookout->haunt) {
+		lookout->misses += look(o, FIRST_STEPS);
+		see_through(o);
+	} else {
+		lookout->sighting = SEEN_COUNTING_SPIN;
+		own_of(lookout, o->thread)->rests++;
+	}
 }
 
 void lookout_advance(struct lookout *lookout, const struct ibudget_request *request,
@@ -363,23 +421,18 @@ void lookout_advance(struct lookout *lookout, const struct ibudget_request *requ
 			    .terms = terms };
 	bool is_free = request->engine == IBUDGET_ENGINE_NONE;
 	bool looks = is_free && begins_with_a_look(&o);
-	bool haunts = is_free && !looks && may_haunt(lookout, request);
+	uint64_t awaited = is_free && !looks ? await_in_a_loop(&o) : 0;
 	unsigned int lap = own_of(lookout, o.thread)->lap;
 
 	lookout->sighting = SEEN_NOTHING;
 	lookout->has_overshot = false;
 	own_of(lookout, o.thread)->lap = 0;
-	if (haunts) {
-		o.request.flags &= ~IBUDGET_F_KEEP_POINTS;
-		o.request.nr_points = 1;
-		o.request.points = (uintptr_t)&lookout->haunt;
-	}
 	if (looks)
 		look(&o, CLAMP(STEPS_PER_LAP * lap, FIRST_STEPS / 2, MOST_STEPS));
 	else
 		go_on(&o, o.request);
 	see_through(&o);
-	if (haunts && !lookout->sighting && o.thread->event.type == IBUDGET_EVENT_POINT)
-		lookout->misses += look(&o, FIRST_STEPS);
-	see_through(&o);
+	if (!lookout->sighting && o.thread->event.type == IBUDGET_EVENT_POINT &&
+	    o.thread->event.pc == awaited)
+		meet(&o);
 }

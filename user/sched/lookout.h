@@ -7,6 +7,7 @@
 #ifndef IBUDGET_SCHED_LOOKOUT_H
 #define IBUDGET_SCHED_LOOKOUT_H
 
+#include "base/points.h"
 #include "sched/scheduler.h"
 #include "sched/trail.h"
 
@@ -14,7 +15,9 @@ enum sighting {
 	SEEN_NOTHING,
 	SEEN_STILL_SPIN, /* each lap leaves all as it was */
 	SEEN_COUNTING_SPIN,
-	SEEN_ENDLESS_WORK, /* so the trail is lost */
+	/* These leave the trail lost. */
+	SEEN_LONG_LOOP, /* which another try at the run can stop early */
+	SEEN_ENDLESS_WORK,
 };
 
 /* What an advance is given besides its request. */
@@ -34,9 +37,9 @@ struct lookout {
 	bool has_overshot; /* in that */
 	uint64_t busy; /* with no counter: real nanoseconds of whole slices, in all */
 	GArray *threads; /* by number */
-	struct ibudget_point
-		haunt; /* in a spin that counts, where it is cheaper to wait for a thread */
+	uint64_t haunt; /* a pc in a spin that counts, where a thread is best awaited; or 0 */
 	unsigned int misses; /* there */
+	struct ibudget_point points[FULL_SPEED_POINTS]; /* of the latest request */
 };
 
 /* As scheduler_advance(), for the trail's thread. */

@@ -113,6 +113,10 @@ bool open_turn_advance(struct open_turn *open, const struct position *position,
 	terms.due = open->last_step ? UINT64_MAX : end_of_count(position);
 	lookout_advance(&open->lookout, request, terms);
 	open->sighting = open->lookout.sighting;
+	if (open->sighting == SEEN_LONG_LOOP)
+		return diverge(open->lookout.scheduler->target->error,
+			       "T%u has no place to stop at; use --clock instructions",
+			       position->thread->event.thread);
 	if (open->sighting)
 		spin_out(open, position);
 	if (!open->lookout.has_overshot)

@@ -190,10 +190,15 @@ bool player_may_retry(const struct player *player, struct tries *next)
 {
 	const struct scheduler *s = &player->scheduler;
 
-	if (player->runner.has_overshot)
-		*next = clock_next_try(&s->clock, player->plan, player->runner.position.turn.line);
-	return player->runner.has_overshot && !error_is_fatal(*player->target.error) &&
-	       clock_can_widen(&s->clock, player->target.spec) &&
+	if (!player->runner.wants_retry || error_is_fatal(*player->target.error))
+		return false;
+	if (player->runner.open.sighting == SEEN_LONG_LOOP) {
+		*next = s->clock.tries;
+		next->loop = tree_thread(s->model.tree, s->model.current)->event.pc;
+		return true;
+	}
+	*next = clock_next_try(&s->clock, player->plan, player->runner.position.turn.line);
+	return clock_can_widen(&s->clock, player->target.spec) &&
 	       (s->clock.retry == RETRY_ALWAYS ||
 		(s->clock.retry == RETRY_UNSEEN && !model_has_left_traces(&s->model)));
 }

@@ -71,7 +71,7 @@ void player_check_ending(const struct player *player);
 /* For such a run: an object for each thread of a deadlock or a hang, with its "text". */
 json_t *player_waits(struct player *player);
 bool player_is_exact(const struct player *player);
-/* Has a thread been stopped late, in a run that can be made again? Then @next is for that. */
+/* Has a thread not been stopped in time, in a run that can be made again? Then @next is for that. */
 bool player_may_retry(const struct player *player, struct tries *next);
 
 /*

@@ -193,7 +193,7 @@ static enum turn_result check_turn(struct runner *r)
 	    (progress == PROGRESS_SHORT && position->thread->state == THREAD_BLOCKED &&
 	     is_worth_waiting_for(&r->scheduler->model, position->thread)))
 		return TURN_GOES_ON;
-	r->has_overshot = progress == PROGRESS_LATE && position_may_be_overshot(position);
+	r->wants_retry = progress == PROGRESS_LATE && position_may_be_overshot(position);
 	diverge_on_the_way(&r->divergence, position, progress);
 	return TURN_FAILED;
 }
@@ -269,7 +269,7 @@ static void advance(struct runner *r)
 	terms.may_decide = !position->arrivals || !arrivals_prepare(position->arrivals, &request);
 	terms.leeway = leeway_of(r, &request);
 	if (follows_a_trail(r))
-		r->has_overshot = !open_turn_advance(&r->open, position, &request, terms);
+		r->wants_retry = !open_turn_advance(&r->open, position, &request, terms);
 	else
 		scheduler_advance(r->scheduler, thread, &request, terms.may_decide, terms.leeway);
 	position->has_moved = true;

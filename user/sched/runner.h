@@ -47,7 +47,7 @@ struct runner {
 	uint64_t other_registers; /* how many of those had another hash */
 	uint64_t last_run; /* the thread whose line the next turn may add to, or 0 */
 	size_t trail_line; /* where the lines of the lookout's trail begin in the history */
-	bool has_overshot; /* that is the run's error, which another try may not have */
+	bool wants_retry; /* another try may not have the run's error */
 
 	struct position position; /* the turn in progress, if this has a thread */
 };

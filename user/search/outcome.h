@@ -18,6 +18,7 @@ struct measure {
 	uint64_t time; /* virtual */
 	uint64_t idle; /* real, with no thread able to run */
 	uint64_t busy; /* real, in which only time told how far a thread had come */
+	uint64_t loop; /* as in struct tries */
 	bool has_spun;
 	uint64_t first[MAX_MEASURED], last[MAX_MEASURED]; /* each thread's count */
 };

@@ -22,6 +22,8 @@
 /* The limit of the later runs, from the plain one. Spinning through a sleep takes its time. */
 #define LIMIT_FACTOR 10
 #define LIMIT_EXTRA 100000000ULL
+/* Longer than a loop is left to keep others waiting. */
+#define BUSY_EXTRA (30 * NS_PER_SECOND)
 #define MAX_SPUN_TIME 3000000000ULL
 
 struct repeat {
@@ -142,6 +144,7 @@ static void take_plain_run(struct search *search, const struct outcome *outcome)
 		     subject->from);
 	search->plain = outcome->measure;
 	search->pins_ids = outcome->first_pid;
+	subject->loop = outcome->measure.loop;
 	subject->outlook = outcome->had_visitor ? SIGNALS_UNLIKELY : SIGNALS_NONE;
 	if (outcome_is_failure(outcome))
 		return;
@@ -154,7 +157,7 @@ static void take_plain_run(struct search *search, const struct outcome *outcome)
 		return;
 	subject->limit = LIMIT_FACTOR * search->plain.cost + LIMIT_EXTRA +
 			 MIN(search->plain.time, MAX_SPUN_TIME);
-	subject->most_busy = LIMIT_FACTOR * (search->plain.busy + NS_PER_SECOND);
+	subject->most_busy = LIMIT_FACTOR * search->plain.busy + BUSY_EXTRA;
 }
 
 static void take(struct search *search, const struct outcome *outcome)
@@ -257,7 +260,7 @@ static bool reconsider(struct search *search, struct worker **slot)
 void search_begin(struct search *search)
 {
 	search->subject.outlook = SIGNALS_UNLIKELY;
-	search->subject.most_busy = MAX(search->subject.limit, NS_PER_SECOND);
+	search->subject.most_busy = MAX(search->subject.limit, 2 * NS_PER_SECOND);
 	search->start = monotonic_seconds();
 	search->spare = pool_add(&search->pool);
 	search->workers = g_new(struct worker *, search->jobs);

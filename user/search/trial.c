@@ -46,6 +46,7 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 	if (!player_open(player, &trial->spec, worker->signals, worker->error))
 		return false;
 	player->scheduler.clock = (struct run_clock){ RETRY_ALWAYS, .tries = worker->tries };
+	player->scheduler.clock.tries.loop = worker->tries.loop ?: subject->loop;
 	player->runner.open.lookout.most_busy = subject->most_busy;
 	if (!player_start(player, plan ?: &subject->schedule, "the schedule"))
 		return false;
@@ -222,6 +223,7 @@ static void fill_in(struct trial *trial, bool is_over)
 	measure->cost = cost_of(trial);
 	measure->time = vtime_now(&model->vtime);
 	measure->idle = model->idle;
+	measure->loop = trial->player.scheduler.clock.tries.loop;
 	measure->busy = trial->player.runner.open.lookout.busy;
 	for (unsigned int number = 1; number < MIN(tree->nr_threads + 1, MAX_MEASURED); number++)
 		measure->last[number] = tree_thread(tree, number)->count;

@@ -15,6 +15,7 @@ struct subject {
 	const char *from; /* or NULL */
 	uint64_t limit;
 	uint64_t most_busy; /* what stands for that, where a thread's work cannot be counted */
+	uint64_t loop; /* the plain run's */
 	uint64_t max_delay;
 	struct patience patience;
 	enum outlook outlook;

@@ -80,6 +80,18 @@ static void *no_branch(void *me)
 		laps++;
 }
 
+/* One works until the other tells it to stop, which is no spin. */
+static void *until_told(void *me)
+{
+	if (!me) {
+		usleep(100000);
+		turn = 1;
+	}
+	for (uint64_t i = 0; !turn; i++)
+		blocks[0][i * i % BLOCK]++;
+	return NULL;
+}
+
 static void copy(void *to, const void *from, size_t length)
 {
 #ifdef __x86_64__
@@ -128,10 +140,15 @@ static const struct kind {
 	const char *name;
 	void *(*run)(void *me);
 } kinds[] = {
-	{ "work", work },	    { "one_branch", one_branch },
-	{ "spin", spin },	    { "counting_spin", counting_spin },
-	{ "no_branch", no_branch }, { "long_rep", long_rep },
-	{ "timer", timer },	    { "outside", outside },
+	{ "work", work },
+	{ "one_branch", one_branch },
+	{ "spin", spin },
+	{ "counting_spin", counting_spin },
+	{ "no_branch", no_branch },
+	{ "long_rep", long_rep },
+	{ "timer", timer },
+	{ "outside", outside },
+	{ "until_told", until_told },
 };
 
 int main(int argc, char **argv)
