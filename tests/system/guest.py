@@ -41,6 +41,7 @@ X86_64_GUESTS = {
     "trixie": ["--kernel", "6.12", "--cpus", "2", "--qemu", "trixie"],
     "nopmux1": ["--kernel", "6.12", "--cpus", "1", "--no-pmu"],
     **X86_64_PROFILES,
+    "zen-speclockmapx2": ["--kernel", "6.12", "--cpus", "2", "--profile", "zen-speclockmap"],
     "debug-intel": ["--kernel", "debug", "--cpus", "1", "--profile", "intel"],
     "debug-intelx2": ["--kernel", "debug", "--cpus", "2", "--profile", "intel"],
 }

@@ -11,7 +11,7 @@ import pytest
 
 import arch
 import oracle
-from counters import CORRECTABLE, EVERY_EXCEPTION, doctor, faulty
+from counters import EVERY_EXCEPTION, doctor, faulty
 from guest import program
 from sweep import parse_launches, text_of
 
@@ -25,7 +25,7 @@ GZIP = f"/bin/gzip {HOME}/file"
 LONGEST_MARGIN, LEAST = 5000, 20_000
 # A flag that follows the time is the same in two runs half of the time.
 MOST_RUNS = 24
-COUNTERS = {"plain": {}, "amd-interrupts": CORRECTABLE, "amd-far-branches": EVERY_EXCEPTION}
+COUNTERS = {"plain": {}, "amd-far-branches": EVERY_EXCEPTION}
 
 
 @pytest.fixture

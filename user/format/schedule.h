@@ -70,12 +70,10 @@ struct turn {
 	unsigned int line; /* in its file, or 0 */
 	unsigned int early_ends; /* TURN_AT_MOST: END_* */
 	bool is_outside; /* TURN_SIGNAL: it is no timer's and no thread's */
-	uint64_t
-		count; /* instructions, branches, calls, a hit of @location, nanoseconds, or a signal */
+	uint64_t count; /* in its kind's unit: also a hit, nanoseconds or a signal */
 	uint64_t steps; /* TURN_AT_MOST: that many instructions follow the count */
 	const char *location;
-	const char *
-		state; /* see format/state.h: at which arrival, with the landmark's hash; or NULL */
+	const char *state; /* at which arrival; or NULL. See format/state.h. */
 	uint64_t pc; /* never in a file: where it has ended, or 0 */
 	struct landmark landmark;
 };

@@ -18,7 +18,7 @@ static bool parse_cell(const char *text, struct state *state)
 
 static bool parse_witness(const char *text, struct state *state)
 {
-	g_auto(GStrv) parts = g_strsplit(text ?: "", "=", 2);
+	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
 	guint64 value;
 
 	if (g_strv_length(parts) != 2 ||
@@ -36,7 +36,7 @@ const char *state_parse(const char *text, struct state *state)
 	bool is_sound;
 
 	*state = (struct state){ 0 };
-	is_sound = parse_witness(items[0], state);
+	is_sound = parse_witness(items[0] ?: "", state);
 	for (size_t i = 1; is_sound && items[i]; i++)
 		is_sound = parse_cell(items[i], state);
 	return is_sound ? NULL : "is not the state of a loop; restore the recorded line";

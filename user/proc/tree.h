@@ -24,8 +24,8 @@ struct thread {
 	uint64_t born, ended; /* by the tree's @sequence */
 	uint64_t count; /* see measure.h */
 	uint64_t moves; /* how many of its events have found it further on */
-	uint64_t
-		stamp; /* twice its calls, and one more once it is neither in the last nor right behind */
+	/* Twice its calls, and one more once it is neither in the last nor right behind. */
+	uint64_t stamp;
 };
 
 struct tree {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sched/chronicle.h"
-#include "sched/landmark.h"
+#include "seek/landmark.h"
 #include "symbols/names.h"
 
 void chronicle_add_count(const struct chronicle *chronicle, const struct position *position,
@@ -44,7 +44,8 @@ static void add_named(const struct chronicle *chronicle, const struct thread *th
 		if (is_there && line.kind != TURN_UNTIL_LOCATION)
 			landmark_add_hash(&line.landmark, chronicle->model->tree, thread);
 	} else if (line.kind == TURN_UNTIL_LOCATION && line.pc) {
-		line.location = name = names_bare_address(line.pc);
+		name = names_bare_address(line.pc);
+		line.location = name;
 	}
 	schedule_add_turn(chronicle->history, &line);
 }

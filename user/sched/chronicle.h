@@ -3,7 +3,7 @@
 #ifndef IBUDGET_SCHED_CHRONICLE_H
 #define IBUDGET_SCHED_CHRONICLE_H
 
-#include "sched/position.h"
+#include "seek/position.h"
 #include "sched/trail.h"
 
 struct chronicle {

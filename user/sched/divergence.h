@@ -4,7 +4,7 @@
 #define IBUDGET_SCHED_DIVERGENCE_H
 
 #include "model/model.h"
-#include "sched/position.h"
+#include "seek/position.h"
 
 /* Each of the functions sets the run's error. */
 struct divergence {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arch.h"
 #include "base/monotonic.h"
-#include "sched/landmark.h"
-#include "sched/laps.h"
+#include "seek/landmark.h"
+#include "seek/laps.h"
 #include "sched/lookout.h"
-#include "sched/sample.h"
+#include "seek/sample.h"
 
 #define FIRST_SLICE_MS 1
 #define LONGEST_SLICE_MS 32
@@ -183,8 +183,9 @@ static void choose_witness(const struct sample *before, const struct sample *aft
 }
 
 /* The thread has made a lap since @before. Returns whether that has changed anything. */
-static bool name_lap(struct outing *o, struct state state, const struct sample *before)
+static bool name_lap(struct outing *o, const struct state *cells, const struct sample *before)
 {
+	struct state state = *cells;
 	struct landmark landmark = { .left_out = landmark_left_out(o->scheduler->model.tree,
 								   o->thread) };
 	struct sample after = sample_take(o->thread, &state);
@@ -214,7 +215,7 @@ static void confirm(struct outing *o, const struct laps *laps)
 	if (!step(o, laps->length, 0) || o->thread->event.pc != pc)
 		return;
 	lookout->sighting =
-		name_lap(o, laps->state, &before) ? SEEN_COUNTING_SPIN : SEEN_STILL_SPIN;
+		name_lap(o, &laps->state, &before) ? SEEN_COUNTING_SPIN : SEEN_STILL_SPIN;
 	own_of(lookout, o->thread)->lap = laps->length;
 	own_of(lookout, o->thread)->futile_looks = 0;
 	if (lookout->sighting == SEEN_COUNTING_SPIN) {
@@ -267,7 +268,7 @@ static void give_up(struct outing *o)
 
 	if (!step(o, FIRST_STEPS, 0) || !o->lookout->trail.is_lost)
 		return;
-	name_lap(o, (struct state){ 0 }, &before);
+	name_lap(o, &(struct state){ 0 }, &before);
 	o->lookout->sighting = SEEN_COUNTING_SPIN;
 	risks_add(&o->scheduler->model.risks, RISK_LOOP, o->thread,
 		  "is stopped in a long loop, where only its registers say how far it has come,");

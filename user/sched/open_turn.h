@@ -4,7 +4,7 @@
 #define IBUDGET_SCHED_OPEN_TURN_H
 
 #include "sched/lookout.h"
-#include "sched/position.h"
+#include "seek/position.h"
 
 struct open_turn {
 	struct lookout lookout; /* lasts for the whole run */

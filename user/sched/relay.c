@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sched/relay.h"
+#include "seek/seekers.h"
 #include "symbols/names.h"
 
 #define FIRST_REACH 4
@@ -46,7 +47,7 @@ static bool add_leg(struct relay *relay, struct runner *r, const struct turn *tu
 	if ((turn->landmark.place && !leg.pc) ||
 	    (turn->kind == TURN_COUNT && (position.is_rough || turn->landmark.error)))
 		return false;
-	position_seeker(&position)->prepare(&position, &leg.request);
+	seeker_of(&position)->prepare(&position, &leg.request);
 	make_relative(&leg.request, &thread->event);
 	model_fit_request(&s->model, thread, &leg.request);
 	leg.request.thread = turn->thread;

@@ -2,8 +2,9 @@
 #include "base/error.h"
 #include "model/agenda.h"
 #include "sched/chronicle.h"
-#include "sched/landmark.h"
+#include "seek/landmark.h"
 #include "sched/runner.h"
+#include "seek/seekers.h"
 
 /* How long a full pipe or terminal is waited for before that counts as a block. */
 #define PATIENCE_MS 2000
@@ -173,7 +174,7 @@ static bool is_unbound_turn_over(struct runner *r)
 static enum turn_result check_turn(struct runner *r)
 {
 	struct position *position = &r->position;
-	const struct seeker *seeker = position_seeker(position);
+	const struct seeker *seeker = seeker_of(position);
 	enum progress progress;
 
 	if (*r->divergence.error)
@@ -217,7 +218,7 @@ struct ibudget_request runner_request(const struct runner *r)
 static void set_limit(struct runner *r, struct ibudget_request *request)
 {
 	struct position *position = &r->position;
-	const struct seeker *seeker = position_seeker(position);
+	const struct seeker *seeker = seeker_of(position);
 	uint64_t pause = left_until_pause(r, position->thread), margin = request->margin;
 
 	if (seeker && seeker->prepare)
@@ -262,7 +263,7 @@ static void advance(struct runner *r)
 	struct ibudget_request request = runner_request(r);
 	struct position *position = &r->position;
 	const struct thread *thread = position->thread;
-	struct terms terms;
+	struct terms terms = { 0 };
 
 	set_limit(r, &request);
 	/* A call that is answered along with new points would jump past an arrival at one. */

@@ -7,7 +7,7 @@
 #define IBUDGET_SCHED_SCHEDULER_H
 
 #include "model/agenda.h"
-#include "sched/clock.h"
+#include "seek/run_clock.h"
 
 /* Whoever has opened the run. */
 struct scheduler_host {

@@ -47,9 +47,10 @@ static void run_and_count(struct rewording *rewording, struct runner *runner,
 
 void rewording_run(struct rewording *rewording, struct runner *runner, const struct script *script)
 {
-	struct scheduler *s = runner->scheduler;
-	struct chronicle chronicle = { rewording->schedule, &s->model, &s->target->symbols };
-	const struct thread *thread = tree_thread(&s->target->tree, script->turn.thread);
+	struct target *target = runner->scheduler->target;
+	struct chronicle chronicle = { rewording->schedule, &runner->scheduler->model,
+				       &target->symbols };
+	const struct thread *thread = tree_thread(&target->tree, script->turn.thread);
 	struct turn turn = script->turn;
 
 	if (!rewording->has_begun)

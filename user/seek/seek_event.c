@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a position with no count: the Kth arrival at a location, or the thread's exit. */
-#include "sched/position.h"
+#include "seek/position.h"
 
 static enum progress on_the_way(const struct position *position)
 {

@@ -4,7 +4,7 @@
  * witness has another value, and the hash decides among the rest.
  */
 #include "arch/arch.h"
-#include "sched/position.h"
+#include "seek/position.h"
 #include "symbols/names.h"
 
 /* A thread that comes round so often in one state spins there, whatever has leaked into a register. */

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The position in a thread's run at which a turn ends, and the interface of the *seekers* that take
- * the thread there. Each clock, which is a way to find a position again, has a seeker of its own.
+ * the thread there. Each kind of line has a seeker of its own.
  */
-#ifndef IBUDGET_SCHED_POSITION_H
-#define IBUDGET_SCHED_POSITION_H
+#ifndef IBUDGET_SEEK_POSITION_H
+#define IBUDGET_SEEK_POSITION_H
 
-#include "sched/arrivals.h"
-#include "sched/clock.h"
-#include "sched/sample.h"
+#include "seek/arrivals.h"
+#include "seek/run_clock.h"
+#include "seek/sample.h"
 
 /* What a seeker makes of where its thread is. From PROGRESS_LATE on, the turn cannot be met. */
 enum progress {
@@ -22,6 +22,14 @@ enum progress {
 	PROGRESS_PAST_WINDOW,
 	PROGRESS_AMBIGUOUS,
 	PROGRESS_NOT_IN_WINDOW,
+};
+
+struct laps_seen {
+	struct sample earlier, latest; /* at the last two arrivals */
+	uint64_t count, instructions; /* of those; and the thread's at the latest */
+	uint64_t repeats; /* in a row, that have changed nothing */
+	struct ibudget_registers registers; /* to go on with */
+	struct ibudget_registers given; /* in the latest request */
 };
 
 struct position {
@@ -39,13 +47,7 @@ struct position {
 	struct arrivals *arrivals; /* or NULL. The runner keeps it up to date, and ends it. */
 	bool in_window;
 	struct ibudget_point stop; /* of a turn with a state, once that is known */
-	struct laps_seen {
-		struct sample earlier, latest; /* at the last two arrivals there */
-		uint64_t count, instructions; /* of those; and the thread's at the latest */
-		uint64_t repeats; /* in a row, that have changed nothing */
-		struct ibudget_registers registers,
-			given; /* to go on with; and of the latest request */
-	} * seen; /* or NULL. The runner frees it. */
+	struct laps_seen *seen; /* there; or NULL. The runner frees it. */
 };
 
 struct seeker {
@@ -60,8 +62,6 @@ extern const struct seeker seek_count, seek_window, seek_branches, seek_calls, s
 
 struct position position_at_start(const struct turn *turn, const struct thread *thread,
 				  const struct run_clock *clock, struct target *target);
-/* NULL for a turn that has no position to go to. */
-const struct seeker *position_seeker(const struct position *position);
 /* How far the thread has come: in the turn's own unit, or else in the best that the clock has. */
 uint64_t position_counted(const struct position *position);
 bool position_is_by_calls(const struct position *position);

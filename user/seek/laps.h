@@ -3,8 +3,8 @@
  * Telling a spin from work, by a few of a thread's steps. A *spin* is a loop whose laps all go the same
  * way, touch the same memory and decide by the same values. Only another thread, or a signal, ends it.
  */
-#ifndef IBUDGET_SCHED_LAPS_H
-#define IBUDGET_SCHED_LAPS_H
+#ifndef IBUDGET_SEEK_LAPS_H
+#define IBUDGET_SEEK_LAPS_H
 
 #include <ibudget.h>
 

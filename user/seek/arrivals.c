@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "sched/arrivals.h"
+#include "seek/arrivals.h"
 
 static bool look(struct arrivals *arrivals, enum occasion occasion)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The clock of a run, and what it makes of a request. docs/design/clocks.md has the reasons. */
-#ifndef IBUDGET_SCHED_CLOCK_H
-#define IBUDGET_SCHED_CLOCK_H
+#ifndef IBUDGET_SEEK_RUN_CLOCK_H
+#define IBUDGET_SEEK_RUN_CLOCK_H
 
 #include "format/schedule.h"
 #include "target/target.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a position by a count of system calls, which needs no counter. */
-#include "sched/position.h"
+#include "seek/position.h"
 
 static bool is_in_front(const struct position *position)
 {

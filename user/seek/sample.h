@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* All that a lap of a spin depends on: a thread's general registers, and the cells of a state. */
-#ifndef IBUDGET_SCHED_SAMPLE_H
-#define IBUDGET_SCHED_SAMPLE_H
+#ifndef IBUDGET_SEEK_SAMPLE_H
+#define IBUDGET_SEEK_SAMPLE_H
 
 #include "format/state.h"
 #include "proc/tree.h"

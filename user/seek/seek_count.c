@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a position by an exact count of instructions. */
-#include "sched/landmark.h"
-#include "sched/position.h"
+#include "seek/landmark.h"
+#include "seek/position.h"
 
 /* A turn that says how it finishes needs no stepped tail: its limit is only a backstop. */
 #define BACKSTOP 1000

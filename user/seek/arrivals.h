@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Counting a thread's arrivals at a location, up to the Kth. */
-#ifndef IBUDGET_SCHED_ARRIVALS_H
-#define IBUDGET_SCHED_ARRIVALS_H
+#ifndef IBUDGET_SEEK_ARRIVALS_H
+#define IBUDGET_SEEK_ARRIVALS_H
 
 #include "target/run_to.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Landmarks: where a turn left its thread, so that a replay can tell that it is on track. */
-#ifndef IBUDGET_SCHED_LANDMARK_H
-#define IBUDGET_SCHED_LANDMARK_H
+#ifndef IBUDGET_SEEK_LANDMARK_H
+#define IBUDGET_SEEK_LANDMARK_H
 
 #include "format/schedule.h"
 #include "model/model.h"

@@ -2,7 +2,7 @@
 #include "arch/access.h"
 #include "arch/decision.h"
 #include "arch/decode.h"
-#include "sched/laps.h"
+#include "seek/laps.h"
 
 #define FEWEST_LAPS 4
 /* Around the stack pointer, memory is taken to be the thread's own. */
@@ -18,9 +18,11 @@ struct visit {
 	uint64_t is_opaque; /* it works on registers that no event shows */
 };
 
-#define visit_for_each_touch(item, visit)                                                          \
-	for (const struct touch *(item) = (visit)->touches;                                        \
-	     (item) < (visit)->touches + MAX_ACCESSES && (item)->size; (item)++)
+/* NOLINTBEGIN(bugprone-macro-parentheses): @item is declared here */
+#define touches_for_each(item, visit)                                                              \
+	for (const struct touch *item = (visit)->touches;                                          \
+	     item < (visit)->touches + MAX_ACCESSES && item->size; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static struct visit visit_of(const struct ibudget_record *record)
 {
@@ -64,8 +66,7 @@ static bool look_at_memory(const struct visit *visits, unsigned int count, uint6
 	g_autoptr(GHashTable) writers = g_hash_table_new(NULL, NULL);
 
 	for (const struct visit *visit = visits; visit < visits + count; visit++) {
-		visit_for_each_touch(touch, visit)
-		{
+		touches_for_each(touch, visit) {
 			if (touch->writes && touch->address - sp + STACK_REACH > 2 * STACK_REACH) {
 				g_hash_table_add(writers, GSIZE_TO_POINTER(visit->pc));
 				g_hash_table_add(written, GSIZE_TO_POINTER(touch->address));
@@ -73,8 +74,8 @@ static bool look_at_memory(const struct visit *visits, unsigned int count, uint6
 		}
 	}
 	for (const struct visit *visit = visits; visit < visits + count; visit++) {
-		visit_for_each_touch(touch, visit) *is_shared |=
-			touch->address - sp + STACK_REACH > 2 * STACK_REACH;
+		touches_for_each(touch, visit)
+			*is_shared |= touch->address - sp + STACK_REACH > 2 * STACK_REACH;
 	}
 	return g_hash_table_size(written) <= g_hash_table_size(writers);
 }
@@ -99,8 +100,7 @@ static bool describe(struct laps *laps, const struct visit *lap, unsigned int le
 			return false;
 		if (lap[i].pc < lap[laps->to_start].pc)
 			laps->to_start = i;
-		visit_for_each_touch(touch, &lap[i])
-		{
+		touches_for_each(touch, &lap[i]) {
 			for (unsigned int at = 0; at < touch->size; at += sizeof(uint64_t)) {
 				if (!add_cell(&laps->state, (struct cell){ touch->address + at,
 									   MIN(touch->size - at,

@@ -4,8 +4,8 @@
  * takes the thread to short of the *error window*, in which the end must lie. From there it is
  * stepped, to where the pc and the registers are those of the landmark.
  */
-#include "sched/landmark.h"
-#include "sched/position.h"
+#include "seek/landmark.h"
+#include "seek/position.h"
 #include "symbols/names.h"
 
 /* Stepping starts at least this far in front of the window, to see a loop that leads into it. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a position by a count of branches. Its place spares the steps through the margin. */
-#include "sched/position.h"
+#include "seek/position.h"
 #include "symbols/names.h"
 
 static enum progress check(struct position *position)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
 #include "base/log.h"
-#include "sched/clock.h"
+#include "seek/run_clock.h"
 
 /* So few are stepped by a clock that has no counter of instructions running. */
 #define FEW_INSTRUCTIONS 1000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arch.h"
 #include "base/random.h"
-#include "sched/landmark.h"
-#include "sched/sample.h"
+#include "seek/landmark.h"
+#include "seek/sample.h"
 
 struct sample sample_take(const struct thread *thread, const struct state *state)
 {

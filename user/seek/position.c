@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "sched/position.h"
+#include "seek/position.h"
 #include "symbols/names.h"
 
 struct position position_at_start(const struct turn *turn, const struct thread *thread,
@@ -17,24 +17,6 @@ struct position position_at_start(const struct turn *turn, const struct thread *
 		.first = { event->instructions, event->branches, event->calls, event->error,
 			   thread->count, thread->moves },
 	};
-}
-
-const struct seeker *position_seeker(const struct position *position)
-{
-	switch (position->turn.kind) {
-	case TURN_COUNT:
-		return seek_window_applies(position) ? &seek_window : &seek_count;
-	case TURN_BRANCHES:
-		return &seek_branches;
-	case TURN_CALLS:
-		return &seek_calls;
-	case TURN_UNTIL_LOCATION:
-		return position->turn.state ? &seek_state : &seek_location;
-	case TURN_UNTIL_EXIT:
-		return &seek_exit;
-	default:
-		return NULL;
-	}
 }
 
 enum progress position_check_landmark(const struct position *position)

@@ -4,7 +4,7 @@
 #include "arch/arch.h"
 #include "base/random.h"
 #include "model/agenda.h"
-#include "sched/landmark.h"
+#include "seek/landmark.h"
 #include "symbols/names.h"
 
 /* Those of a thread in a call, or in front of one that has been undone, are partly the kernel's. */
