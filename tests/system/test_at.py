@@ -50,8 +50,7 @@ def test_a_position_survives_a_count_that_is_off(guest):
     assert counts == {exact["instructions"]} != {300_000} and again["steps"] < 1000
 
 
-@pytest.mark.stress
-@pytest.mark.guests("6.12x1")
+@pytest.mark.guests("debugx1")
 def test_with_no_event_for_branches(guest):
     position = report(guest, 100_000, *GAUNTLET)[1]["position"]
     assert position == f"T1:i100000:{oracle.periodic('gauntlet').at(100_000)[arch.PC]:#x}"

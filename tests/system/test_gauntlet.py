@@ -105,7 +105,7 @@ def test_the_tool_with_no_options(guest):
 
 
 if ARCH == "x86_64":
-    @pytest.mark.guests("intel", "zen")
+    @pytest.mark.guests("intel", "zen", "debugx1")
     def test_a_few_stops(guest):
         """Too few to ask for 99%: a late interrupt or two would be bad luck."""
         stops = 100 if guest.name == "intel" else 6

@@ -24,7 +24,7 @@ def test_each_command_has_one(guest, command, options, grade):
     assert json.loads(result.stderr.splitlines()[-1])["grade"] == grade
 
 
-@pytest.mark.stress
+@pytest.mark.guests("debugx1")
 def test_a_budget_within_the_margin_is_stepped(guest):
     assert report(guest, 100, "--", program("churn"))[1]["grade"] == "stepped"
 

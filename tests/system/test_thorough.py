@@ -9,7 +9,7 @@ import pytest
 from counters import apart, doctor, faulty, needs_x86_faults, on_profile
 from guest import PROFILES
 
-pytestmark = [*on_profile("intel"), pytest.mark.stress]
+pytestmark = on_profile("intel")
 
 # The clock, and the least and the most margin that the profile's skid calls for. That of neoverse
 # is up to 1,000 branches, and 500 more for the interrupt by which perf signals an overflow.
@@ -19,10 +19,11 @@ CLOCKS = {
     "neoverse": ("branches", 1000, 1700), "neoverse-faults": ("branches", 1000, 1700),
     "neoverse-svc": ("branches", 1000, 1700), "cloud": ("none", 125, 150),
     "cloud-cpuid": ("none", 125, 150), "6.12x1": ("instructions", None, None),
+    "debugx1": ("instructions", None, None),
 }
 
 
-@pytest.mark.guests(*PROFILES, "6.12x1")
+@pytest.mark.guests(*PROFILES, "6.12x1", "debugx1")
 def test_the_clock(guest):
     clock, least, most = CLOCKS.get(guest.name, ("none", None, None))
     report = doctor(guest)
@@ -34,6 +35,7 @@ def test_the_clock(guest):
         assert not report["branches"]
 
 
+@pytest.mark.stress
 @needs_x86_faults
 @pytest.mark.parametrize("knobs, cause", [
     ({"dead_events": 4}, "no event counts"),
@@ -53,6 +55,7 @@ def findings(report, trial, finding):
     return sum(trials[trial][finding] for trials in report["thorough"]["workloads"].values())
 
 
+@pytest.mark.stress
 def test_a_sound_machine_and_nothing_private(guest):
     home = guest.check("mktemp -d /tmp/secret-home-XXXXXX").strip()
     result, report = thorough(
@@ -71,6 +74,7 @@ def test_a_sound_machine_and_nothing_private(guest):
     assert not re.search(r'"(pid|tid|uid|pc)"', result.stdout)
 
 
+@pytest.mark.stress
 @needs_x86_faults
 def test_an_error_that_calibration_misses_is_found(guest):
     """The fault begins once the calibration is kept."""

@@ -70,7 +70,7 @@ def test_a_program_that_never_repeats_is_stepped(guest, scratch):
     assert (scratch / "log").read_text() == "x\n" * 4
 
 
-@pytest.mark.stress
+@pytest.mark.guests("debugx1")
 def test_input_that_cannot_be_given_again_leaves_the_count_unverified(guest):
     result = guest.run("seq 100000 | ibudget stat --verify --strict --json -- wc -l")
     assert (result.status, result.stdout) == (125, "100000\n") and "runs differ" in result.stderr
