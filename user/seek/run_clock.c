@@ -124,7 +124,7 @@ struct tries clock_next_try(const struct run_clock *clock, const struct schedule
 
 	array_for_each(const struct turn, turn, plan->turns)
 		stops += turn->kind == TURN_BRANCHES;
-	next.widenings += next.doubts_place || stops > FEW_STOPS ||
+	next.widenings += (next.doubts_place && clock->tries.doubts_place) || stops > FEW_STOPS ||
 			  next.overshoots > NARROW_TRIES || clock->kind != BY_BRANCHES;
 	return next;
 }
