@@ -9,7 +9,8 @@
 #define MOST_WIDENINGS 3
 /* One stop in a hundred overshoots a narrow margin. With so few, another try beats a wide one. */
 #define FEW_STOPS 200
-#define NARROW_TRIES 4
+/* A lost interrupt overshoots any margin, and the next width may cost as much as 32 tries. */
+#define TRIES_AT_EACH_WIDTH 4
 
 static enum clock_kind default_clock(const struct target *target, const struct schedule *setup)
 {
@@ -118,13 +119,20 @@ bool clock_can_widen(const struct run_clock *clock, const struct target_spec *sp
 struct tries clock_next_try(const struct run_clock *clock, const struct schedule *plan,
 			    unsigned int line)
 {
-	struct tries next = { clock->tries.overshoots + 1, clock->tries.widenings, line,
-			      clock->tries.loop, line && line == clock->tries.line };
+	const struct tries *last = &clock->tries;
+	struct tries next = *last;
 	size_t stops = 0;
 
+	next.overshoots++;
+	next.at_this_width++;
+	next.line = line;
+	next.doubts_place = line && line == last->line;
 	array_for_each(const struct turn, turn, plan->turns)
 		stops += turn->kind == TURN_BRANCHES;
-	next.widenings += (next.doubts_place && clock->tries.doubts_place) || stops > FEW_STOPS ||
-			  next.overshoots > NARROW_TRIES || clock->kind != BY_BRANCHES;
+	if (clock->kind != BY_BRANCHES || (!last->widenings && stops > FEW_STOPS) ||
+	    next.at_this_width > TRIES_AT_EACH_WIDTH || (next.doubts_place && last->doubts_place)) {
+		next.widenings++;
+		next.at_this_width = 0;
+	}
 	return next;
 }

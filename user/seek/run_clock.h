@@ -17,6 +17,7 @@ enum retry {
 struct tries {
 	unsigned int overshoots;
 	unsigned int widenings; /* of the margins */
+	unsigned int at_this_width; /* overshoots since the latest of those */
 	unsigned int line; /* of the latest overshoot, or 0 */
 	uint64_t loop; /* a pc in one that has kept others waiting with no place to stop at; or 0 */
 	bool doubts_place; /* of that line, which has had two in a row */
