@@ -36,7 +36,6 @@ ALWAYS_ON_DEBUG = [
     "cli_from::library_loaded_by_dlopen",
     "cli_outputs::program_that_is_attached_to",
     "cli_symbols::program_that_is_replaced_while_it_runs",
-    "clocks::a_recording_replays_by_each_clock[spin]",
     "conformance::what_passes_plainly_*[go/context]",
     "cpu_pins::a_program_outlives_a_tool_that_is_killed",
     "doctor::a_sound_machine",

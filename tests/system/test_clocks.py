@@ -42,7 +42,7 @@ def replay(guest, path, printed, *options):
     return report
 
 
-@pytest.mark.guests(WITH_BRANCHES, "debugx1")
+@pytest.mark.guests(WITH_BRANCHES, "debug-intel")
 @pytest.mark.parametrize("clock", CLOCKS[:2])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_recording_replays_by_each_clock(guest, scratch, kind, clock):
@@ -55,6 +55,13 @@ def test_a_recording_replays_by_each_clock(guest, scratch, kind, clock):
         assert " with " in lines
     elif kind in ("work", "one_branch"):
         assert (" branches at " in lines) == (clock == "branches")
+
+
+@pytest.mark.guests("debugx1")
+def test_a_spin_needs_no_counter_of_branches(guest, scratch):
+    printed, _ = record(guest, scratch / "s", "spin", "--clock", "none")
+    assert " with " in (scratch / "s").read_text()
+    assert replay(guest, scratch / "s", printed)["clock"] == "none"
 
 
 @pytest.mark.stress
