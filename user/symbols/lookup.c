@@ -16,6 +16,11 @@ struct file_search {
 	Dwarf_Addr bias; /* of the DWARF */
 };
 
+struct extent {
+	uint64_t address;
+	uint64_t size; /* or 0 if it is unknown */
+};
+
 static void search_symbols(struct file_search *search)
 {
 	const struct location *location = search->location;
@@ -34,10 +39,21 @@ static void search_symbols(struct file_search *search)
 			continue;
 		if (GELF_ST_TYPE(entry->st_info) == STT_GNU_IFUNC)
 			addresses_add(found->resolvers, symbol.address);
-		else if (entry->st_size && location->number >= entry->st_size)
-			found->exceeded_size = entry->st_size;
 		else
-			addresses_add(found->code, symbol.address + location->number);
+			g_array_append_val(found->extents,
+					   ((struct extent){ symbol.address, entry->st_size }));
+	}
+}
+
+static void apply_offset(struct answer *found, uint64_t offset)
+{
+	g_array_set_size(found->code, 0);
+	found->exceeded_size = 0;
+	array_for_each(const struct extent, extent, found->extents) {
+		if (extent->size && offset >= extent->size)
+			found->exceeded_size = extent->size;
+		else
+			addresses_add(found->code, extent->address + offset);
 	}
 	found->has_symbol = found->code->len || found->resolvers->len;
 }
@@ -184,6 +200,7 @@ static void free_answer(void *value)
 
 	g_array_unref(answer->code);
 	g_array_unref(answer->resolvers);
+	g_array_unref(answer->extents);
 	g_free(answer->problem);
 	g_free(answer);
 }
@@ -205,18 +222,23 @@ static struct answer *remembered(struct binary *binary, char *question, bool *is
 	answer = g_new0(struct answer, 1);
 	answer->code = array_new(uint64_t);
 	answer->resolvers = array_new(uint64_t);
+	answer->extents = array_new(struct extent);
 	g_hash_table_insert(binary->answers, question, answer);
 	return answer;
 }
 
 const struct answer *lookup(struct binary *binary, const struct location *location, enum role role)
 {
-	char *question = g_strdup_printf("%d %d %d %" PRIx64 " %s", role, location->kind,
-					 has_offset(location), location->number, location->name);
+	/* One answer serves every offset, since a replay asks for a new one at most turns. */
+	char *question = g_strdup_printf(
+		"%d %d %d %" PRIx64 " %s", role, location->kind, has_offset(location),
+		has_offset(location) ? 0 : location->number, location->name);
 	struct file_search search = { .binary = binary, .location = location, .role = role };
 	bool is_new;
 
 	search.found = remembered(binary, question, &is_new);
+	if (!is_new && has_offset(location))
+		apply_offset(search.found, location->number);
 	if (!is_new)
 		return search.found;
 	log_busy(true);
@@ -224,6 +246,7 @@ const struct answer *lookup(struct binary *binary, const struct location *locati
 		search_lines(&search);
 	} else {
 		search_symbols(&search);
+		apply_offset(search.found, location->number);
 		if (wants_copies(&search))
 			search_copies(&search);
 	}

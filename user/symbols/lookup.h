@@ -16,6 +16,7 @@ enum role {
 struct answer {
 	GArray *code; /* addresses in the file, perhaps with repeats */
 	GArray *resolvers; /* of IFUNCs */
+	GArray *extents; /* of the symbols, from which each offset gets its code */
 	bool has_symbol;
 	bool file_is_known;
 	int next_line; /* after one without code, or 0 */
@@ -23,7 +24,7 @@ struct answer {
 	char *problem; /* why addresses may be missing, and the next step; or NULL */
 };
 
-/* For a symbol or a line. The result lasts as long as @binary. */
+/* For a symbol or a line. The result holds until the next look-up. */
 const struct answer *lookup(struct binary *binary, const struct location *location, enum role role);
 /* The slots that are relocated to the IFUNC @name. @resolver is 0 unless it is @binary's own. */
 const GArray *lookup_slots(struct binary *binary, const char *name, uint64_t resolver);
