@@ -17,7 +17,7 @@ from searches import be_patient
 GUESTS = ["intel", "zen", "neoverse"]
 REAL = {"xz": ["xz", "-T2", "-1", "--block-size=64KiB", "-c", "in"],
         "sort": ["sort", "--parallel=2", "lines"],
-        "gzip and awk": ["sh", "-c", "gzip -c in & awk '{ n += $1 % 7 }' lines; wait"]}
+        "gzip and awk": ["sh", "-c", "gzip -c in & mawk '{ n += $1 % 7 }' lines && wait"]}
 
 
 def report_of(directory: str, *arguments: str) -> Any:
