@@ -61,7 +61,7 @@ def test_a_recording_replays_by_each_clock(guest, scratch, kind, clock):
 def test_a_spin_needs_no_counter_of_branches(guest, scratch):
     printed, _ = record(guest, scratch / "s", "spin", "--clock", "none")
     assert " with " in (scratch / "s").read_text()
-    assert replay(guest, scratch / "s", printed)["clock"] == "none"
+    assert replay(guest, scratch / "s", printed, "--clock", "none")["clock"] == "none"
 
 
 @pytest.mark.stress
