@@ -247,6 +247,7 @@ void options_print_help(const struct command *command)
 {
 	printf("Usage: ibudget %s\n\n%s\n\nOptions:\n", command->usage, command->summary);
 	print_options(command->options);
+	print_options(command->shared_options);
 	if (command->takes_range)
 		print_options(range_options);
 	if (command->takes_clock)
@@ -267,6 +268,7 @@ struct options *options_parse(const struct command *command, char **words)
 
 	common = (struct options){ .words = words, .range.count = IBUDGET_UNLIMITED };
 	add_options(&parser, command->options);
+	add_options(&parser, command->shared_options);
 	if (command->takes_range)
 		add_options(&parser, range_options);
 	if (command->takes_clock)

@@ -50,6 +50,7 @@ struct command {
 	const char *summary;
 	const char *examples;
 	const struct option_spec *options;
+	const struct option_spec *shared_options; /* with other commands; or NULL */
 	bool takes_range;
 	bool takes_clock;
 	bool can_attach; /* with -p */
