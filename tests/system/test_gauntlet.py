@@ -27,6 +27,10 @@ LAUNCHES_PER_SWEEP = 10
 # Each program with sweep's noise, and the most that it is counted for between two tails.
 COURSES = [("gauntlet", "", 20_000), ("spin", "signals", 400_000)]
 LONGEST_STEPPED = 2000
+# The oracle's run starts no rival, so its registers differ until then.
+PROLOGUE = 100
+# A small core has no counter, and each instruction is stepped there.
+LONGEST_ON_A_HYBRID = 20_000
 # Where no share of exact stops is due, a shorter tail costs less and brings more overshoots.
 SHORT_MARGIN = 2000
 
@@ -53,9 +57,11 @@ def options_as_the_tool_has_them(report):
 def outcomes(guest, report, course, count, rng):
     name, noise, longest = course
     tail = report["margin"] or 0
+    if guest.name == "intel-hybrid":
+        longest = LONGEST_ON_A_HYBRID
     distances = [tail + rng.randrange(1, longest if tail else LONGEST_STEPPED)
                  for _ in range(count)]
-    plans = [itertools.accumulate(distances[first:first + STOPS_PER_LAUNCH])
+    plans = [[PROLOGUE + n for n in itertools.accumulate(distances[first:first + STOPS_PER_LAUNCH])]
              for first in range(0, count, STOPS_PER_LAUNCH)]
     output = guest.check([program("sweep"), "-k", "-n", noise,
                           *options_as_the_tool_has_them(report), program(name), "contend"],
@@ -75,7 +81,7 @@ def run_gauntlet(guest, stops):
     # A plan skips the counts that its thread has run past.
     for course in itertools.takewhile(lambda _: seen.total() < stops, itertools.cycle(COURSES)):
         seen.update(outcomes(guest, report, course, min(batch, stops - seen.total()), rng))
-    print(f"\n{guest.name}: {seen.total()} stops, margin {report['margin']}: {dict(seen)}")
+        print(f"\n{guest.name}: {seen.total()} stops, margin {report['margin']}: {dict(seen)}")
     return seen
 
 
