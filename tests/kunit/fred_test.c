@@ -1,30 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* No guest has FRED, so its return to user mode is modelled, on the raw words of the frame. */
+/* FRED's return to user mode, on frames as the kernel declares them. */
 
 #include <kunit/test.h>
-#include <asm/cpufeature.h>
 #include <asm/ptrace.h>
 
-/* The kernel declares the frame's fields in any configuration. */
-#undef CONFIG_X86_FRED
-#define CONFIG_X86_FRED 1
 #include "arch/x86/fred.h"
 
-#define SOFTWARE_EVENT BIT_ULL(17)
 /* The selector, the bit that unblocks NMIs, and a vector, a type and a length. */
 #define OTHER_BITS 0x220700010004002bULL
 
 static struct pt_regs frame(bool software_event, bool trap_flag)
 {
-	return (struct pt_regs){
-		.ssx = OTHER_BITS | (software_event ? SOFTWARE_EVENT : 0),
+	struct pt_regs regs = {
+		.ssx = OTHER_BITS,
 		.flags = X86_EFLAGS_IF | (trap_flag ? X86_EFLAGS_TF : 0),
 	};
+
+	regs.fred_ss.swevent = software_event;
+	return regs;
 }
 
 static bool traps_on_return(const struct pt_regs *regs)
 {
-	return (regs->ssx & SOFTWARE_EVENT) && (regs->flags & X86_EFLAGS_TF);
+	return regs->fred_ss.swevent && (regs->flags & X86_EFLAGS_TF);
 }
 
 static void our_flag_raises_no_trap_behind_a_call(struct kunit *test)

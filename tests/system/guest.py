@@ -23,8 +23,9 @@ def _with_profiles(*names):
 
 
 # The guests that have the faults of a real CPU. Each is named after its profile.
-X86_64_PROFILES = _with_profiles("intel", "intel-haswell", "intel-hybrid", "zen", "zen-speclockmap",
-                                 "cloud", "cloud-amd", "cloud-no-pmu", "cloud-cpuid")
+X86_64_PROFILES = _with_profiles("intel", "intel-haswell", "intel-fred", "intel-hybrid", "zen",
+                                 "zen-speclockmap", "cloud", "cloud-amd", "cloud-no-pmu",
+                                 "cloud-cpuid")
 ARM64_PROFILES = _with_profiles("neoverse", "neoverse-faults", "neoverse-svc", "neoverse-little")
 
 X86_64_GUESTS = {

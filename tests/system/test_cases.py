@@ -53,6 +53,13 @@ def test_every_n_by_rearming(guest, case, engine):
     check_every_n(guest, case, engine)
 
 
+if ARCH == "x86_64":
+    @pytest.mark.guests("intel-fred")
+    @pytest.mark.parametrize("case", CASES)
+    def test_every_n_where_a_call_traps_at_once(guest, case):
+        check_every_n(guest, case, "step")
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_every_n_with_no_margin(guest, case):
     check_every_n(guest, case, "margin0")

@@ -15,7 +15,8 @@ pytestmark = on_profile("intel")
 # is up to 1,000 branches, and 500 more for the interrupt by which perf signals an overflow.
 CLOCKS = {
     "intel": ("branches", 125, 150), "intel-haswell": ("branches", 100, 150),
-    "intel-hybrid": ("branches", 125, 150), "zen": ("branches", 400, 1000),
+    "intel-fred": ("branches", 125, 150), "intel-hybrid": ("branches", 125, 150),
+    "zen": ("branches", 400, 1000),
     "neoverse": ("branches", 1000, 1700), "neoverse-faults": ("branches", 1000, 1700),
     "neoverse-svc": ("branches", 1000, 1700), "cloud": ("none", 125, 150),
     "cloud-cpuid": ("none", 125, 150), "6.12x1": ("instructions", None, None),

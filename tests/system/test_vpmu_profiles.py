@@ -19,7 +19,7 @@ SAPPHIRE_RAPIDS, ZEN = Cpu(f"{INTEL} 143", 0x11c4, 0x40c4), Cpu(AMD, 0xd1, 0xc6)
 NEOVERSE = Cpu("0x41 0xd0c", 0x21, None)
 CPUS = {
     "intel": SAPPHIRE_RAPIDS, "debug-intel": SAPPHIRE_RAPIDS, "debug-intelx2": SAPPHIRE_RAPIDS,
-    "intel-haswell": Cpu(f"{INTEL} 60", 0x01c4, 0x40c4),
+    "intel-fred": SAPPHIRE_RAPIDS, "intel-haswell": Cpu(f"{INTEL} 60", 0x01c4, 0x40c4),
     "intel-hybrid": SAPPHIRE_RAPIDS._replace(identity=f"{INTEL} 151"),
     "zen": ZEN, "zen-speclockmap": ZEN, "cloud-amd": ZEN,
     "cloud": SAPPHIRE_RAPIDS, "cloud-cpuid": SAPPHIRE_RAPIDS, "cloud-no-pmu": SAPPHIRE_RAPIDS,
@@ -217,6 +217,14 @@ def test_the_event_for_interrupts_is_of_no_use(guest):
 def test_haswell_drops_half_its_interrupted_reps_and_refuses_short_periods(guest):
     assert -650 < error(guest, "string", 1000) < -400
     assert [guest.run([SELFTEST, "sample", 1, period]).status for period in (31, 32)] == [1, 0]
+
+
+@stress
+@only_in("intel", "intel-fred")
+def test_a_stepped_call_traps_at_once_only_under_fred(guest):
+    """In each lap the popf behind the call traps too."""
+    traps = count(guest, "stepped_call", 100).signals
+    assert traps == (200 if guest.name == "intel-fred" else 100)
 
 
 @stress

@@ -6,14 +6,11 @@
 #ifndef IBUDGET_X86_FRED_H
 #define IBUDGET_X86_FRED_H
 
-#include <asm/cpufeature.h>
+#include <linux/bits.h>
 #include <asm/ptrace.h>
 
-#ifdef CONFIG_X86_FRED
-static inline bool ibudget_has_fred(void)
-{
-	return cpu_feature_enabled(X86_FEATURE_FRED);
-}
+/* In the word of ss. Without FRED, all but the selector's 16 bits are zero there. */
+#define IBUDGET_FRED_SOFTWARE_EVENT BIT(17)
 
 /*
  * For a frame that is about to be stepped. Returns whether its first trap will come with no
@@ -21,20 +18,11 @@ static inline bool ibudget_has_fred(void)
  */
 static inline bool ibudget_fred_prepare_step(struct pt_regs *regs, bool our_trap_flag)
 {
-	if (our_trap_flag)
-		regs->fred_ss.swevent = 0;
-	return regs->fred_ss.swevent && (regs->flags & X86_EFLAGS_TF);
-}
-#else
-static inline bool ibudget_has_fred(void)
-{
-	return false;
-}
+	unsigned long *word = (void *)regs + offsetof(struct pt_regs, ss);
 
-static inline bool ibudget_fred_prepare_step(struct pt_regs *regs, bool our_trap_flag)
-{
-	return false;
+	if (our_trap_flag)
+		*word &= ~IBUDGET_FRED_SOFTWARE_EVENT;
+	return (*word & IBUDGET_FRED_SOFTWARE_EVENT) && (regs->flags & X86_EFLAGS_TF);
 }
-#endif
 
 #endif

@@ -33,8 +33,7 @@ static void activate(struct ibudget_step *step, struct pt_regs *regs, bool with_
 	step->our_trap_flag = with_trap_flag && !has_foreign_trap_flag(regs);
 	if (step->our_trap_flag)
 		regs->flags |= X86_EFLAGS_TF;
-	step->trap_comes_first =
-		ibudget_has_fred() && ibudget_fred_prepare_step(regs, step->our_trap_flag);
+	step->trap_comes_first = ibudget_fred_prepare_step(regs, step->our_trap_flag);
 }
 
 static bool is_long_rep(const struct ibudget_step *step, const struct pt_regs *regs)

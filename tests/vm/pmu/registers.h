@@ -18,6 +18,9 @@ enum {
 	VPMU_ENTRIES,
 };
 
+/* What FRED marks the frame of a system call with, in the word of ss. */
+#define VPMU_SOFTWARE_EVENT (1ULL << 17)
+
 /* arm64 has one entry, and shows the plugin two registers by putting these in them. */
 #define VPMU_ENTRY_VECTOR_BASE 0
 #define VPMU_MARK_ELR 0x5b1e7a90c3d26f48ULL
@@ -90,6 +93,7 @@ struct vpmu_knobs {
 	__u32 x87_overcount;
 	__u32 cpuid_uncounted;
 	__u32 cpuid_untrapped;
+	__u32 fred;
 	__u32 unseen_exits;
 	__u32 freeze;
 	__u32 faults_counted;

@@ -88,6 +88,7 @@ CLOUD = Profile("x86_64", _x86(SAPPHIRE_RAPIDS, erms="on", hypervisor="on"),
 PROFILES = {
     "intel": Profile("x86_64", _x86(SAPPHIRE_RAPIDS, erms="on"), INTEL_KNOBS),
     "intel-haswell": Profile("x86_64", _x86(_intel(0x3c, "Haswell"), erms="on"), HASWELL_KNOBS),
+    "intel-fred": Profile("x86_64", _x86(SAPPHIRE_RAPIDS, erms="on"), INTEL_KNOBS | {"fred": 1}),
     "intel-hybrid": Profile("x86_64", _x86(_intel(0x97, "Alder Lake"), erms="on"),
                             INTEL_KNOBS | {"hybrid": 1, "small_cores": ODD_CPUS},
                             least_cpus=2),

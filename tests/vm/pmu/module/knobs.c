@@ -52,6 +52,7 @@ KNOB(rep_undercount_odds, "Only for one in this many");
 KNOB(x87_overcount, "Extra counts for each fninit, fnclex and fnsave");
 KNOB(cpuid_uncounted, "If 1, cpuid counts nothing");
 KNOB(cpuid_untrapped, "If 1, no single-step trap follows cpuid");
+KNOB(fred, "If 1 at load, a call that returns with the trap flag set traps at once");
 KNOB(unseen_exits, "Instructions between extra counts that nothing explains, on average");
 KNOB(freeze, "Instructions between stretches of a million that count nothing, on average");
 KNOB(faults_counted, "If 1, an arm64 instruction counts each time that it faults");

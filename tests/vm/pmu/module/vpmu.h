@@ -23,6 +23,9 @@ void vpmu_publish_knobs(void);
 /* driver.c */
 int vpmu_register_driver(void);
 
+/* fred.c */
+int vpmu_mark_software_events(void);
+
 /* shadow.c */
 int vpmu_correct_qemu(void);
 

@@ -78,7 +78,7 @@ static int __init vpmu_init(void)
 	if (error)
 		return error;
 	publish_entries();
-	error = vpmu_start_device() ?: emulate_ls_cfg();
+	error = vpmu_start_device() ?: emulate_ls_cfg() ?: vpmu_mark_software_events();
 	if (error)
 		return error;
 	if (readq(&vpmu_registers->linux_drives))

@@ -204,6 +204,16 @@ workload trap_flag, 6
 	popf
 	next_lap trap_flag
 
+workload stepped_call, 7
+	mov $__NR_getpid, %eax
+	pushf
+	pushf
+	orl $TRAP_FLAG, (%rsp)
+	popf
+	syscall
+	popf
+	next_lap stepped_call
+
 /* QEMU leaves the block, and runs a misaligned atomic on its own. */
 workload split_lock, 3
 	nop

@@ -33,6 +33,7 @@ struct interrupt_frame {
 	uint64_t cs;
 	uint64_t rflags;
 	uint64_t rsp;
+	uint64_t ss;
 };
 
 static struct __attribute__((aligned(128))) nmi_state {
@@ -181,6 +182,21 @@ static void on_kernel_entry(unsigned int cpu, void *data)
 	retire_at_entry(cpu, retired_at_entry(at, entry, &frame));
 }
 
+/* An iret that is itself stepped traps where it returns to, just as FRED's return does. */
+static void on_iret(unsigned int cpu, void *data)
+{
+	struct interrupt_frame frame;
+
+	if (vm_read_register(cpu, RFLAGS) & TRAP_FLAG)
+		return;
+	frame = read_frame(cpu, VECTOR_DEBUG, vm_read_register(cpu, RSP));
+	if (!(frame.ss & VPMU_SOFTWARE_EVENT) || !(frame.rflags & TRAP_FLAG))
+		return;
+	vm_take_over(cpu, __builtin_return_address(0));
+	vm_write_register(cpu, RFLAGS, vm_read_register(cpu, RFLAGS) | TRAP_FLAG);
+	vm_resume(cpu);
+}
+
 void arch_watch_kernel(struct qemu_plugin_tb *tb)
 {
 	uint64_t address = qemu_plugin_tb_vaddr(tb);
@@ -190,6 +206,8 @@ void arch_watch_kernel(struct qemu_plugin_tb *tb)
 	if (entry < VPMU_ENTRIES)
 		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_kernel_entry, QEMU_PLUGIN_CB_R_REGS,
 						     &registers->entry[entry]);
+	if (last == KIND_FAR_JUMP && registers->knobs.fred)
+		vm_watch(last_instruction(tb), on_iret, 0);
 	if (last == KIND_FAR_JUMP || last == KIND_SYSRET)
 		vm_watch(last_instruction(tb), retire_on_kernel_exit, 0);
 	if (address >= LOWEST_MODULE_ADDRESS)

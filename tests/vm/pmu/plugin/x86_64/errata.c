@@ -2,7 +2,6 @@
 /* What single instructions do to the counts, beyond retiring. */
 #include "x86.h"
 
-#define TRAP_FLAG BIT(8)
 #define LONGEST_ROLLBACK 20
 
 static bool locks_are_speculative(unsigned int cpu)

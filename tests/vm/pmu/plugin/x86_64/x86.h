@@ -4,6 +4,8 @@
 
 #include "../pmu.h"
 
+#define TRAP_FLAG BIT(8)
+
 /* In gdb's order. */
 enum x86_register {
 	RAX,
