@@ -198,9 +198,7 @@ bool player_may_retry(const struct player *player, struct tries *next)
 		return true;
 	}
 	*next = clock_next_try(&s->clock, player->plan, player->runner.position.turn.line);
-	return clock_can_widen(&s->clock, player->target.spec) &&
-	       (s->clock.retry == RETRY_ALWAYS ||
-		(s->clock.retry == RETRY_UNSEEN && !model_has_left_traces(&s->model)));
+	return clock_can_widen(&s->clock, player->target.spec) && runner_may_retry(&player->runner);
 }
 
 int player_close(struct player *player, bool kills)

@@ -199,7 +199,7 @@ static enum turn_result check_turn(struct runner *r)
 	return TURN_FAILED;
 }
 
-static bool may_retry(const struct runner *r)
+bool runner_may_retry(const struct runner *r)
 {
 	const struct run_clock *clock = &r->scheduler->clock;
 
@@ -211,7 +211,7 @@ struct ibudget_request runner_request(const struct runner *r)
 {
 	struct ibudget_request request = r->scheduler->request;
 
-	clock_set_margins(&r->scheduler->clock, may_retry(r), &request);
+	clock_set_margins(&r->scheduler->clock, runner_may_retry(r), &request);
 	return request;
 }
 

@@ -52,6 +52,8 @@ struct runner {
 	struct position position; /* the turn in progress, if this has a thread */
 };
 
+/* Could the run be made again just now, if a thread were stopped too late? */
+bool runner_may_retry(const struct runner *r);
 /* With no limit, and the margins that are safe just now. */
 struct ibudget_request runner_request(const struct runner *r);
 /* If not, this sets the error and changes nothing else. */

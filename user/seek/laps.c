@@ -67,15 +67,14 @@ static bool look_at_memory(const struct visit *visits, unsigned int count, uint6
 
 	for (const struct visit *visit = visits; visit < visits + count; visit++) {
 		touches_for_each(touch, visit) {
-			if (touch->writes && touch->address - sp + STACK_REACH > 2 * STACK_REACH) {
+			if (touch->address - sp + STACK_REACH <= 2 * STACK_REACH)
+				continue;
+			*is_shared = true;
+			if (touch->writes) {
 				g_hash_table_add(writers, GSIZE_TO_POINTER(visit->pc));
 				g_hash_table_add(written, GSIZE_TO_POINTER(touch->address));
 			}
 		}
-	}
-	for (const struct visit *visit = visits; visit < visits + count; visit++) {
-		touches_for_each(touch, visit)
-			*is_shared |= touch->address - sp + STACK_REACH > 2 * STACK_REACH;
 	}
 	return g_hash_table_size(written) <= g_hash_table_size(writers);
 }

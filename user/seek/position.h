@@ -73,6 +73,12 @@ enum progress position_check_landmark(const struct position *position);
 /* For a turn with a count: is seek_window its seeker, just now? */
 bool seek_window_applies(const struct position *position);
 
+/* What a seeker makes of a thread that is still in front of that end. */
+static inline enum progress position_on_the_way(const struct position *position)
+{
+	return position->thread->state == THREAD_RUNNABLE ? PROGRESS_ON_THE_WAY : PROGRESS_SHORT;
+}
+
 static inline uint64_t position_ran(const struct position *position)
 {
 	return position->thread->event.instructions - position->first.instructions;

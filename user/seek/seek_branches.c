@@ -11,7 +11,7 @@ static enum progress check(struct position *position)
 		return PROGRESS_LATE;
 	if (ran == position->turn.count)
 		return position_check_landmark(position);
-	return position->thread->state == THREAD_RUNNABLE ? PROGRESS_ON_THE_WAY : PROGRESS_SHORT;
+	return position_on_the_way(position);
 }
 
 static void prepare(struct position *position, struct ibudget_request *request)

@@ -2,11 +2,6 @@
 /* Finding a position with no count: the Kth arrival at a location, or the thread's exit. */
 #include "seek/position.h"
 
-static enum progress on_the_way(const struct position *position)
-{
-	return position->thread->state == THREAD_RUNNABLE ? PROGRESS_ON_THE_WAY : PROGRESS_SHORT;
-}
-
 static enum progress check_location(struct position *position)
 {
 	if (!position->arrivals)
@@ -14,12 +9,14 @@ static enum progress check_location(struct position *position)
 						    position->turn.location, position->turn.count);
 	if (position->arrivals->has_arrived)
 		return PROGRESS_ARRIVED;
-	return position->arrivals->run_to.is_hopeless ? PROGRESS_NOWHERE : on_the_way(position);
+	return position->arrivals->run_to.is_hopeless ? PROGRESS_NOWHERE :
+							position_on_the_way(position);
 }
 
 static enum progress check_exit(struct position *position)
 {
-	return position->thread->state == THREAD_EXITED ? PROGRESS_ARRIVED : on_the_way(position);
+	return position->thread->state == THREAD_EXITED ? PROGRESS_ARRIVED :
+							  position_on_the_way(position);
 }
 
 const struct seeker seek_location = { .check = check_location };

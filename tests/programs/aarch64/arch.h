@@ -80,4 +80,7 @@ static inline void set_debug_register(pid_t tracee, unsigned long address, bool 
 	SYS(ptrace(PTRACE_SETREGSET, tracee, on_write ? NT_ARM_HW_WATCH : NT_ARM_HW_BREAK, &first));
 }
 
+/* What docs/reference/limits.md says that an open file costs. */
+#define FILE_BYTES 8192
+
 #endif

@@ -4,16 +4,11 @@
  *
  * BUILD: -libudget -Wl,-z,now
  */
+#include "arch.h"
 #include "users.h"
 
 #define MAX_THREADS 4
 #define MAX_MEMORY (256 * 1024)
-/* What docs/reference/limits.md says that each costs. */
-#ifdef __aarch64__
-#define FILE_BYTES 8192
-#else
-#define FILE_BYTES 4096
-#endif
 #define THREAD_BYTES FILE_BYTES
 #define LONGEST_LIST_BYTES (128 * 1024)
 

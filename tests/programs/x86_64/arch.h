@@ -65,4 +65,7 @@ static inline void set_debug_register(pid_t tracee, unsigned long address, bool 
 		   (on_write ? 0x10000 : 0) | on));
 }
 
+/* What docs/reference/limits.md says that an open file costs. */
+#define FILE_BYTES 4096
+
 #endif

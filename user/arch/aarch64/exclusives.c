@@ -4,12 +4,10 @@
  * again. All of a program's code is looked at on each run, so this matches bits and decodes nothing.
  */
 #include <endian.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 #include "arch/arch.h"
+#include "arch/executable.h"
 
 #define EXCLUSIVE_MASK 0x3fc00000
 #define LOAD_EXCLUSIVE 0x08400000
@@ -103,22 +101,6 @@ static bool code_has_exclusives(Elf *elf)
 	return false;
 }
 
-static bool has_exclusives(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool found;
-	Elf *elf;
-
-	if (fd < 0)
-		return false;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	found = code_has_exclusives(elf);
-	elf_end(elf);
-	close(fd);
-	return found;
-}
-
 const struct nondeterministic_code *arch_nondeterministic_code(const char *path)
 {
 	static const struct nondeterministic_code in_library = {
@@ -132,5 +114,5 @@ const struct nondeterministic_code *arch_nondeterministic_code(const char *path)
 
 	if (!(getauxval(AT_HWCAP) & HWCAP_ATOMICS))
 		return &in_library;
-	return has_exclusives(path) ? &in_program : NULL;
+	return executable_passes(path, code_has_exclusives) ? &in_program : NULL;
 }

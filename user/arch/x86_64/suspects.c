@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-#include <gelf.h>
-#include <unistd.h>
-
 #include "arch/arch.h"
+#include "arch/executable.h"
 #include "arch/suspects.h"
 #include "arch/x86_64/instruction.h"
 #include "lib/calibration/cores.h"
@@ -98,18 +95,7 @@ static bool file_has_transactions(Elf *elf)
 
 bool arch_has_transactions(const char *path)
 {
-	int fd = this_cpu()->has_transactions ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	bool found;
-	Elf *elf;
-
-	if (fd < 0)
-		return false;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	found = file_has_transactions(elf);
-	elf_end(elf);
-	close(fd);
-	return found;
+	return this_cpu()->has_transactions && executable_passes(path, file_has_transactions);
 }
 
 /* An interrupt splits no atomic, but it aborts a transaction, and the program takes another path. */
