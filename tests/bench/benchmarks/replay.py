@@ -33,17 +33,20 @@ def cpu_times(commands: list[list[str]]) -> list[float]:
 
 def run() -> Iterator[Figure]:
     command = [program("spinners"), "2", "50000000"]
-    with tempfile.NamedTemporaryFile() as file:
+    with tempfile.NamedTemporaryFile() as file, tempfile.NamedTemporaryFile() as notes:
         report = json.loads(subprocess.check_output(
             ["ibudget", "record", "--json", "-o", "-", "--quantum", QUANTUM, "--schedule",
              file.name, "--", *command]))
 
         def one_round() -> list[float]:
             be_patient()
-            return cpu_times([["ibudget", "replay", "-q", "--strict", file.name], command])
+            return cpu_times([["ibudget", "replay", "--json", "-o", notes.name, "--strict",
+                               file.name], command])
 
         ours, plain = zip(*(one_round() for _ in range(ROUNDS)))
+        last = json.loads(Path(notes.name).read_text())
     ratios = [mine / base for mine, base in zip(ours, plain)]
     yield Figure("a replay's CPU time over that of a plain run", median(ratios), ratios,
-                 f"{median(ours):.2f} s against {median(plain):.2f} s; {report['turns']} turns",
+                 f"{median(ours):.2f} s against {median(plain):.2f} s; {report['turns']} turns; "
+                 f"{last['traps']} traps and {last['overshoots']} overshoots in the last round",
                  at_most=1.1)
