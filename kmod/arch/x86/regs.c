@@ -6,6 +6,7 @@
 #include <asm/user.h>
 
 #include "arch/arch.h"
+#include "arch/x86/fred.h"
 #include "base/usercode.h"
 #include "compat/version.h"
 
@@ -44,6 +45,7 @@ void ibudget_arch_undo_syscall(struct pt_regs *regs, long nr)
 	regs->orig_ax = -1;
 	regs->ax = nr;
 	regs->ip -= SYSCALL_LENGTH;
+	ibudget_fred_unmark(regs);
 }
 
 /* rcx and r11 are as the undone instruction has left them. */
