@@ -22,14 +22,14 @@ static void split(char *text, const char *expected_value)
 
 static void parse_host(void)
 {
-	static char text[] = "host=example";
+	char text[] = "host=example";
 
 	split(text, "example");
 }
 
 static void parse_port(void)
 {
-	static char text[] = "port=80";
+	char text[] = "port=80";
 
 	split(text, "80");
 }

@@ -18,7 +18,7 @@ static char *map_index(const char *text)
 	char *map = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	assert(map != MAP_FAILED);
-	return strcpy(map, text);
+	return memcpy(map, text, strlen(text) + 1);
 }
 
 static void look_up(void)
