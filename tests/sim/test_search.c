@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "base/monotonic.h"
+#include "base/random.h"
 #include "census.h"
 #include "harness.h"
 #include "mishaps.h"
+#include "search/contest.h"
 #include "search/output.h"
 #include "search/verdict.h"
 
@@ -122,6 +124,26 @@ static const struct bug two_preemptions = {
 	.preemptions = 2,
 	.twin = READERS("lock m\n", "unlock m\n"),
 };
+
+static const char kth_value[] =
+	TWO_THREADS "quit 0\n"
+	"one: set 0; repeat 40; next: add 1; store x; again next; exit\n"
+	"two: load x; if 29 bad; exit; bad: crash";
+
+/* Each of three loads must come between two certain stores, and is made only if the last one has. */
+#define THREE_IN_ORDER(end) \
+	TWO_THREADS "quit 0\n" \
+	"one: " NOISE("a") "set 1; store x; set 2; store x; set 3; store x; set 4; store x; exit\n" \
+	"two: " NOISE("b") "load x; if 1 second; exit\n" \
+	"second: load x; if 2 third; exit\n" \
+	"third: load x; if 3 last; exit; last: " end
+
+/* Only a thread that sees the passing value of x uses y. */
+static const char hidden_site[] =
+	"jump main; hidden: load y; exit\n"
+	"main: " TWO_THREADS "quit 0\n"
+	"one: set 1; store x; set 0; store x; store y; exit\n"
+	"two: load x; if 1 hidden; exit";
 
 /* clang-format on */
 
@@ -333,6 +355,78 @@ static void a_seed_gives_the_same_search_with_any_number_of_jobs(void **state G_
 	g_free(saved_again);
 }
 
+/* Also past the first runs, each of which waits for the one before. */
+static void jobs_change_nothing_of_what_is_learnt(void **state G_GNUC_UNUSED)
+{
+	struct settings settings = { .seed = 3, .runs = scale(20, 70) };
+	struct findings first, second;
+
+	simulate(THREE_IN_ORDER("exit"));
+	first = explore(settings);
+	settings.jobs = 4;
+	second = explore(settings);
+	assert_int_equal(second.runs, settings.runs);
+	assert_int_equal(first.instructions, second.instructions);
+}
+
+static void check_found_within(const char *text, uint64_t runs)
+{
+	simulate(text);
+	for (unsigned int seed = 1; seed <= scale(1, 20); seed++) {
+		struct settings settings = { seed, runs, .only_find = true };
+
+		assert_in_range(explore(settings).run, 2, runs);
+	}
+}
+
+static void the_kth_of_many_values_is_seen(void **state G_GNUC_UNUSED)
+{
+	check_found_within(kth_value, 100);
+}
+
+static void three_accesses_are_put_in_one_order(void **state G_GNUC_UNUSED)
+{
+	check_found_within(THREE_IN_ORDER("crash"), 100);
+}
+
+static void a_site_that_only_a_race_leads_to_is_learnt(void **state G_GNUC_UNUSED)
+{
+	simulate(hidden_site);
+	assert_false(explore((struct settings){ .runs = 1 }).sites & 1 << 1);
+	assert_true(explore((struct settings){ .runs = 4 }).sites & 1 << 1);
+}
+
+/* T1 is at the first post, and T2 at the second. Returns how many accesses T1 makes before T2's one. */
+static unsigned int accesses_before(const struct stage *stage, uint64_t seed)
+{
+	struct contest *contest = contest_begin(&plan_uniform, stage, NULL, seed);
+	unsigned int made = 0;
+
+	contest_arrive(contest, 2, 1, 1);
+	for (; made < stage->visits[1][0]; made++) {
+		contest_arrive(contest, 1, 0, made + 1);
+		if (contest_thread(contest, 2)->priority > contest_thread(contest, 1)->priority)
+			break;
+	}
+	contest_free(contest);
+	return made;
+}
+
+/* There are 10 orders. 4 standard deviations of each one's count are 120. */
+static void each_order_at_one_word_is_equally_likely(void **state G_GNUC_UNUSED)
+{
+	static const struct stage stage = { .count = 2,
+					    .posts = { { .words = 1 }, { .words = 1 } },
+					    .weights = { 1, 1 },
+					    .visits = { [1] = { 9, 0 }, [2] = { 0, 1 } } };
+	unsigned int counts[10] = { 0 };
+
+	for (uint64_t seed = 0; seed < 10000; seed++)
+		counts[accesses_before(&stage, random_mix(seed))]++;
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		assert_in_range(counts[i], 880, 1120);
+}
+
 static void the_sites_are_the_accesses_that_conflict(void **state G_GNUC_UNUSED)
 {
 	/* Creating and joining order those to i and o, only T2 has p, and r is only read. */
@@ -373,6 +467,11 @@ int test_search(void)
 		cmocka_unit_test(the_other_clocks_find_and_reduce_the_same_bugs),
 		cmocka_unit_test(a_failure_has_needless_preemptions_when_it_is_found),
 		cmocka_unit_test(a_seed_gives_the_same_search_with_any_number_of_jobs),
+		cmocka_unit_test(jobs_change_nothing_of_what_is_learnt),
+		cmocka_unit_test(the_kth_of_many_values_is_seen),
+		cmocka_unit_test(three_accesses_are_put_in_one_order),
+		cmocka_unit_test(a_site_that_only_a_race_leads_to_is_learnt),
+		cmocka_unit_test(each_order_at_one_word_is_equally_likely),
 		cmocka_unit_test(the_sites_are_the_accesses_that_conflict),
 		cmocka_unit_test(a_search_and_its_workers_leave_nothing_behind),
 	};

@@ -15,9 +15,11 @@ struct cell {
 	struct touch touches[TOUCHES_PER_CELL];
 };
 
-/* A thread that has exited is taken to have been joined by its creator. */
-static bool comes_first(const struct tree *tree, const struct touch *earlier, unsigned int number)
+/* A thread that has exited is taken to have been joined by its creator, unless that is known better. */
+static bool comes_first(const struct conflicts *conflicts, const struct touch *earlier,
+			unsigned int number)
 {
+	const struct tree *tree = conflicts->tree;
 	const struct thread *other = tree_thread(tree, earlier->thread);
 	uint64_t time = UINT64_MAX;
 
@@ -26,7 +28,7 @@ static bool comes_first(const struct tree *tree, const struct touch *earlier, un
 		if (number == earlier->thread)
 			return earlier->time < time;
 		if (other->creator == number && other->state == THREAD_EXITED &&
-		    other->ended < time)
+		    other->ended < time && !bitset_has(&conflicts->unjoined, earlier->thread))
 			return true;
 	}
 	return false;
@@ -47,6 +49,33 @@ static struct touch *make_room(struct cell *cell)
 	return &cell->touches[cell->count++ % TOUCHES_PER_CELL];
 }
 
+static void notice_join(struct conflicts *conflicts, const struct cell *cell)
+{
+	for (unsigned int i = 0; i < MIN(cell->count, TOUCHES_PER_CELL); i++) {
+		const struct touch *earlier = &cell->touches[i];
+
+		if (earlier->is_parting &&
+		    tree_thread(conflicts->tree, earlier->thread)->state == THREAD_EXITED)
+			bitset_put(&conflicts->unjoined, earlier->thread, false);
+	}
+}
+
+static void compare(struct conflicts *conflicts, const struct touch *earlier,
+		    const struct touch *touch, uint64_t word)
+{
+	if (earlier->thread == touch->thread || !(earlier->bytes & touch->bytes) ||
+	    touch->is_parting || earlier->is_parting)
+		return;
+	if (!(earlier->writes || touch->writes) || comes_first(conflicts, earlier, touch->thread))
+		return;
+	conflicts->found(conflicts->context, earlier->site, word);
+	conflicts->found(conflicts->context, touch->site, word);
+	if (conflicts->pair) {
+		conflicts->pair(conflicts->context, earlier, touch, word);
+		conflicts->pair(conflicts->context, touch, earlier, word);
+	}
+}
+
 static void touch_word(struct conflicts *conflicts, uint64_t word, const struct touch *touch)
 {
 	struct cell *cell =
@@ -60,17 +89,14 @@ static void touch_word(struct conflicts *conflicts, uint64_t word, const struct 
 		return;
 	if (cell->word != word)
 		*cell = (struct cell){ .word = word, .is_static = touch->is_static };
+	if (conflicts->unjoined.count && !touch->is_parting)
+		notice_join(conflicts, cell);
 	for (unsigned int i = 0; i < MIN(cell->count, TOUCHES_PER_CELL); i++) {
 		struct touch *earlier = &cell->touches[i];
 
-		if (earlier->thread != touch->thread && (earlier->bytes & touch->bytes) &&
-		    (earlier->writes || touch->writes) &&
-		    !comes_first(conflicts->tree, earlier, touch->thread)) {
-			conflicts->found(conflicts->context, earlier->site, word);
-			conflicts->found(conflicts->context, touch->site, word);
-		}
-		if (earlier->site == touch->site && earlier->writes == touch->writes &&
-		    earlier->thread == touch->thread)
+		compare(conflicts, earlier, touch, word);
+		if (earlier->site == touch->site && earlier->inner == touch->inner &&
+		    earlier->writes == touch->writes && earlier->thread == touch->thread)
 			slot = earlier;
 	}
 	if (slot) {
@@ -86,6 +112,8 @@ void conflicts_touch(struct conflicts *conflicts, uint64_t identity, unsigned in
 {
 	if (!conflicts->cells)
 		conflicts->cells = g_new0(struct cell, NR_CELLS);
+	if (touch.is_parting)
+		bitset_put(&conflicts->unjoined, touch.thread, true);
 	while (size) {
 		unsigned int first = identity % WORD, here = MIN(size, WORD - first);
 

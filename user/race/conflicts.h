@@ -16,6 +16,9 @@ struct touch {
 	uint8_t bytes; /* a bit for each of the word's */
 	bool writes : 1;
 	bool is_static : 1; /* by its instruction */
+	/* The C library's own, as a thread ends. It conflicts with none, but a join will touch it too. */
+	bool is_parting : 1;
+	uint16_t inner; /* for the caller */
 };
 
 struct conflicts {
@@ -24,6 +27,11 @@ struct conflicts {
 	void (*found)(void *context, uint16_t site, uint64_t word);
 	void *context;
 	struct cell *cells; /* NULL at first; the caller frees it */
+	/* Gets the touches of each conflict too, both ways round. May be NULL. */
+	void (*pair)(void *context, const struct touch *one, const struct touch *other,
+		     uint64_t word);
+	struct bitset
+		unjoined; /* threads that have parted; the caller frees it, and may do so early */
 };
 
 /* @identity is that of the first byte, as layout_identity() gives it. */

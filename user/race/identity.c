@@ -14,9 +14,10 @@ struct region {
 
 static enum owner owner_of(const char *name)
 {
-	static const char *const runtime[] = { "libc.so*",    "libm.so*",     "libpthread.so*",
-					       "librt.so*",   "libgcc_s.so*", "libstdc++.so*",
-					       "libc++*.so*", "libatomic.so*" };
+	static const char *const runtime[] = { "libc.so*",     "libm.so*",	"libpthread.so*",
+					       "librt.so*",    "libgcc_s.so*",	"libstdc++.so*",
+					       "libc++*.so*",  "libatomic.so*", "lib[altm]san.so*",
+					       "libubsan.so*", "libclang_rt.*" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(runtime); i++) {
 		if (!fnmatch(runtime[i], name, 0))

@@ -10,7 +10,7 @@
 enum owner {
 	OWNER_UNKNOWN,
 	OWNER_USER, /* the program, and any library but these: */
-	OWNER_RUNTIME, /* the C and C++ libraries, whose accesses stand for the call to them */
+	OWNER_RUNTIME, /* the C, C++ and sanitizer libraries, whose accesses stand for the call to them */
 	OWNER_LOADER,
 };
 

@@ -3,10 +3,12 @@
 
 #include "arch/access.h"
 #include "arch/arch.h"
+#include "arch/arguments.h"
 #include "base/points.h"
 #include "base/random.h"
 #include "os/syscalls.h"
 #include "race/conflicts.h"
+#include "race/diary.h"
 #include "race/identity.h"
 #include "race/scan.h"
 
@@ -23,6 +25,10 @@
 #define RETURN_BURSTS 4 /* behind each call */
 #define AWAITED_RETURNS 2 /* besides the innermost */
 #define STATIC_REACH 8192 /* an offset into a page, and one from there to a member */
+#define INNER_SITES 6 /* of one call */
+#define SURVIVOR_CHUNKS 8
+#define MAX_UNMAPPINGS 64
+#define UNMAPPED_ACCESSES 64 /* the latest of these stand for a whole range */
 
 /* The latest addresses that may lead somewhere new. */
 struct candidates {
@@ -39,7 +45,12 @@ struct code {
 	struct behaviour behaviour;
 	enum owner owner;
 	unsigned int returns; /* of a call, that have opened a burst */
-	bool is_bare, is_static, is_update;
+	bool is_bare, is_static, is_update, writes;
+	/* Of a call: */
+	bool synchronises; /* it has led to an atomic instruction or a system call */
+	unsigned int nr_inner;
+	/* Of an access in the C library that conflicts: the user's call, and that of a rival, or NULL. */
+	struct code *caller, *rival;
 };
 
 struct thread_scan {
@@ -59,6 +70,10 @@ struct race_scan {
 	struct ibudget_log *log;
 	struct conflicts conflicts;
 	struct layout layout;
+	struct diary diary;
+	const struct race_sites *known;
+	struct story *story; /* or NULL */
+	unsigned int survivor_chunks, unmappings;
 	unsigned int forker, parent; /* the thread and process that made that of @layout, or 0 */
 	struct code *codes; /* in order of discovery */
 	uint16_t *slots; /* a hash table of their indexes; 0 is none */
@@ -82,6 +97,23 @@ static void mark_site(void *context, uint16_t index, uint64_t word)
 	code->words |= 1ULL << random_mix(word) % 64;
 }
 
+static void mark_pair(void *context, const struct touch *one, const struct touch *other,
+		      uint64_t word)
+{
+	struct race_scan *p = context;
+	struct code *inner = &p->codes[one->inner];
+
+	p->codes[one->site].writes |= one->writes;
+	if (!one->inner)
+		return;
+	mark_site(p, one->inner, word);
+	inner->writes |= one->writes;
+	if (!inner->caller || inner->caller->synchronises)
+		inner->caller = &p->codes[one->site];
+	if (other->inner && (!inner->rival || inner->rival->synchronises))
+		inner->rival = &p->codes[other->site];
+}
+
 struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_short)
 {
 	struct ibudget_log *log = target_steps(target);
@@ -93,7 +125,8 @@ struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_
 	*p = (struct race_scan){
 		.tree = &target->tree,
 		.log = log,
-		.conflicts = { &target->tree, mark_site, p, NULL },
+		.conflicts = { &target->tree, mark_site, p, .pair = mark_pair },
+		.diary = diary_new(),
 		.codes = g_new0(struct code, NR_CODES),
 		.slots = g_new0(uint16_t, 2UL * NR_CODES),
 		.nr_codes = 1,
@@ -102,6 +135,18 @@ struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_
 		.is_short = is_short,
 	};
 	return p;
+}
+
+void race_scan_ask_for_story(struct race_scan *p, const struct race_sites *known,
+			     struct story *story)
+{
+	p->known = known;
+	p->story = story;
+}
+
+bool race_scan_follows_survivor(struct race_scan *p)
+{
+	return p->conflicts.unjoined.count && p->survivor_chunks++ < SURVIVOR_CHUNKS;
 }
 
 static uint16_t *slot_of(const struct race_scan *p, uint64_t pc)
@@ -238,13 +283,118 @@ static struct code *follow_flow(struct thread_scan *own, struct code *code)
 	return code;
 }
 
+static void note(struct race_scan *p, const struct touch *touch, struct note note)
+{
+	note.thread = MIN(touch->thread, MAX_ACTORS);
+	diary_add(&p->diary, note);
+}
+
+static void make_touch(struct race_scan *p, uint64_t identity, unsigned int size,
+		       struct touch touch, enum grip grip)
+{
+	conflicts_touch(&p->conflicts, identity, size, touch);
+	note(p, &touch,
+	     (struct note){ identity, .kind = touch.writes ? DEED_WRITE : DEED_READ, size, grip,
+			    .is_direct = p->codes[touch.site].behaviour.flow == FLOW_ON });
+}
+
+/* Taking memory away counts as a store to what other threads have used of it. */
+static void unmap(struct race_scan *p, const __u64 *regs, struct touch touch)
+{
+	uint64_t start = arch_syscall_argument(regs, 0), length = arch_syscall_argument(regs, 1);
+	uint64_t identity = layout_identity(&p->layout, start);
+	unsigned int left = UNMAPPED_ACCESSES;
+
+	for (unsigned int i = p->diary.notes->len; left && i--;) {
+		struct note used = g_array_index(p->diary.notes, struct note, i);
+
+		if (used.size && used.thread != touch.thread && used.what - identity < length) {
+			p->address = start + (used.what - identity);
+			make_touch(p, used.what, used.size, touch, GRIP_NONE);
+			left--;
+		}
+	}
+}
+
+static void make_call(struct race_scan *p, const __u64 *regs, struct touch touch)
+{
+	static const char *const unmappers[] = { "munmap", "mprotect", "madvise", NULL };
+	const struct syscall *call = syscall_of(arch_syscall_number(regs));
+
+	p->address = 0;
+	touch.writes = true;
+	/* Files, pipes and signals are shared too: such calls all count as writes to one place. */
+	if (!(call->flags & SYSCALL_PRIVATE))
+		make_touch(p, 0, 1, touch, GRIP_NONE);
+	else if (call->effect == EFFECT_YIELD)
+		note(p, &touch, (struct note){ .kind = DEED_YIELD });
+	else if (g_strv_contains(unmappers, call->name) && p->unmappings++ < MAX_UNMAPPINGS)
+		unmap(p, regs, touch);
+}
+
+static enum grip grip_of(const struct code *code, const struct code *site)
+{
+	if (code == site || !code->behaviour.is_atomic)
+		return GRIP_NONE;
+	return code->behaviour.may_lock ? GRIP_TAKES : GRIP_OTHER;
+}
+
+static void make_accesses(struct race_scan *p, struct code *code, const __u64 *regs,
+			  struct touch touch)
+{
+	const struct code *site = &p->codes[touch.site];
+
+	for (size_t i = 0; i < code->behaviour.nr_accesses; i++) {
+		const struct access *access = &code->behaviour.accesses[i];
+
+		p->address = access_address(access, regs);
+		touch.writes = access->writes;
+		if (site == code)
+			look_for_update(scan_of(p, touch.thread), code, p->address, access->writes);
+		make_touch(p, layout_identity(&p->layout, p->address), access->size, touch,
+			   grip_of(code, site));
+		/* What a child uses, fork() has read, maybe amid another thread's update. */
+		if (p->forker)
+			conflicts_touch(&p->conflicts,
+					layout_private_identity(p->parent, p->address),
+					access->size,
+					(struct touch){ .time = p->time, .thread = p->forker });
+	}
+}
+
+/* As a thread ends, the C library marks that in its descriptor. Any join is seen while all is stepped. */
+static void look_for_parting(struct race_scan *p, const struct thread *thread,
+			     const struct code *code, const __u64 *regs)
+{
+	if (code->owner == OWNER_RUNTIME && code->behaviour.is_atomic &&
+	    code->behaviour.nr_accesses && thread->leader != thread->event.thread &&
+	    !scan_of(p, thread->creator)->gap)
+		conflicts_touch(
+			&p->conflicts,
+			layout_identity(&p->layout, access_address(code->behaviour.accesses, regs)),
+			1, (struct touch){ .thread = thread->event.thread, .is_parting = true });
+}
+
+static void note_arrival(struct race_scan *p, const struct thread_scan *own,
+			 const struct code *code, const struct touch *touch)
+{
+	const struct behaviour *behaviour = &code->behaviour;
+
+	if (touch->inner)
+		note(p, touch, (struct note){ code->pc, .kind = DEED_ARRIVE_INSIDE });
+	else if (code == &p->codes[touch->site] && !own->in_plt_stub &&
+		 (behaviour->nr_accesses || behaviour->flow == FLOW_CALL ||
+		  behaviour->flow == FLOW_SYSCALL || behaviour->flow == FLOW_JUMP))
+		note(p, touch, (struct note){ code->pc, .kind = DEED_ARRIVE });
+}
+
 static void visit(struct race_scan *p, const struct thread *thread,
 		  const struct ibudget_record *record)
 {
 	struct thread_scan *own = scan_of(p, record->thread);
 	struct code *code = code_of(p, thread, record), *site;
 	const __u64 *regs = ibudget_record_regs(record);
-	struct touch touch = { .time = p->time, .thread = record->thread, .writes = true };
+	struct touch touch = { .time = p->time, .thread = record->thread };
 
 	p->steps++;
 	own->stale++;
@@ -255,31 +405,20 @@ static void visit(struct race_scan *p, const struct thread *thread,
 	code->seen_by |= 1ULL << record->thread % 64;
 	code->hits++;
 	site = follow_flow(own, code);
-	if (!site)
+	if (!site) {
+		look_for_parting(p, thread, code, regs);
 		return;
+	}
 	touch.site = site - p->codes;
 	touch.is_static = code->is_static;
-	p->address = 0;
-	/* Files, pipes and signals are shared too: such calls all count as writes to one place. */
-	if (code->behaviour.flow == FLOW_SYSCALL &&
-	    !(syscall_of(arch_syscall_number(regs))->flags & SYSCALL_PRIVATE))
-		conflicts_touch(&p->conflicts, 0, 1, touch);
-	for (size_t i = 0; i < code->behaviour.nr_accesses; i++) {
-		const struct access *access = &code->behaviour.accesses[i];
-
-		p->address = access_address(access, regs);
-		touch.writes = access->writes;
-		if (site == code)
-			look_for_update(own, code, p->address, access->writes);
-		conflicts_touch(&p->conflicts, layout_identity(&p->layout, p->address),
-				access->size, touch);
-		/* What a child uses, fork() has read, maybe amid another thread's update. */
-		if (p->forker)
-			conflicts_touch(&p->conflicts,
-					layout_private_identity(p->parent, p->address),
-					access->size,
-					(struct touch){ .time = p->time, .thread = p->forker });
-	}
+	if (code->owner == OWNER_RUNTIME && code->behaviour.nr_accesses &&
+	    !code->behaviour.is_atomic)
+		touch.inner = code - p->codes;
+	site->synchronises |= code->behaviour.is_atomic || code->behaviour.flow == FLOW_SYSCALL;
+	note_arrival(p, own, code, &touch);
+	if (code->behaviour.flow == FLOW_SYSCALL)
+		make_call(p, regs, touch);
+	make_accesses(p, code, regs, touch);
 }
 
 /* The user's call that @word returns to, or NULL. */
@@ -385,6 +524,7 @@ void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 	struct thread_scan *own = scan_of(p, number);
 
 	p->time = p->tree->sequence;
+	diary_follow(&p->diary, p->tree, NULL);
 	if (is_in_burst(p, own)) {
 		if (p->tree->nr_processes > 1)
 			read_layout(p, thread);
@@ -410,6 +550,15 @@ void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 	add_point(p, &own->frontier, 0, number, request);
 }
 
+/* What it does from here on is not all seen. */
+static void trust_joins(struct race_scan *p, const struct thread *creator)
+{
+	tree_for_each_in(thread, p->tree, &p->conflicts.unjoined) {
+		if (thread->creator == creator->event.thread)
+			bitset_put(&p->conflicts.unjoined, thread->event.thread, false);
+	}
+}
+
 void race_scan_update(struct race_scan *p, const struct thread *thread)
 {
 	struct thread_scan *own = scan_of(p, thread->event.thread);
@@ -424,8 +573,10 @@ void race_scan_update(struct race_scan *p, const struct thread *thread)
 		while ((record = ibudget_log_take(p->log)))
 			visit(p, thread, record);
 	}
+	diary_follow(&p->diary, p->tree, thread);
 	own = scan_of(p, thread->event.thread);
 	if (was_in_burst && !is_in_burst(p, own)) {
+		trust_joins(p, thread);
 		own->gap = own->gap ? own->gap + own->gap / 4 : FIRST_GAP;
 		own->gap_end = count + own->gap / 2 + random_below(&p->random, own->gap);
 		own->entry = NULL;
@@ -443,15 +594,32 @@ void race_scan_update(struct race_scan *p, const struct thread *thread)
 		own->stale = MIN(own->stale, PATIENCE - CHUNK);
 }
 
+/*
+ * A function that synchronises is safe from others that do, so it needs no preemption inside. That
+ * does not hold between getenv() and setenv(), of which only one takes the lock.
+ */
+static bool is_site(struct code *code)
+{
+	if (!code->caller)
+		return code->words;
+	return (!code->caller->synchronises || (code->rival && !code->rival->synchronises)) &&
+	       code->caller->nr_inner++ < INNER_SITES;
+}
+
 void race_scan_end(struct race_scan *p, struct race_sites *sites)
 {
-	for (const struct code *code = p->codes + 1; code < p->codes + p->nr_codes; code++) {
+	for (struct code *code = p->codes + 1; code < p->codes + p->nr_codes; code++) {
 		unsigned int rank = code->is_bare ? 1 + code->is_static + code->is_update : 0;
 
-		if (code->words)
+		if (is_site(code))
 			race_sites_add(sites, (struct race_site){ code->pc, code->address,
-								  code->words, code->hits, rank });
+								  code->words, code->hits, rank,
+								  code->writes, code->caller });
 	}
+	if (p->story)
+		diary_tell(&p->diary, sites, p->known, p->story);
+	diary_free(&p->diary);
+	bitset_free(&p->conflicts.unjoined);
 	layout_free(&p->layout);
 	g_array_unref(p->threads);
 	g_free(p->conflicts.cells);

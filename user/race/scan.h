@@ -11,12 +11,18 @@
 #define IBUDGET_RACE_SCAN_H
 
 #include "race/sites.h"
+#include "race/story.h"
 #include "target/target.h"
 
 struct race_scan;
 
 /* With @is_short, each instruction is stepped for as long as the run stays short. NULL on failure. */
 struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_short);
+/* Its end is to fill in @story too, about the sites that it finds and the @known ones. */
+void race_scan_ask_for_story(struct race_scan *p, const struct race_sites *known,
+			     struct story *story);
+/* Is the first thread worth scanning, now that it is alone? It is, for a while, until it has joined all. */
+bool race_scan_follows_survivor(struct race_scan *p);
 /* Before and after each advance of @thread. */
 void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 		       struct ibudget_request *request);

@@ -19,6 +19,8 @@ struct race_site {
 	 * if it is to static data, and one more for an update: a store to what was just loaded.
 	 */
 	unsigned int rank;
+	bool writes;
+	bool is_inner; /* in the C library, in a function that does not synchronise */
 };
 
 struct race_sites {
@@ -35,11 +37,17 @@ static inline const struct race_site *race_sites_find(const struct race_sites *s
 	return NULL;
 }
 
-/* One that is known stays as it is. */
+/* One that is known keeps its rank and its address, and gains the new rivals. */
 static inline void race_sites_add(struct race_sites *sites, struct race_site site)
 {
-	if (sites->count < MAX_SITES && !race_sites_find(sites, site.pc))
+	struct race_site *known = (struct race_site *)race_sites_find(sites, site.pc);
+
+	if (known) {
+		known->words |= site.words;
+		known->writes |= site.writes;
+	} else if (sites->count < MAX_SITES) {
 		sites->at[sites->count++] = site;
+	}
 }
 
 #endif

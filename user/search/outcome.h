@@ -4,6 +4,7 @@
 #define IBUDGET_SEARCH_OUTCOME_H
 
 #include "race/sites.h"
+#include "race/story.h"
 #include "search/script.h"
 #include "symbols/resolve.h"
 
@@ -38,6 +39,7 @@ struct outcome {
 	int error_code; /* of the run's error, or 0 */
 	char error[2 * EXPLANATION_SIZE];
 	struct race_sites sites;
+	struct story story; /* of a numbered run that is profiled */
 	struct decisions decisions;
 	struct transcript transcript; /* of a failure */
 };

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Run 1 is the plain schedule. Each later one depends only on the seed, its number and the profiles
- * of certain earlier runs, and results are taken in order. So the number of jobs changes nothing.
+ * Run 1 is the plain schedule. Each later one depends only on the seed, its number and what
+ * certain earlier runs have shown, and results are taken in order. So the number of jobs changes nothing.
  */
 #include <math.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
@@ -11,6 +12,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "race/scan.h"
+#include "search/planner.h"
 #include "search/search.h"
 #include "target/first_pid.h"
 
@@ -24,6 +26,7 @@
 #define LIMIT_EXTRA 100000000ULL
 /* Longer than a loop is left to keep others waiting. */
 #define BUSY_EXTRA (30 * NS_PER_SECOND)
+#define LIMIT_OF_A_REPORT 4000000000ULL /* on top of that */
 #define MAX_SPUN_TIME 3000000000ULL
 
 struct repeat {
@@ -31,21 +34,9 @@ struct repeat {
 	const struct outcome *model; /* NULL for the plain schedule */
 };
 
-static bool is_profiled(const struct search *search, uint64_t run)
+static uint64_t seed_of(const struct search *search, uint64_t run)
 {
-	return search->method == METHOD_MIXED && (powerof2(run) || run % PROFILE_INTERVAL == 0);
-}
-
-/* The last run whose profile @run may use. Later on it lags, so that no job has to wait. */
-static uint64_t basis_of(uint64_t run)
-{
-	uint64_t basis = 1;
-
-	if (run > 2UL * PROFILE_INTERVAL)
-		return ((run - 1) / PROFILE_INTERVAL - 1) * PROFILE_INTERVAL;
-	while (2 * basis < run)
-		basis *= 2;
-	return MIN(basis, run - 1);
+	return random_mix(random_mix(search->seed) + run);
 }
 
 /* Programs name files by their pid, so each run has another. Run 0 is the plain schedule's repeat. */
@@ -63,24 +54,23 @@ static void do_run(struct worker *worker, const void *context)
 {
 	const struct search *search = context;
 	uint64_t run = search->started;
-	uint64_t seed = random_mix(random_mix(search->seed) + run);
-	bool profiles = is_profiled(search, run);
-	struct race_sites *sites = (struct race_sites *)&search->sites;
+	bool profiles = planner_profiles(search->planner, run);
 	struct outcome *outcome = worker->outcome;
 	struct subject subject = subject_of(search, run);
 	struct search_policy *policy;
 	struct trial trial;
 
-	/* This process has a copy of its own. */
-	sites->count = search->sites_after[basis_of(run) % SITES_HISTORY];
 	/* With no counter, only steps can show whether the program is a short one. */
 	outcome->watch = (struct watch){ .is_stepped = run == 1 };
+	outcome->story.count = 0;
 	policy = run == 1 ? policy_replay(array_new(struct slice)) :
-			    policy_priority(search->method, seed, &search->plain, sites, profiles,
-					    &outcome->watch);
+			    policy_of_plan(search->plan, &search->plain, profiles, &outcome->watch);
 	if (trial_begin(&trial, &subject, NULL, worker) && profiles)
-		trial.switches.scan = race_scan_begin(&trial.player.target, ~seed,
+		trial.switches.scan = race_scan_begin(&trial.player.target, ~seed_of(search, run),
 						      run > 1 && measure_is_short(&search->plain));
+	if (trial.switches.scan)
+		race_scan_ask_for_story(trial.switches.scan, planner_sites(search->planner),
+					&outcome->story);
 	trial.hurries_spinners = !search->has_busy_spinners;
 	if (run % LONG_DELAY_INTERVAL == 0)
 		trial.now.allowance = MAX(trial.now.allowance, LONG_DELAY);
@@ -166,7 +156,6 @@ static void take(struct search *search, const struct outcome *outcome)
 		take_plain_run(search, outcome);
 	search->instructions += outcome->measure.instructions;
 	search->nr_threads = MAX(search->nr_threads, outcome->nr_threads);
-	search->sites_after[search->runs % SITES_HISTORY] = search->sites.count;
 	if (*outcome->risk && !search->has_risk)
 		log_warn("warning: %s; runs may not repeat", outcome->risk);
 	search->has_risk |= *outcome->risk;
@@ -187,10 +176,13 @@ static void show_progress(struct search *search)
 static void start_runs(struct search *search)
 {
 	while (search->started < MIN(search->runs + search->jobs, search->max_runs) &&
-	       basis_of(search->started + 1) <= search->runs &&
+	       planner_basis(search->planner, search->started + 1) <= search->runs &&
 	       !(search->runs && (search->nr_threads == 1 || is_out_of_time(search)))) {
 		struct worker *worker = search->workers[search->started++ % search->jobs];
 
+		if (search->started > 1)
+			search->plan = planner_plan(search->planner, search->started,
+						    seed_of(search, search->started));
 		pool_start(&search->pool, worker, do_run, search);
 	}
 }
@@ -257,11 +249,48 @@ static bool reconsider(struct search *search, struct worker **slot)
 	return true;
 }
 
+static uint64_t errors_of(const struct worker *worker)
+{
+	struct stat file;
+
+	return fstat(worker->err, &file) ? 0 : file.st_size;
+}
+
+/*
+ * A sanitizer's report or a backtrace can take far longer than all of the plain run. So a run that
+ * has had more to say on stderr by its limit is run again with a higher one. That stays if the run
+ * then fails by itself, for those who reduce and replay it.
+ */
+static bool hear_out(struct search *search, struct worker **slot)
+{
+	struct worker *first = *slot, *second = search->spare;
+	uint64_t limit = search->subject.limit;
+
+	if (!search->runs)
+		search->plain_errors = errors_of(first);
+	if (first->outcome->ending.kind != ENDING_NONE || search->has_limit ||
+	    errors_of(first) <= search->plain_errors ||
+	    first->outcome->delay > search->subject.max_delay)
+		return true;
+	search->subject.limit = plus(limit, LIMIT_OF_A_REPORT);
+	pool_start(&search->pool, second, do_again, &(struct repeat){ search, first->outcome });
+	if (!await_run(search, second))
+		return false;
+	if (!outcome_is_failure(second->outcome) || second->outcome->ending.kind == ENDING_NONE) {
+		search->subject.limit = limit;
+		return true;
+	}
+	*slot = second;
+	search->spare = first;
+	return true;
+}
+
 void search_begin(struct search *search)
 {
 	search->subject.outlook = SIGNALS_UNLIKELY;
 	search->subject.most_busy = MAX(search->subject.limit, 2 * NS_PER_SECOND);
 	search->start = monotonic_seconds();
+	search->planner = planner_new(search->method, &search->plain);
 	search->spare = pool_add(&search->pool);
 	search->workers = g_new(struct worker *, search->jobs);
 	for (unsigned int i = 0; i < search->jobs; i++)
@@ -272,6 +301,7 @@ void search_free(struct search *search)
 {
 	pool_close(&search->pool);
 	schedule_free(&search->subject.schedule);
+	g_clear_pointer(&search->planner, planner_free);
 	g_free(search->workers);
 	g_free(search->problem);
 }
@@ -303,7 +333,8 @@ static struct worker *await_failure(struct search *search)
 			break;
 		for (unsigned int i = 0; i < sites->count; i++)
 			race_sites_add(&search->sites, sites->at[i]);
-		if (!reconsider(search, oldest))
+		planner_learn(search->planner, search->runs + 1, sites, &(*oldest)->outcome->story);
+		if (!hear_out(search, oldest) || !reconsider(search, oldest))
 			break;
 		take(search, (*oldest)->outcome);
 		if (outcome_is_failure((*oldest)->outcome))

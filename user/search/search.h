@@ -7,9 +7,6 @@
 #include "search/pool.h"
 #include "search/trial.h"
 
-#define PROFILE_INTERVAL 16
-#define SITES_HISTORY (4UL * PROFILE_INTERVAL)
-
 struct search {
 	/* Set by the caller. */
 	struct subject subject;
@@ -29,8 +26,9 @@ struct search {
 	struct worker *spare; /* for any job but a numbered run */
 	struct measure plain;
 	struct race_sites sites;
-	/* How many were known after each of the latest runs. */
-	unsigned int sites_after[SITES_HISTORY];
+	struct planner *planner;
+	const struct plan *plan; /* of the run that was started last; NULL for run 1 */
+	uint64_t plain_errors; /* how much run 1 has written to stderr */
 	uint64_t started;
 	uint64_t runs; /* that are over, with none missing in front of them */
 	uint64_t instructions;
