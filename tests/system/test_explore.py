@@ -14,11 +14,17 @@ from guest import ROOT, program
 from schedules import FAILED, INSIDE, OUTSIDE, line_of, turns
 from searches import explore, sliced
 
-SOURCES = {f"{path.parent.name}/{path.stem}": path.read_text()
-           for directory in ("races", "bugs")
-           for path in sorted((ROOT / "tests/programs" / directory).glob("*.c*"))
-           if path.stem != "correct"}
-TWINS = [name for name in SOURCES if name.startswith("bugs/")]
+
+def sources_in(*directories):
+    return {f"{path.parent.name}/{path.stem}": path.read_text()
+            for directory in directories
+            for path in sorted((ROOT / "tests/programs" / directory).glob("*.c*"))
+            if path.stem != "correct"}
+
+
+SOURCES = sources_in("races", "bugs")
+KINDS = sources_in("kinds", "more_bugs")
+TWINS = [*(name for name in SOURCES if name.startswith("bugs/")), *KINDS]
 # These fail only if a thread that could run is kept waiting for a second.
 STALLS = ["races/order_violation", "bugs/ignored_timeout"]
 QUICK = ["races/order_violation", "bugs/shared_memory", "bugs/torn_stripped"]
@@ -32,7 +38,7 @@ pytestmark = pytest.mark.guests(ONE_GUEST)
 
 
 def end_of(name):
-    return re.search(rf": ({'|'.join(ENDS)})\.", SOURCES[name])[1]
+    return re.search(rf":[\s*]+({'|'.join(ENDS)})\.", {**SOURCES, **KINDS}[name])[1]
 
 
 @pytest.mark.parametrize("name", sliced(SOURCES, QUICK))
@@ -48,6 +54,20 @@ def test_a_bug_is_found_and_its_schedule_replays(guest, scratch, scale, name):
         guest.check(f"""for i in $(seq {scale(1, 100) if name.startswith("races/") else 1}); do
                             ibudget replay --check {scratch}/s >/dev/null || exit; done""",
                     timeout=600)
+
+
+@pytest.mark.parametrize("name", sliced(KINDS, ["kinds/inside_libc"]))
+def test_each_kind_of_bug_is_found_within_200_runs(guest, scratch, name):
+    result, report = explore(guest, scratch / "s", "--runs", 200, program(name))
+    assert (result.status, report["plain"], report["replays"]) == (1, False, 3)
+    assert (report["outcome"], report["exit_code"], report["signal"]) == ENDS[end_of(name)]
+
+
+@pytest.mark.stress
+def test_a_sanitizers_report_is_heard_out(guest, scratch):
+    result, report = explore(guest, scratch / "s", "--only-find", program("kinds/sanitized_free"))
+    assert (report["outcome"], report["exit_code"]) == ("exited", 1)
+    assert "SUMMARY: AddressSanitizer: heap-use-after-free" in result.stderr
 
 
 @pytest.mark.parametrize("name", sliced(STALLS, QUICK))
@@ -95,6 +115,8 @@ def source_at(guest, binary, addresses):
     ("schedules/one_site_pair", ["word = 1;", "(void)word;"]),
     ("bugs/fork_while_locked",
      ["pthread_mutex_lock(&lock);", "entries++;", "pthread_mutex_unlock(&lock);"]),
+    ("kinds/unjoined", ["while (!is_done)", "is_done = true;", "*page = 1;",
+                        "munmap((void *)page, 4096);"]),
 ])
 @pytest.mark.random_addresses
 def test_the_plain_run_finds_the_sites(guest, scratch, name, sites):

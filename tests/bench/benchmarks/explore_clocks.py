@@ -4,16 +4,17 @@
 from collections.abc import Iterator
 
 from figure import Figure
-from searches import runs_to_failure
+from searches import BUGS, MORE_BUGS, runs_of, search_all
 
 GUESTS = ["intel"]
 SEEDS = 5
 
 
 def run() -> Iterator[Figure]:
-    counted = runs_to_failure("by branches", 0, seeds=SEEDS)
+    counted = runs_of("by branches", search_all(BUGS + MORE_BUGS, 0, seeds=SEEDS))
     yield counted
-    uncounted = runs_to_failure("with no counter", 0, clock="none", seeds=SEEDS)
+    uncounted = runs_of("with no counter",
+                        search_all(BUGS + MORE_BUGS, 0, clock="none", seeds=SEEDS))
     yield uncounted
     yield Figure("runs with no counter over those by branches", uncounted.value / counted.value,
                  [none / one for none, one in zip(uncounted.rounds, counted.rounds)],
