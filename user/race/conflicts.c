@@ -17,9 +17,13 @@ struct cell {
 
 /* A thread that has exited is taken to have been joined by its creator, unless that is known better. */
 static bool comes_first(const struct conflicts *conflicts, const struct touch *earlier,
-			unsigned int number)
+			const struct touch *later)
 {
 	const struct tree *tree = conflicts->tree;
+	/* A join clears what the C library has read of the thread, before it can be noticed. */
+	bool is_joined = !bitset_has(&conflicts->unjoined, earlier->thread) ||
+			 (earlier->inner && later->inner);
+	unsigned int number = later->thread;
 	const struct thread *other = tree_thread(tree, earlier->thread);
 	uint64_t time = UINT64_MAX;
 
@@ -28,7 +32,7 @@ static bool comes_first(const struct conflicts *conflicts, const struct touch *e
 		if (number == earlier->thread)
 			return earlier->time < time;
 		if (other->creator == number && other->state == THREAD_EXITED &&
-		    other->ended < time && !bitset_has(&conflicts->unjoined, earlier->thread))
+		    other->ended < time && is_joined)
 			return true;
 	}
 	return false;
@@ -66,7 +70,7 @@ static void compare(struct conflicts *conflicts, const struct touch *earlier,
 	if (earlier->thread == touch->thread || !(earlier->bytes & touch->bytes) ||
 	    touch->is_parting || earlier->is_parting)
 		return;
-	if (!(earlier->writes || touch->writes) || comes_first(conflicts, earlier, touch->thread))
+	if (!(earlier->writes || touch->writes) || comes_first(conflicts, earlier, touch))
 		return;
 	conflicts->found(conflicts->context, earlier->site, word);
 	conflicts->found(conflicts->context, touch->site, word);

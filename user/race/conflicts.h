@@ -16,9 +16,10 @@ struct touch {
 	uint8_t bytes; /* a bit for each of the word's */
 	bool writes : 1;
 	bool is_static : 1; /* by its instruction */
+	bool is_atomic : 1;
 	/* The C library's own, as a thread ends. It conflicts with none, but a join will touch it too. */
 	bool is_parting : 1;
-	uint16_t inner; /* for the caller */
+	uint16_t inner; /* the same, for a plain access in the C library; or 0 */
 };
 
 struct conflicts {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "race/diary.h"
 
-#define MAX_NOTES (1U << 18)
 #define VARIABLES_OF_A_VISIT 6
 #define MAX_HOLDS 16
 #define SMALLEST_MEMBER 4
@@ -10,7 +9,8 @@
 struct variable {
 	unsigned int thread; /* the first to use it */
 	unsigned int number; /* in the story, plus 1 */
-	bool is_shared, is_written, is_lock, is_no_lock;
+	bool is_direct; /* some site uses it itself */
+	bool is_shared, is_written, is_gripped, is_lock, is_no_lock;
 };
 
 /* A lock that a thread may hold. */
@@ -26,7 +26,8 @@ struct actor {
 	unsigned int nr_holds;
 	unsigned int visit;
 	bool is_at_site;
-	bool is_at_lock; /* its latest atomic instruction was on one */
+	bool has_gripped; /* since it last arrived anywhere */
+	bool is_at_lock; /* its latest atomic instruction was to take one */
 	unsigned int told[VARIABLES_OF_A_VISIT],
 		nr_told; /* deeds, since it last could be stopped */
 	struct deed *wait;
@@ -39,9 +40,9 @@ struct teller {
 	struct story *story;
 };
 
-struct diary diary_new(void)
+struct diary diary_new(unsigned int room)
 {
-	return (struct diary){ array_new(struct note), .nr_threads = 1 };
+	return (struct diary){ array_new(struct note), room, .nr_threads = 1 };
 }
 
 void diary_free(struct diary *diary)
@@ -52,7 +53,7 @@ void diary_free(struct diary *diary)
 
 void diary_add(struct diary *diary, struct note note)
 {
-	if (diary->notes->len < MAX_NOTES)
+	if (diary->notes->len < diary->room)
 		g_array_append_val(diary->notes, note);
 }
 
@@ -147,6 +148,7 @@ static void follow_grip(struct actor *actor, struct note *note, struct variable 
 	struct hold *hold = hold_of(actor, note->what);
 	bool is_same_visit = hold->visit == actor->visit;
 
+	variable->is_gripped = true;
 	if (is_same_visit && hold->taken)
 		return;
 	hold->visit = actor->visit;
@@ -160,6 +162,24 @@ static void follow_grip(struct actor *actor, struct note *note, struct variable 
 	} else {
 		variable->is_no_lock |= note->thread != 1;
 	}
+}
+
+/* A condition or a semaphore is one variable, whatever its members. NULL for anything else. */
+static struct variable *object_of(const struct teller *teller, const struct note *note)
+{
+	struct variable *object = note->offset ? find(teller, note->what - note->offset) : NULL;
+
+	return object && object->is_gripped ? object : NULL;
+}
+
+static void count_use(struct variable *variable, const struct note *note)
+{
+	if (!variable)
+		return;
+	variable->thread = variable->thread ?: note->thread;
+	variable->is_shared |= variable->thread != note->thread;
+	variable->is_direct |= note->is_direct;
+	variable->is_written |= note->kind != DEED_READ;
 }
 
 /* A variable is an address at which an access begins. */
@@ -176,15 +196,9 @@ static void find_variables(struct teller *teller, GArray *notes)
 			follow_grip(actor, note, find(teller, note->what));
 	}
 	array_for_each(struct note, note, notes) {
-		for (unsigned int at = 0; at < note->size; at += SMALLEST_MEMBER) {
-			struct variable *variable = find(teller, note->what + at);
-
-			if (!variable)
-				continue;
-			variable->thread = variable->thread ?: note->thread;
-			variable->is_shared |= variable->thread != note->thread;
-			variable->is_written |= note->kind != DEED_READ;
-		}
+		count_use(object_of(teller, note), note);
+		for (unsigned int at = 0; at < note->size; at += SMALLEST_MEMBER)
+			count_use(find(teller, note->what + at), note);
 	}
 }
 
@@ -203,15 +217,26 @@ static unsigned int number_of(struct teller *teller, struct variable *variable)
 	return variable->number - 1;
 }
 
-/* A call uses much that is its own. What a site uses itself is always told, so that stories compare. */
+/*
+ * What a site uses itself is always told, so that stories compare. A call uses much that is its own,
+ * and for what it does under a lock of its own, as printf() does, the lock says enough.
+ */
+static bool is_worth_telling(const struct actor *actor, const struct note *note,
+			     const struct variable *variable, uint64_t address)
+{
+	if (note->is_direct && address == note->what)
+		return true;
+	return variable->is_shared && variable->is_written &&
+	       (variable->is_direct || variable->is_gripped || !actor->has_gripped);
+}
+
 static void tell_use(struct teller *teller, const struct note *note, uint64_t address)
 {
 	struct variable *variable = find(teller, address);
-	bool is_always_told = note->is_direct && address == note->what;
 	struct actor *actor = &teller->actors[note->thread];
 	enum deed_kind kind = note->kind == DEED_READ ? DEED_READ : DEED_WRITE;
 
-	if (!variable || !(is_always_told || (variable->is_shared && variable->is_written)))
+	if (!variable || !is_worth_telling(actor, note, variable, address))
 		return;
 	for (unsigned int i = 0; i < actor->nr_told; i++) {
 		struct deed *deed = &teller->story->at[actor->told[i]];
@@ -246,12 +271,17 @@ static void tell_access(struct teller *teller, const struct note *note)
 	struct actor *actor = &teller->actors[note->thread];
 	struct variable *variable = find(teller, note->what);
 
+	actor->has_gripped |= note->grip;
 	if (note->grip)
-		actor->is_at_lock = is_lock(variable);
+		actor->is_at_lock = is_lock(variable) && note->kind != DEED_UNLOCK;
 	if (is_lock(variable) && note->kind >= DEED_LOCK)
 		tell(teller, note, note->kind, number_of(teller, variable));
 	if (is_lock(variable) || is_in_lock(teller, note->what))
 		return;
+	if (object_of(teller, note)) {
+		tell_use(teller, note, note->what - note->offset);
+		return;
+	}
 	for (unsigned int at = 0; at < note->size; at += SMALLEST_MEMBER)
 		tell_use(teller, note, note->what + at);
 }
@@ -272,6 +302,7 @@ static void tell_note(struct teller *teller, const struct note *note)
 		actor->wait = actor->is_at_lock ? NULL : tell(teller, note, DEED_WAIT, 0);
 	} else if (!wait || note->kind == DEED_SPAWN) {
 		actor->is_at_lock = false;
+		actor->has_gripped = false;
 		if (note->what || note->kind != DEED_ARRIVE)
 			tell(teller, note, note->kind, note->what);
 	} else if (*wait) {
@@ -292,7 +323,7 @@ void diary_tell(struct diary *diary, const struct race_sites *found, const struc
 {
 	g_autoptr(GHashTable) pcs = g_hash_table_new(NULL, NULL);
 	GArray *notes = diary->notes;
-	g_autofree struct teller *teller = g_new0(struct teller, 1);
+	struct teller *teller = g_new0(struct teller, 1);
 
 	teller->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	teller->story = story;
@@ -307,4 +338,5 @@ void diary_tell(struct diary *diary, const struct race_sites *found, const struc
 		tell_note(teller, note);
 	}
 	g_hash_table_unref(teller->variables);
+	g_free(teller);
 }

@@ -24,16 +24,18 @@ struct note {
 	uint8_t kind; /* enum deed_kind */
 	uint8_t size; /* of an access */
 	uint8_t grip; /* enum grip */
+	uint8_t offset; /* into the first argument of the call, if it is near; or 0 */
 	bool is_direct; /* the site makes the access itself, and is no call */
 };
 
 struct diary {
 	GArray *notes;
+	unsigned int room;
 	struct bitset waiting; /* as far as the notes go */
 	unsigned int nr_threads; /* likewise */
 };
 
-struct diary diary_new(void);
+struct diary diary_new(unsigned int room);
 void diary_free(struct diary *diary);
 void diary_add(struct diary *diary, struct note note);
 /* Notes who has been created or woken, and whether @mover now waits. NULL if no thread has run. */

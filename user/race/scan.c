@@ -26,6 +26,9 @@
 #define AWAITED_RETURNS 2 /* besides the innermost */
 #define STATIC_REACH 8192 /* an offset into a page, and one from there to a member */
 #define INNER_SITES 6 /* of one call */
+#define NOTES_OF_A_SHORT_RUN (1U << 18)
+#define NOTES_OF_ANY_RUN (1U << 16)
+#define LARGEST_OBJECT 56 /* of those that threads synchronise by */
 #define SURVIVOR_CHUNKS 8
 #define MAX_UNMAPPINGS 64
 #define UNMAPPED_ACCESSES 64 /* the latest of these stand for a whole range */
@@ -51,12 +54,14 @@ struct code {
 	unsigned int nr_inner;
 	/* Of an access in the C library that conflicts: the user's call, and that of a rival, or NULL. */
 	struct code *caller, *rival;
+	bool meets_atomic; /* so it is a part of how the library synchronises */
 };
 
 struct thread_scan {
 	struct candidates frontier;
 	struct code *entry; /* the user's call or jump that the thread is in, or NULL */
 	struct code *call; /* that it was in when its burst ended, or NULL */
+	uint64_t object; /* the first argument of that */
 	uint64_t stale; /* steps since new code */
 	uint64_t gap, gap_end;
 	uint64_t loads[NR_LOADS]; /* the addresses of the latest in the user's code */
@@ -108,6 +113,7 @@ static void mark_pair(void *context, const struct touch *one, const struct touch
 		return;
 	mark_site(p, one->inner, word);
 	inner->writes |= one->writes;
+	inner->meets_atomic |= other->is_atomic;
 	if (!inner->caller || inner->caller->synchronises)
 		inner->caller = &p->codes[one->site];
 	if (other->inner && (!inner->rival || inner->rival->synchronises))
@@ -126,7 +132,7 @@ struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_
 		.tree = &target->tree,
 		.log = log,
 		.conflicts = { &target->tree, mark_site, p, .pair = mark_pair },
-		.diary = diary_new(),
+		.diary = diary_new(is_short ? NOTES_OF_A_SHORT_RUN : NOTES_OF_ANY_RUN),
 		.codes = g_new0(struct code, NR_CODES),
 		.slots = g_new0(uint16_t, 2UL * NR_CODES),
 		.nr_codes = 1,
@@ -292,10 +298,13 @@ static void note(struct race_scan *p, const struct touch *touch, struct note not
 static void make_touch(struct race_scan *p, uint64_t identity, unsigned int size,
 		       struct touch touch, enum grip grip)
 {
+	uint64_t offset = p->address - scan_of(p, touch.thread)->object;
+	bool is_direct = p->codes[touch.site].behaviour.flow == FLOW_ON;
+
 	conflicts_touch(&p->conflicts, identity, size, touch);
 	note(p, &touch,
 	     (struct note){ identity, .kind = touch.writes ? DEED_WRITE : DEED_READ, size, grip,
-			    .is_direct = p->codes[touch.site].behaviour.flow == FLOW_ON });
+			    !is_direct && offset < LARGEST_OBJECT ? offset : 0, is_direct });
 }
 
 /* Taking memory away counts as a store to what other threads have used of it. */
@@ -411,10 +420,14 @@ static void visit(struct race_scan *p, const struct thread *thread,
 	}
 	touch.site = site - p->codes;
 	touch.is_static = code->is_static;
+	touch.is_atomic = code->behaviour.is_atomic;
 	if (code->owner == OWNER_RUNTIME && code->behaviour.nr_accesses &&
 	    !code->behaviour.is_atomic)
 		touch.inner = code - p->codes;
 	site->synchronises |= code->behaviour.is_atomic || code->behaviour.flow == FLOW_SYSCALL;
+	/* A function has it in the same register as a system call. */
+	if (own->entry == code)
+		own->object = arch_syscall_argument(regs, 0);
 	note_arrival(p, own, code, &touch);
 	if (code->behaviour.flow == FLOW_SYSCALL)
 		make_call(p, regs, touch);
@@ -602,7 +615,8 @@ static bool is_site(struct code *code)
 {
 	if (!code->caller)
 		return code->words;
-	return (!code->caller->synchronises || (code->rival && !code->rival->synchronises)) &&
+	return !code->meets_atomic &&
+	       (!code->caller->synchronises || (code->rival && !code->rival->synchronises)) &&
 	       code->caller->nr_inner++ < INNER_SITES;
 }
 

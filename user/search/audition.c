@@ -13,6 +13,7 @@ struct audition {
 	size_t count;
 	struct candidate candidates[MAX_CANDIDATES];
 	struct appraisal appraisals[MAX_CANDIDATES];
+	struct rehearsal *origin[MAX_CANDIDATES]; /* of each precedent */
 	struct rehearsal *basis[MAX_CANDIDATES]; /* of each appraisal */
 	bool is_recalled[MAX_CANDIDATES];
 };
@@ -29,6 +30,7 @@ static void add_candidate(struct audition *a, struct rehearsal *rehearsal, uint6
 	candidate->kind = plan_any_kind(PORTFOLIO_REHEARSED, random);
 	candidate->precedent = rehearsal_precedent(rehearsal);
 	candidate->seed = random_next(random);
+	a->origin[a->count] = rehearsal;
 	a->basis[a->count] = rehearsal;
 	a->appraisals[a->count++] = rehearse(rehearsal, candidate, 0);
 }
@@ -63,7 +65,7 @@ static size_t choose(struct audition *a, const struct novelty *novelty)
 void audition(struct plan *plan, struct reading *const *readings, unsigned int count,
 	      uint64_t effort, unsigned int use, uint64_t *random)
 {
-	g_autofree struct audition *a = g_new0(struct audition, 1);
+	struct audition *a = g_new0(struct audition, 1);
 	unsigned int rarities[MAX_READINGS];
 	size_t best;
 
@@ -84,9 +86,10 @@ void audition(struct plan *plan, struct reading *const *readings, unsigned int c
 	best = choose(a, readings[0]->novelty);
 	rehearse(a->basis[best], &a->candidates[best], use);
 	plan->kind = a->candidates[best].kind;
-	plan->precedent = *a->candidates[best].precedent;
+	plan->precedent = *rehearsal_precedent(a->origin[best]);
 	plan->seed = a->candidates[best].seed;
 	plan->holds_exit = true;
 	for (unsigned int i = 0; i < count; i++)
 		rehearsal_free(a->rehearsals[i]);
+	g_free(a);
 }

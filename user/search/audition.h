@@ -8,8 +8,10 @@
 
 #define MAX_READINGS 8
 
-/* Fills in @plan, whose stage has a post. There is at least one reading. @effort is in deeds.
- * @use is as in an appraisal. */
+/*
+ * Fills in @plan, whose stage has a post. There is at least one reading. @effort is in deeds, and @use
+ * is as in an appraisal.
+ */
 void audition(struct plan *plan, struct reading *const *readings, unsigned int count,
 	      uint64_t effort, unsigned int use, uint64_t *random);
 

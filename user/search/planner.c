@@ -6,8 +6,8 @@
 #define PROFILE_INTERVAL 16
 /* A run of so few instructions takes little longer for being profiled. */
 #define TINY_RUN 50000
-#define PROFILED_TINY_RUNS 256
-#define PATIENCE 12 /* runs with no news, after which those are profiled as rarely as others */
+#define LEARNING_RUNS 256 /* each of these is profiled where that is cheap */
+#define PATIENCE 12 /* runs with no news, after which that ends */
 #define SERIAL_TINY_RUNS 8 /* each of these learns from the one before */
 /* What the rehearsals for one run may cost, in deeds. Jobs wait for them, so later runs get less. */
 #define EARLY_EFFORT 40000
@@ -72,11 +72,19 @@ static bool is_tiny(const struct planner *planner)
 	return planner->method == METHOD_MIXED && planner->plain->instructions <= TINY_RUN;
 }
 
+/* More sites than there are breakpoints are watched by stepping anyway. */
+static bool is_cheap_to_profile(const struct planner *planner)
+{
+	return is_tiny(planner) ||
+	       (measure_is_short(planner->plain) && planner->sites.count > FULL_SPEED_POINTS);
+}
+
 bool planner_profiles(const struct planner *planner, uint64_t run)
 {
-	return planner->method == METHOD_MIXED &&
-	       (powerof2(run) || run % PROFILE_INTERVAL == 0 ||
-		(is_tiny(planner) && run <= PROFILED_TINY_RUNS && planner->dull_runs < PATIENCE));
+	bool is_learning = run <= LEARNING_RUNS && planner->dull_runs < PATIENCE;
+
+	return planner->method == METHOD_MIXED && (powerof2(run) || run % PROFILE_INTERVAL == 0 ||
+						   (is_learning && is_cheap_to_profile(planner)));
 }
 
 /* Later on it lags, so that no job has to wait. */

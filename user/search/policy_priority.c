@@ -133,8 +133,8 @@ struct search_policy *policy_priority(enum method method, uint64_t seed,
 				      const struct measure *plain, const struct race_sites *sites,
 				      bool is_profiled, struct watch *watch)
 {
-	g_autofree struct plan *plan = g_new(struct plan, 1);
+	struct plan plan = { 0 };
 
-	plan_draw(plan, method, seed, plain, sites, is_profiled);
-	return policy_of_plan(plan, plain, is_profiled, watch);
+	plan_draw(&plan, method, seed, plain, sites, is_profiled);
+	return policy_of_plan(&plan, plain, is_profiled, watch);
 }

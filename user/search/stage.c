@@ -53,7 +53,7 @@ unsigned int choose_by_weight(const unsigned int *weights, unsigned int count, u
 void stage_choose(struct stage *stage, const struct race_sites *sites, struct casting casting,
 		  uint64_t *random)
 {
-	g_autofree unsigned int *weights = g_new0(unsigned int, sites->count + 1);
+	unsigned int *weights = g_new0(unsigned int, sites->count + 1);
 	uint64_t total = weigh(sites, casting, weights);
 
 	memset(stage, 0, sizeof(*stage));
@@ -65,6 +65,7 @@ void stage_choose(struct stage *stage, const struct race_sites *sites, struct ca
 		total -= weights[i];
 		weights[i] = 0;
 	}
+	g_free(weights);
 }
 
 void stage_count_visits(struct stage *stage, const struct story *story)

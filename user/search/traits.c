@@ -86,7 +86,7 @@ struct reading *reading_new(const struct story *story, struct novelty *novelty, 
 	reading->count = story->count;
 	link_back(reading, story);
 	link_forward(reading);
-	reading->variables = g_new(struct variable_state, reading->nr_variables + 1);
+	reading->variables = g_new0(struct variable_state, reading->nr_variables + 1);
 	reading->novelty = novelty;
 	reading->forks = forks;
 	read_as_told(reading);

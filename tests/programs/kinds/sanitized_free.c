@@ -10,10 +10,12 @@
 
 #include "bugs/bug.h"
 
-static struct job {
+struct job {
 	atomic_bool is_done;
 	volatile long runs;
-} * job;
+};
+
+static struct job *job;
 
 const char *__asan_default_options(void);
 
