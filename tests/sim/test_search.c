@@ -8,7 +8,7 @@
 #include "census.h"
 #include "harness.h"
 #include "mishaps.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 #include "search/output.h"
 #include "search/verdict.h"
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deciding a run by a plan: its contest hears of each switch point, and says who runs next. */
 #include "base/random.h"
-#include "search/plan.h"
-#include "search/plan_counts.h"
+#include "plan/kind_counts.h"
+#include "search/policy_priority.h"
 
 #define TIMEOUTS_PER_DROP 4 /* on average */
+
+G_STATIC_ASSERT(MAX_POSTS <= MAX_WATCHED);
+G_STATIC_ASSERT(IBUDGET_UNLIMITED == UINT64_MAX);
 
 struct priority_policy {
 	struct search_policy policy;
@@ -106,6 +109,12 @@ static void free_policy(struct search_policy *policy)
 	g_free(policy);
 }
 
+struct setting setting_of(enum method method, const struct measure *plain)
+{
+	return (struct setting){ method == METHOD_MIXED, measure_is_short(plain),
+				 plain->instructions };
+}
+
 struct search_policy *policy_of_plan(const struct plan *plan, const struct measure *plain,
 				     bool is_profiled, struct watch *watch)
 {
@@ -119,7 +128,8 @@ struct search_policy *policy_of_plan(const struct plan *plan, const struct measu
 	own->nr_threads = 1;
 	own->arrivals = array_new(uint32_t);
 	if (plan->kind == &plan_counts)
-		own->drops = drops_choose(plain, &own->random);
+		own->drops = drops_choose(plain->first, plain->last, MAX_MEASURED,
+					  plain->instructions, &own->random);
 	*watch = (struct watch){ .count = plan->stage.count, .max_hits = own->contest->max_hits };
 	for (unsigned int i = 0; i < watch->count; i++)
 		watch->pcs[i] = plan->stage.posts[i].pc;
@@ -135,6 +145,6 @@ struct search_policy *policy_priority(enum method method, uint64_t seed,
 {
 	struct plan plan = { 0 };
 
-	plan_draw(&plan, method, seed, plain, sites, is_profiled);
+	plan_draw(&plan, setting_of(method, plain), seed, sites, is_profiled);
 	return policy_of_plan(&plan, plain, is_profiled, watch);
 }

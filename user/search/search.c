@@ -11,8 +11,9 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/random.h"
+#include "plan/planner.h"
 #include "race/scan.h"
-#include "search/planner.h"
+#include "search/policy_priority.h"
 #include "search/search.h"
 #include "target/first_pid.h"
 
@@ -133,6 +134,7 @@ static void take_plain_run(struct search *search, const struct outcome *outcome)
 		     "the program never came to %s; choose another place for --from",
 		     subject->from);
 	search->plain = outcome->measure;
+	planner_set(search->planner, setting_of(search->method, &search->plain));
 	search->pins_ids = outcome->first_pid;
 	subject->loop = outcome->measure.loop;
 	subject->outlook = outcome->had_visitor ? SIGNALS_UNLIKELY : SIGNALS_NONE;
@@ -290,7 +292,7 @@ void search_begin(struct search *search)
 	search->subject.outlook = SIGNALS_UNLIKELY;
 	search->subject.most_busy = MAX(search->subject.limit, 2 * NS_PER_SECOND);
 	search->start = monotonic_seconds();
-	search->planner = planner_new(search->method, &search->plain);
+	search->planner = planner_new(setting_of(search->method, &search->plain));
 	search->spare = pool_add(&search->pool);
 	search->workers = g_new(struct worker *, search->jobs);
 	for (unsigned int i = 0; i < search->jobs; i++)

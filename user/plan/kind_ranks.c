@@ -4,13 +4,13 @@
  * at one site count as one, and a thread that differs from them is as likely to go first.
  */
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define TIES (1 << 20) /* the part of a priority that tells the threads at one site apart */
 
 struct ranks {
 	struct contest contest;
-	uint64_t draws[MAX_WATCHED];
+	uint64_t draws[MAX_POSTS];
 	bool redraws; /* for a site, whenever a thread has passed it */
 };
 

@@ -4,7 +4,7 @@
  * read is stale, and the rival is not yet done.
  */
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define RIVALS_PER_RELAPSE 4 /* on average */
 

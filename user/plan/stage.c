@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/stage.h"
+#include "plan/stage.h"
 
 #define WEIGHT_OF_BARE 4
 

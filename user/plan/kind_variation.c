@@ -4,7 +4,7 @@
  * code is kept, and a bug that needs many accesses in one order is come at step by step.
  */
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define MAX_MOVES 3
 #define RIVAL_TRIES 24

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define USUAL_HITS 16
 
@@ -30,7 +30,7 @@ void contest_free(struct contest *contest)
 static void seed_contender(const struct contest *contest, struct contender *contender)
 {
 	contender->random = random_mix(contest->seed + contender->thread) +
-			    (contender->arrival * MAX_WATCHED + contender->post);
+			    (contender->arrival * MAX_POSTS + contender->post);
 }
 
 struct contender *contest_thread(struct contest *contest, unsigned int thread)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Rehearsing many plans from the portfolio, to take the one that promises the newest run. */
-#ifndef IBUDGET_SEARCH_AUDITION_H
-#define IBUDGET_SEARCH_AUDITION_H
+#ifndef IBUDGET_PLAN_AUDITION_H
+#define IBUDGET_PLAN_AUDITION_H
 
-#include "search/plan.h"
-#include "search/traits.h"
+#include "plan/plan.h"
+#include "plan/traits.h"
 
 #define MAX_READINGS 8
 

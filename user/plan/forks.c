@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/forks.h"
+#include "plan/forks.h"
 
 /* In percent, by what has followed such a sight. */
 #define ALWAYS 100

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/points.h"
 #include "base/random.h"
-#include "search/audition.h"
-#include "search/planner.h"
+#include "plan/audition.h"
+#include "plan/planner.h"
 
 #define PROFILE_INTERVAL 16
 /* A run of so few instructions takes little longer for being profiled. */
@@ -27,8 +28,7 @@ struct lesson {
 };
 
 struct planner {
-	enum method method;
-	const struct measure *plain;
+	struct setting setting;
 	GQueue lessons;
 	struct race_sites sites;
 	struct novelty novelty;
@@ -40,13 +40,17 @@ struct planner {
 	struct plan plan;
 };
 
-struct planner *planner_new(enum method method, const struct measure *plain)
+struct planner *planner_new(struct setting setting)
 {
 	struct planner *planner = g_new0(struct planner, 1);
 
-	planner->method = method;
-	planner->plain = plain;
+	planner->setting = setting;
 	return planner;
+}
+
+void planner_set(struct planner *planner, struct setting setting)
+{
+	planner->setting = setting;
 }
 
 static void free_lesson(void *element)
@@ -69,22 +73,22 @@ void planner_free(struct planner *planner)
 
 static bool is_tiny(const struct planner *planner)
 {
-	return planner->method == METHOD_MIXED && planner->plain->instructions <= TINY_RUN;
+	return planner->setting.uses_sites && planner->setting.instructions <= TINY_RUN;
 }
 
 /* More sites than there are breakpoints are watched by stepping anyway. */
 static bool is_cheap_to_profile(const struct planner *planner)
 {
 	return is_tiny(planner) ||
-	       (measure_is_short(planner->plain) && planner->sites.count > FULL_SPEED_POINTS);
+	       (planner->setting.is_short && planner->sites.count > FULL_SPEED_POINTS);
 }
 
 bool planner_profiles(const struct planner *planner, uint64_t run)
 {
 	bool is_learning = run <= LEARNING_RUNS && planner->dull_runs < PATIENCE;
 
-	return planner->method == METHOD_MIXED && (powerof2(run) || run % PROFILE_INTERVAL == 0 ||
-						   (is_learning && is_cheap_to_profile(planner)));
+	return planner->setting.uses_sites && (powerof2(run) || run % PROFILE_INTERVAL == 0 ||
+					       (is_learning && is_cheap_to_profile(planner)));
 }
 
 /* Later on it lags, so that no job has to wait. */
@@ -157,7 +161,7 @@ static void take_lessons(struct planner *planner, uint64_t basis)
 		planner->dull_runs++;
 		array_for_each(struct race_site, site, lesson->sites)
 			race_sites_add(&planner->sites, *site);
-		if (lesson->story->count && measure_is_short(planner->plain)) {
+		if (lesson->story->count && planner->setting.is_short) {
 			take_story(planner, lesson->story);
 			if (!planner->fullest || lesson->story->count > planner->fullest->count) {
 				g_free(planner->fullest);
@@ -176,7 +180,7 @@ static bool is_rehearsed(const struct planner *planner, uint64_t run)
 
 const struct plan *planner_plan(struct planner *planner, uint64_t run, uint64_t seed)
 {
-	struct casting casting = { MAX_WATCHED, true, run % INSIDE_INTERVAL == 0 };
+	struct casting casting = { MAX_POSTS, true, run % INSIDE_INTERVAL == 0 };
 	struct plan *plan = &planner->plan;
 	bool rehearses;
 
@@ -186,9 +190,9 @@ const struct plan *planner_plan(struct planner *planner, uint64_t run, uint64_t 
 		stage_choose(&plan->stage, &planner->sites, casting, &seed);
 	rehearses = rehearses && plan->stage.count;
 	if (!rehearses)
-		plan_draw(plan, planner->method, seed, planner->plain, &planner->sites,
+		plan_draw(plan, planner->setting, seed, &planner->sites,
 			  planner_profiles(planner, run));
-	plan->holds_exit |= planner->method == METHOD_MIXED && run == 2;
+	plan->holds_exit |= planner->setting.uses_sites && run == 2;
 	if (planner->fullest)
 		stage_count_visits(&plan->stage, planner->fullest);
 	if (rehearses)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/audition.h"
-#include "search/rehearsal.h"
+#include "plan/audition.h"
+#include "plan/rehearsal.h"
 
 #define MAX_CANDIDATES 256
 #define THREADS_PER_DEED 16 /* looking at so many takes as long */

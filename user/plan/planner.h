@@ -3,15 +3,16 @@
  * What a search has learnt from its runs, and the plan for the next. A plan depends only on the seed,
  * the run's number and the runs up to its *basis*, however many more are over by then.
  */
-#ifndef IBUDGET_SEARCH_PLANNER_H
-#define IBUDGET_SEARCH_PLANNER_H
+#ifndef IBUDGET_PLAN_PLANNER_H
+#define IBUDGET_PLAN_PLANNER_H
 
-#include "search/plan.h"
+#include "plan/plan.h"
 
 struct planner;
 
-/* @plain is filled in once run 1 is over. */
-struct planner *planner_new(enum method method, const struct measure *plain);
+struct planner *planner_new(struct setting setting);
+/* For when run 1 has been measured. */
+void planner_set(struct planner *planner, struct setting setting);
 void planner_free(struct planner *planner);
 
 /* These two are for a run whose basis is over. */

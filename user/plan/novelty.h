@@ -3,8 +3,8 @@
  * How new a run is to a search. A run has *traits*, such as "this load saw that store". Each is a hash,
  * and all that is kept is how often runs have had it.
  */
-#ifndef IBUDGET_SEARCH_NOVELTY_H
-#define IBUDGET_SEARCH_NOVELTY_H
+#ifndef IBUDGET_PLAN_NOVELTY_H
+#define IBUDGET_PLAN_NOVELTY_H
 
 #include "base/util.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/novelty.h"
+#include "plan/novelty.h"
 
 #define MOST_USES 16
 #define MOST_RUNS 127

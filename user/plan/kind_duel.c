@@ -4,7 +4,7 @@
  * again when a rival makes its access.
  */
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 static void stop(struct contest *contest __always_unused, struct contender *mover, enum stop stop)
 {

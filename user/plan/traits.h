@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The traits that a story has, with its deeds in one order or another. */
-#ifndef IBUDGET_SEARCH_TRAITS_H
-#define IBUDGET_SEARCH_TRAITS_H
+#ifndef IBUDGET_PLAN_TRAITS_H
+#define IBUDGET_PLAN_TRAITS_H
 
 #include "race/story.h"
-#include "search/forks.h"
-#include "search/novelty.h"
+#include "plan/forks.h"
+#include "plan/novelty.h"
 
 #define NO_DEED UINT16_MAX
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where threads have gone on to from each access, by what they saw there. */
-#ifndef IBUDGET_SEARCH_FORKS_H
-#define IBUDGET_SEARCH_FORKS_H
+#ifndef IBUDGET_PLAN_FORKS_H
+#define IBUDGET_PLAN_FORKS_H
 
 #include "base/util.h"
 

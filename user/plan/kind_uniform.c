@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define TICKS (1 << 24) /* in a wait at the rate of 1, on average */
 

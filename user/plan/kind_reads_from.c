@@ -4,7 +4,7 @@
  * see that store" (Wolff et al., ASPLOS 2024). They put threads in bands, within which those duel.
  * So a wish may come to nothing, but cannot keep a run from ending.
  */
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define MAX_WISHES 3
 

@@ -3,10 +3,10 @@
  * The priorities of a run's threads, as a plan changes them. The highest runnable thread runs. A
  * contest knows nothing of the program, so the same plan can be rehearsed first and then played.
  */
-#ifndef IBUDGET_SEARCH_CONTEST_H
-#define IBUDGET_SEARCH_CONTEST_H
+#ifndef IBUDGET_PLAN_CONTEST_H
+#define IBUDGET_PLAN_CONTEST_H
 
-#include "search/stage.h"
+#include "plan/stage.h"
 
 /* Any priority of a band is above all of the bands before. One that has dropped is negative. */
 enum band {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/rehearsal.h"
+#include "plan/rehearsal.h"
 
 struct rehearsal {
 	struct reading *reading;

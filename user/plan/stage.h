@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The sites that one run watches. A *post* is the index of one. */
-#ifndef IBUDGET_SEARCH_STAGE_H
-#define IBUDGET_SEARCH_STAGE_H
+#ifndef IBUDGET_PLAN_STAGE_H
+#define IBUDGET_PLAN_STAGE_H
 
 #include "race/sites.h"
 #include "race/story.h"
-#include "search/decisions.h"
 
+#define MAX_POSTS 64
 #define NO_POST (-1)
 
 struct stage {
 	unsigned int count;
-	struct race_site posts[MAX_WATCHED];
-	unsigned int weights[MAX_WATCHED]; /* how much each deserves a plan's attention */
+	struct race_site posts[MAX_POSTS];
+	unsigned int weights[MAX_POSTS]; /* how much each deserves a plan's attention */
 	/* How often each thread came to each in an earlier run, and the most of those; or 0. */
-	uint16_t visits[MAX_ACTORS][MAX_WATCHED];
-	uint16_t most_visits[MAX_WATCHED];
+	uint16_t visits[MAX_ACTORS][MAX_POSTS];
+	uint16_t most_visits[MAX_POSTS];
 };
 
 #define NO_PASSAGE UINT16_MAX

@@ -4,7 +4,7 @@
  * thread drops at its Kth arrival, or each draws anew.
  */
 #include "base/points.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define ONE_IS_SINGLE_IN 2
 
@@ -18,8 +18,8 @@ enum action {
 
 struct ambush {
 	struct contest contest;
-	uint8_t actions[MAX_WATCHED];
-	uint16_t arrivals[MAX_WATCHED];
+	uint8_t actions[MAX_POSTS];
+	uint16_t arrivals[MAX_POSTS];
 };
 
 static void begin(struct contest *contest)

@@ -4,7 +4,7 @@
  * however many they are. One may have a head start.
  */
 #include "base/random.h"
-#include "search/contest.h"
+#include "plan/contest.h"
 
 #define LONGEST_HEAD_START 6
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/points.h"
 #include "base/random.h"
-#include "search/plan.h"
+#include "plan/plan.h"
 
 #define ONE_GOES_INSIDE_IN 3
 #define ONE_LETS_EXIT_IN 4
@@ -35,21 +36,21 @@ const struct plan_kind *plan_any_kind(enum portfolio portfolio, uint64_t *random
 	return share->kind;
 }
 
-void plan_draw(struct plan *plan, enum method method, uint64_t seed, const struct measure *plain,
+void plan_draw(struct plan *plan, struct setting setting, uint64_t seed,
 	       const struct race_sites *sites, bool is_profiled)
 {
-	struct casting casting = { .is_short = measure_is_short(plain) };
+	struct casting casting = { .is_short = setting.is_short };
 
 	plan->seed = random_next(&seed);
-	plan->holds_exit = method == METHOD_MIXED && random_below(&seed, ONE_LETS_EXIT_IN);
+	plan->holds_exit = setting.uses_sites && random_below(&seed, ONE_LETS_EXIT_IN);
 	plan->kind = &plan_counts;
-	if (method == METHOD_MIXED && (casting.is_short || !is_profiled))
+	if (setting.uses_sites && (casting.is_short || !is_profiled))
 		plan->kind =
 			plan_any_kind(casting.is_short ? PORTFOLIO_SHORT : PORTFOLIO_LONG, &seed);
 	if (plan->kind->needs_few_sites)
 		casting.wanted = 1 + random_below(&seed, FULL_SPEED_POINTS);
 	else if (plan->kind != &plan_counts)
-		casting.wanted = casting.is_short ? MAX_WATCHED : FULL_SPEED_POINTS;
+		casting.wanted = casting.is_short ? MAX_POSTS : FULL_SPEED_POINTS;
 	casting.goes_inside = !random_below(&seed, ONE_GOES_INSIDE_IN);
 	stage_choose(&plan->stage, sites, casting, &seed);
 	if (!plan->stage.count)

@@ -3,11 +3,11 @@
  * Trying a plan on the story of an earlier run, with no program. Each thread is taken to do what it did
  * then, whatever it sees. That is only a guess, and decides nothing but which plan gets a real run.
  */
-#ifndef IBUDGET_SEARCH_REHEARSAL_H
-#define IBUDGET_SEARCH_REHEARSAL_H
+#ifndef IBUDGET_PLAN_REHEARSAL_H
+#define IBUDGET_PLAN_REHEARSAL_H
 
-#include "search/contest.h"
-#include "search/traits.h"
+#include "plan/contest.h"
+#include "plan/traits.h"
 
 struct rehearsal;
 

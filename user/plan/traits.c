@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/traits.h"
+#include "plan/traits.h"
 
 static uint64_t join(uint64_t one, uint64_t other)
 {

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A plan for one run, and drawing one from the portfolio. */
-#ifndef IBUDGET_SEARCH_PLAN_H
-#define IBUDGET_SEARCH_PLAN_H
+#ifndef IBUDGET_PLAN_PLAN_H
+#define IBUDGET_PLAN_PLAN_H
 
-#include "search/contest.h"
-#include "search/situation.h"
+#include "plan/contest.h"
 
 struct plan {
 	const struct plan_kind *kind;
@@ -12,6 +11,13 @@ struct plan {
 	bool holds_exit; /* until the other threads have stopped */
 	struct stage stage;
 	struct precedent precedent;
+};
+
+/* What all plans of a search go by. */
+struct setting {
+	bool uses_sites; /* else threads are only preempted at random counts */
+	bool is_short; /* the plain run, so that any may be stepped whole */
+	uint64_t instructions; /* of that */
 };
 
 enum portfolio {
@@ -22,11 +28,8 @@ enum portfolio {
 };
 
 const struct plan_kind *plan_any_kind(enum portfolio portfolio, uint64_t *random);
-/* A long run that is profiled needs its breakpoints for that. */
-void plan_draw(struct plan *plan, enum method method, uint64_t seed, const struct measure *plain,
+/* Draws one blind. A long run that is profiled needs its breakpoints for that. */
+void plan_draw(struct plan *plan, struct setting setting, uint64_t seed,
 	       const struct race_sites *sites, bool is_profiled);
-/* Fills in @watch. */
-struct search_policy *policy_of_plan(const struct plan *plan, const struct measure *plain,
-				     bool is_profiled, struct watch *watch);
 
 #endif
