@@ -55,6 +55,7 @@ static void do_run(struct worker *worker, const void *context)
 {
 	const struct search *search = context;
 	uint64_t run = search->started;
+	uint64_t seed = seed_of(search, run);
 	bool profiles = planner_profiles(search->planner, run);
 	struct outcome *outcome = worker->outcome;
 	struct subject subject = subject_of(search, run);
@@ -67,7 +68,7 @@ static void do_run(struct worker *worker, const void *context)
 	policy = run == 1 ? policy_replay(array_new(struct slice)) :
 			    policy_of_plan(search->plan, &search->plain, profiles, &outcome->watch);
 	if (trial_begin(&trial, &subject, NULL, worker) && profiles)
-		trial.switches.scan = race_scan_begin(&trial.player.target, ~seed_of(search, run),
+		trial.switches.scan = race_scan_begin(&trial.player.target, ~seed,
 						      run > 1 && measure_is_short(&search->plain));
 	if (trial.switches.scan)
 		race_scan_ask_for_story(trial.switches.scan, planner_sites(search->planner),
