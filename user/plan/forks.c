@@ -25,28 +25,28 @@ static size_t slot_of_site(const struct sight *sight)
 	return slot_of(sight, 1, 1);
 }
 
-static uint32_t bit_of(const struct sight *sight)
+static uint64_t bits_of(const struct sight *sight)
 {
-	return 1U << sight->sequel % 32;
+	return 1ULL << sight->sequel % 64 | 1ULL << (sight->sequel >> 6) % 64 |
+	       1ULL << (sight->sequel >> 12) % 64;
 }
 
 void forks_learn(struct forks *forks, const struct sight *sight)
 {
-	forks->sequels[slot_of(sight, sight->store, sight->value)] |= bit_of(sight);
-	forks->sequels[slot_of_store(sight)] |= bit_of(sight);
-	forks->sequels[slot_of_site(sight)] |= bit_of(sight);
+	forks->sequels[slot_of(sight, sight->store, sight->value)] |= bits_of(sight);
+	forks->sequels[slot_of_store(sight)] |= bits_of(sight);
+	forks->sequels[slot_of_site(sight)] |= bits_of(sight);
 }
 
-unsigned int forks_percent(const struct forks *forks, const struct sight *sight,
-			   const struct sight *known)
+unsigned int forks_percent(const struct forks *forks, const struct sight *sight)
 {
-	uint32_t sequels = forks->sequels[slot_of(sight, sight->store, sight->value)] ?:
+	uint64_t sequels = forks->sequels[slot_of(sight, sight->store, sight->value)] ?:
 				   forks->sequels[slot_of_store(sight)];
 
 	if (!sequels)
-		return forks->sequels[slot_of_site(sight)] == bit_of(known) ? UNKNOWN :
-									      UNKNOWN_AT_A_FORK;
-	if (sequels == bit_of(sight))
+		return forks->sequels[slot_of_site(sight)] == bits_of(sight) ? UNKNOWN :
+									       UNKNOWN_AT_A_FORK;
+	if (sequels == bits_of(sight))
 		return ALWAYS;
-	return sequels & bit_of(sight) ? AT_TIMES : NEVER;
+	return bits_of(sight) & ~sequels ? NEVER : AT_TIMES;
 }

@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-#define FORK_SLOTS (1U << 15)
+#define FORK_SLOTS (1U << 14)
 
 /* Each is a hash. */
 struct sight {
@@ -17,12 +17,11 @@ struct sight {
 
 /* Start with it zeroed. */
 struct forks {
-	uint32_t sequels[FORK_SLOTS]; /* a bit for each */
+	uint64_t sequels[FORK_SLOTS]; /* a few bits for each */
 };
 
 void forks_learn(struct forks *forks, const struct sight *sight);
-/* How likely is the sequel of @sight? It is only known to have followed @known, at the same site. */
-unsigned int forks_percent(const struct forks *forks, const struct sight *sight,
-			   const struct sight *known);
+/* How likely is the sequel of @sight? It is only known to have followed another sight at that site. */
+unsigned int forks_percent(const struct forks *forks, const struct sight *sight);
 
 #endif

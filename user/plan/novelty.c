@@ -8,9 +8,9 @@
 
 /* How likely it is that a bug hangs on a trait of each kind. */
 static const unsigned int odds_of[NR_TRAIT_KINDS] = {
-	[TRAIT_SOURCE] = 16, [TRAIT_PAIR] = 16,	   [TRAIT_WINDOW] = 16,	  [TRAIT_VALUE] = 8,
-	[TRAIT_THREADS] = 4, [TRAIT_HISTORY] = 12, [TRAIT_DEADLOCK] = 64, [TRAIT_OF_NONE] = 2,
-	[TRAIT_OF_ONE] = 4,  [TRAIT_OF_TWO] = 2,
+	[TRAIT_SOURCE] = 16, [TRAIT_PAIR] = 16,	  [TRAIT_WINDOW] = 16,	[TRAIT_RELAY] = 12,
+	[TRAIT_VALUE] = 8,   [TRAIT_THREADS] = 4, [TRAIT_HISTORY] = 12, [TRAIT_DEADLOCK] = 64,
+	[TRAIT_OF_NONE] = 2, [TRAIT_OF_ONE] = 4,  [TRAIT_OF_TWO] = 2,
 };
 
 struct appraisal novelty_begin(struct novelty *novelty, unsigned int use)
@@ -20,7 +20,7 @@ struct appraisal novelty_begin(struct novelty *novelty, unsigned int use)
 }
 
 void novelty_meet(struct novelty *novelty, struct appraisal *appraisal, enum trait_kind kind,
-		  uint64_t trait, unsigned int weight)
+		  uint64_t trait, unsigned int trust, unsigned int weight)
 {
 	size_t slot = random_mix(trait) % TRAIT_SLOTS;
 	uint8_t *uses = &novelty->uses[kind][slot];
@@ -28,9 +28,13 @@ void novelty_meet(struct novelty *novelty, struct appraisal *appraisal, enum tra
 	if (novelty->stamps[kind][slot] == novelty->stamp)
 		return;
 	novelty->stamps[kind][slot] = novelty->stamp;
-	appraisal->worth[kind] += (WORTH_OF_A_NEW_TRAIT >> *uses) * weight / FULL_TRUST;
+	appraisal->worth[kind] +=
+		(WORTH_OF_A_NEW_TRAIT >> *uses) * weight / USUAL_WEIGHT * trust / FULL_TRUST;
 	appraisal->news[kind] += *uses < USE_MADE;
-	novelty->nr_used[kind] += appraisal->use && !*uses;
+	/* What the run is unlikely to have must stay worth a better try, but not for ever. */
+	if (!appraisal->use || random_mix(trait + novelty->stamp) % FULL_TRUST >= trust)
+		return;
+	novelty->nr_used[kind] += !*uses;
 	*uses = MIN(*uses + appraisal->use, MOST_USES);
 }
 
@@ -41,9 +45,9 @@ void novelty_reach(struct novelty *novelty, uint64_t site)
 	*runs += *runs < MOST_RUNS;
 }
 
-unsigned int novelty_weigh(const struct novelty *novelty, uint64_t site, unsigned int trust)
+unsigned int novelty_weigh(const struct novelty *novelty, uint64_t site)
 {
-	return trust * RUNS_OF_THE_USUAL / (1 + novelty->runs[site % TRAIT_SLOTS]);
+	return USUAL_WEIGHT * RUNS_OF_THE_USUAL / (1 + novelty->runs[site % TRAIT_SLOTS]);
 }
 
 /* The odds of a kind are shared among all its traits: those that are known, and those in sight. */

@@ -15,6 +15,7 @@ enum trait_kind {
 	TRAIT_SOURCE, /* what it has seen */
 	TRAIT_PAIR, /* what it has seen, and what the thread's access before has */
 	TRAIT_WINDOW, /* what it has seen, and where the thread of that store is now */
+	TRAIT_RELAY, /* what it has seen, and what the thread of that store had just seen itself */
 	TRAIT_VALUE, /* how many stores of each site have come before */
 	TRAIT_THREADS, /* whose access it is, and whose store */
 	/* Of a whole run. */
@@ -46,18 +47,18 @@ struct appraisal {
 };
 
 #define FULL_TRUST 256 /* that a run will have a trait */
+#define USUAL_WEIGHT 256
 #define USE_PLANNED 1
 #define USE_MADE 3
 #define WORTH_OF_A_NEW_TRAIT (1U << 16)
 
 struct appraisal novelty_begin(struct novelty *novelty, unsigned int use);
-/* The usual @weight is FULL_TRUST. */
 void novelty_meet(struct novelty *novelty, struct appraisal *appraisal, enum trait_kind kind,
-		  uint64_t trait, unsigned int weight);
+		  uint64_t trait, unsigned int trust, unsigned int weight);
 /* A run has come to a site. Say so once for each. */
 void novelty_reach(struct novelty *novelty, uint64_t site);
 /* For a trait at @site. Code that runs seldom get to has the most left to show. */
-unsigned int novelty_weigh(const struct novelty *novelty, uint64_t site, unsigned int trust);
+unsigned int novelty_weigh(const struct novelty *novelty, uint64_t site);
 /* The index of the run that is likeliest to show a bug that the earlier ones have not. */
 size_t novelty_choose(const struct novelty *novelty, const struct appraisal *appraisals,
 		      size_t count);

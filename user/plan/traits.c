@@ -102,7 +102,7 @@ void reading_free(struct reading *reading)
 
 unsigned int traits_weigh(const struct novelty *novelty, uint64_t pc)
 {
-	return novelty_weigh(novelty, random_mix(pc), FULL_TRUST);
+	return novelty_weigh(novelty, random_mix(pc));
 }
 
 unsigned int reading_rarity(const struct reading *reading)
@@ -140,8 +140,8 @@ static void meet(struct reading *reading, const struct cue *cue, enum trait_kind
 
 	if (variable->thread)
 		trust = MIN(trust, variable->trust);
-	novelty_meet(reading->novelty, &reading->appraisal, kind, trait,
-		     novelty_weigh(reading->novelty, cue->site, trust));
+	novelty_meet(reading->novelty, &reading->appraisal, kind, trait, trust,
+		     novelty_weigh(reading->novelty, cue->site));
 }
 
 static void observe(struct reading *reading, const struct cue *cue)
@@ -158,6 +158,7 @@ static void observe(struct reading *reading, const struct cue *cue)
 	if (is_foreign) {
 		meet(reading, cue, TRAIT_WINDOW,
 		     join(source, site_ahead_of(reading, variable->thread)));
+		meet(reading, cue, TRAIT_RELAY, join(source, variable->cause));
 		meet(reading, cue, TRAIT_THREADS,
 		     join(source, thread * MAX_ACTORS + variable->thread));
 	}
@@ -175,8 +176,7 @@ static void follow_path(struct reading *reading, struct cue *cue)
 		cue->sight = sight;
 		forks_learn(reading->forks, &sight);
 	} else if (sight.store != cue->sight.store || sight.value != cue->sight.value) {
-		actor->trust =
-			actor->trust * forks_percent(reading->forks, &sight, &cue->sight) / 100;
+		actor->trust = actor->trust * forks_percent(reading->forks, &sight) / 100;
 	}
 }
 
@@ -186,6 +186,7 @@ void reading_step(struct reading *reading, unsigned int thread)
 	struct cue *cue = &reading->cues[actor->next];
 	struct variable_state *variable;
 	unsigned int trust = actor->trust;
+	uint64_t cause = actor->source;
 
 	actor->next = cue->next;
 	actor->is_under_way &= cue->deed.kind != DEED_WAIT && cue->deed.kind != DEED_YIELD;
@@ -198,8 +199,8 @@ void reading_step(struct reading *reading, unsigned int thread)
 	follow_path(reading, cue);
 	variable = &reading->variables[cue->deed.what];
 	if (cue->deed.kind == DEED_WRITE)
-		*variable = (struct variable_state){ cue->site, variable->value + cue->site, thread,
-						     trust };
+		*variable = (struct variable_state){ cue->site, variable->value + cue->site, cause,
+						     thread, trust };
 }
 
 struct appraisal reading_end(struct reading *reading, bool is_deadlock)
@@ -211,7 +212,7 @@ struct appraisal reading_end(struct reading *reading, bool is_deadlock)
 		const struct actor_state *actor = &reading->actors[thread];
 
 		novelty_meet(reading->novelty, &reading->appraisal, TRAIT_HISTORY, actor->history,
-			     actor->trust);
+			     actor->trust, USUAL_WEIGHT);
 		histories += random_mix(actor->history);
 		trust = MIN(trust, actor->trust);
 		if (actor->next != NO_DEED && reading->cues[actor->next].deed.kind == DEED_LOCK)
@@ -219,10 +220,10 @@ struct appraisal reading_end(struct reading *reading, bool is_deadlock)
 	}
 	if (reading->preemptions <= TRAIT_OF_TWO - TRAIT_OF_NONE)
 		novelty_meet(reading->novelty, &reading->appraisal,
-			     TRAIT_OF_NONE + reading->preemptions, histories, trust);
+			     TRAIT_OF_NONE + reading->preemptions, histories, trust, USUAL_WEIGHT);
 	if (is_deadlock)
 		novelty_meet(reading->novelty, &reading->appraisal, TRAIT_DEADLOCK, places,
-			     FULL_TRUST);
+			     FULL_TRUST, USUAL_WEIGHT);
 	reading->appraisal.trust = trust;
 	return reading->appraisal;
 }

@@ -21,6 +21,7 @@ struct cue {
 
 struct variable_state {
 	uint64_t site, value;
+	uint64_t cause; /* what the thread had seen last when it stored */
 	uint16_t thread, trust;
 };
 
