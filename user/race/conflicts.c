@@ -20,9 +20,9 @@ static bool comes_first(const struct conflicts *conflicts, const struct touch *e
 			const struct touch *later)
 {
 	const struct tree *tree = conflicts->tree;
-	/* A join clears what the C library has read of the thread, before it can be noticed. */
+	/* A join clears what the C library or fork() has read of the thread, before it can be noticed. */
 	bool is_joined = !bitset_has(&conflicts->unjoined, earlier->thread) ||
-			 (earlier->inner && later->inner);
+			 ((earlier->inner || !earlier->site) && later->inner);
 	unsigned int number = later->thread;
 	const struct thread *other = tree_thread(tree, earlier->thread);
 	uint64_t time = UINT64_MAX;
