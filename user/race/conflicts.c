@@ -53,12 +53,13 @@ static struct touch *make_room(struct cell *cell)
 	return &cell->touches[cell->count++ % TOUCHES_PER_CELL];
 }
 
-static void notice_join(struct conflicts *conflicts, const struct cell *cell)
+static void notice_join(struct conflicts *conflicts, const struct cell *cell,
+			const struct touch *touch)
 {
 	for (unsigned int i = 0; i < MIN(cell->count, TOUCHES_PER_CELL); i++) {
 		const struct touch *earlier = &cell->touches[i];
 
-		if (earlier->is_parting &&
+		if (earlier->is_parting && earlier->bytes & touch->bytes &&
 		    tree_thread(conflicts->tree, earlier->thread)->state == THREAD_EXITED)
 			bitset_put(&conflicts->unjoined, earlier->thread, false);
 	}
@@ -94,7 +95,7 @@ static void touch_word(struct conflicts *conflicts, uint64_t word, const struct 
 	if (cell->word != word)
 		*cell = (struct cell){ .word = word, .is_static = touch->is_static };
 	if (conflicts->unjoined.count && !touch->is_parting)
-		notice_join(conflicts, cell);
+		notice_join(conflicts, cell, touch);
 	for (unsigned int i = 0; i < MIN(cell->count, TOUCHES_PER_CELL); i++) {
 		struct touch *earlier = &cell->touches[i];
 

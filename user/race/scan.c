@@ -29,7 +29,7 @@
 #define NOTES_OF_A_SHORT_RUN (1U << 18)
 #define NOTES_OF_ANY_RUN (1U << 16)
 #define LARGEST_OBJECT 56 /* of those that threads synchronise by */
-#define SURVIVOR_CHUNKS 8
+#define SURVIVOR_CHUNKS 32
 #define MAX_UNMAPPINGS 64
 #define UNMAPPED_ACCESSES 64 /* the latest of these stand for a whole range */
 
@@ -376,8 +376,8 @@ static void look_for_parting(struct race_scan *p, const struct thread *thread,
 			     const struct code *code, const __u64 *regs)
 {
 	if (code->owner == OWNER_RUNTIME && code->behaviour.is_atomic &&
-	    code->behaviour.nr_accesses && thread->leader != thread->event.thread &&
-	    !scan_of(p, thread->creator)->gap)
+	    code->behaviour.nr_accesses && !is_static(p, code->behaviour.accesses, regs) &&
+	    thread->leader != thread->event.thread && !scan_of(p, thread->creator)->gap)
 		conflicts_touch(
 			&p->conflicts,
 			layout_identity(&p->layout, access_address(code->behaviour.accesses, regs)),
