@@ -111,8 +111,8 @@ static void prepare(void *context, const struct thread *thread, struct ibudget_r
 		request->engine = IBUDGET_ENGINE_STEP;
 		measure_limit(tree->rule, &thread->event, steps_left, request);
 	}
-	/* The first thread, left alone, is taken to have joined the others. No other one is. */
-	if (switches->scan && (is_multithreaded(switches) || thread->event.thread != 1))
+	if (switches->scan && (is_multithreaded(switches) || thread->event.thread != 1 ||
+			       race_scan_follows_survivor(switches->scan)))
 		race_scan_prepare(switches->scan, thread, request);
 }
 
