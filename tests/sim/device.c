@@ -192,8 +192,18 @@ int ibudget_open_raw(struct ibudget **result)
 	return 0;
 }
 
+static void write_trace(const struct machine *machine)
+{
+	g_autofree char *text = trace_text(machine->trace);
+
+	fprintf(simulation.traces, "%s\n", text);
+	fflush(simulation.traces);
+}
+
 void ibudget_close(struct ibudget *handle)
 {
+	if (simulation.traces && handle->machine.instructions)
+		write_trace(&handle->machine);
 	g_assert(!handle->log.records);
 	for (unsigned int i = 0; i < MAX_THREADS; i++) {
 		g_array_unref(handle->budgets[i].points);

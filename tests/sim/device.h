@@ -7,6 +7,7 @@
 #define IBUDGET_SIM_DEVICE_H
 
 #include <linux/ibudget.h>
+#include <stdio.h>
 
 #include "program.h"
 #include "trace.h"
@@ -15,6 +16,7 @@
 struct simulation {
 	struct program program;
 	GArray *trace; /* of the latest run in this process */
+	FILE *traces; /* or NULL: each run adds a line with its trace, in whichever process */
 	long recvmmsg, epoll_pwait2; /* other numbers for those calls, or 0 */
 
 	/* Faults, each 0 for none: */

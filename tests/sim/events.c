@@ -26,7 +26,7 @@ void describe(struct ibudget *handle, const struct task *task, struct ibudget_ev
 		.branch_pc = budget->branch_pc,
 		.since_branch = budget->branch_pc ? budget->since_branch : 0,
 		.pc = slot_address(task->pc),
-		.sp = STACK_ADDRESS + STACK_SIZE / 2,
+		.sp = machine_stack_pointer(task),
 		.regs = { [RAX] = task->value, [RCX] = task->laps },
 		.own_tid = handle->machine.puppet.tids[task->number - 1],
 		.own_pid = handle->machine.puppet.tids[0],

@@ -41,6 +41,7 @@ void assert_ends(struct result result, const char *expected);
 
 /* Each runs the tests of its file, and returns how many have failed. */
 int test_clocks(void);
+int test_exhaust(void);
 int test_leaks(void);
 int test_order(void);
 int test_positions(void);

@@ -9,6 +9,10 @@
 #define CODE_ADDRESS 0x10000000
 #define SLOT_SIZE 16
 #define MAX_INSTRUCTIONS 1024
+/* The last slots are those of two functions with symbols of their own, "outer" and "inner". */
+#define FUNCTION_LENGTH 48
+#define OUTER_SLOT (MAX_INSTRUCTIONS - 2 * FUNCTION_LENGTH)
+#define INNER_SLOT (MAX_INSTRUCTIONS - FUNCTION_LENGTH)
 
 /* The variables a to z, and then a word for each thread that says that it has exited. */
 #define DATA_ADDRESS 0x20000000

@@ -126,6 +126,12 @@ static void make_call(struct machine *machine, struct task *task,
 		read_clock(machine, task, instruction->op);
 }
 
+static uint64_t *top_of_stack(struct machine *machine, const struct task *task)
+{
+	g_assert(task->depth && task->depth < MAX_DEPTH);
+	return machine_memory(machine, machine_stack_pointer(task));
+}
+
 static void execute(struct machine *machine, struct task *task,
 		    const struct instruction *instruction, const struct ibudget_request *request)
 {
@@ -152,6 +158,15 @@ static void execute(struct machine *machine, struct task *task,
 		break;
 	case OP_AGAIN:
 		task->pc = --task->laps ? instruction->target : task->pc;
+		break;
+	case OP_CALL:
+		task->depth++;
+		*top_of_stack(machine, task) = slot_address(task->pc);
+		task->pc = instruction->target;
+		break;
+	case OP_RETURN:
+		task->pc = (*top_of_stack(machine, task) - CODE_ADDRESS) / SLOT_SIZE;
+		task->depth--;
 		break;
 	case OP_USE:
 		task->clock = (clockid_t)instruction->number;

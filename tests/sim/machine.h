@@ -15,6 +15,7 @@
 
 #define STACK_ADDRESS 0x30000000
 #define STACK_SIZE 4096
+#define MAX_DEPTH 8
 #define SECOND 1000000000LL
 #define MICROSECOND 1000
 #define MILLISECOND 1000000
@@ -33,6 +34,7 @@ struct task {
 	enum task_state state;
 	unsigned int pc; /* an index into the program */
 	int64_t value, laps; /* its two registers */
+	unsigned int depth; /* of its calls */
 	uint64_t count;
 	unsigned int cause; /* the thread that last woke or created it, or 0 */
 	clockid_t clock; /* that it reads, and sleeps on */
@@ -85,6 +87,13 @@ static inline const struct instruction *machine_next(const struct machine *machi
 {
 	g_assert(task->pc < machine->program->length);
 	return &machine->program->at[task->pc];
+}
+
+/* Each thread has room for its return addresses, some way below where all start. */
+static inline uint64_t machine_stack_pointer(const struct task *task)
+{
+	return STACK_ADDRESS + STACK_SIZE / 2 -
+	       (task->depth ? (task->number * MAX_DEPTH + task->depth) * sizeof(uint64_t) : 0);
 }
 
 /* What a clock shows at the start. */

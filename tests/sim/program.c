@@ -24,6 +24,8 @@ static const struct {
 	[OP_ASSERT] = { "assert", "n" },
 	[OP_CRASH] = { "crash", "" },
 	[OP_USE] = { "use", "n" },
+	[OP_CALL] = { "call", "l" },
+	[OP_RETURN] = { "return", "" },
 	[OP_SPAWN] = { "spawn", "l" },
 	[OP_EXIT] = { "exit", "" },
 	[OP_QUIT] = { "quit", "n" },
@@ -140,6 +142,17 @@ static void emit_plain(struct assembly *assembly, const char *name, bool knows_l
 	emit(assembly->program, instruction);
 }
 
+static void skip_to_function(struct program *program, const char *word)
+{
+	unsigned int slot = !strcmp(word, "outer:") ? OUTER_SLOT :
+			    !strcmp(word, "inner:") ? INNER_SLOT :
+						      program->length;
+
+	g_assert(program->length <= slot);
+	while (program->length < slot)
+		emit(program, (struct instruction){ .op = OP_CRASH });
+}
+
 static void make_pass(struct program *program, GHashTable *labels, const char *text,
 		      bool knows_labels)
 {
@@ -148,6 +161,7 @@ static void make_pass(struct program *program, GHashTable *labels, const char *t
 
 	program->length = 0;
 	for (const char *word; (word = next_word(&assembly));) {
+		skip_to_function(program, word);
 		if (g_str_has_suffix(word, ":"))
 			g_hash_table_insert(labels, g_strndup(word, strlen(word) - 1),
 					    GUINT_TO_POINTER(program->length));

@@ -22,6 +22,8 @@ enum op {
 	OP_ASSERT,
 	OP_CRASH,
 	OP_USE,
+	OP_CALL,
+	OP_RETURN,
 	/* From here on it is a system call. */
 	OP_SPAWN,
 	OP_EXIT,

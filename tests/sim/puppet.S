@@ -64,8 +64,13 @@ idle:	kernel	__NR_pause
 
 	.section .model, "ax"
 	.type	model, @function
-model:	.skip	MAX_INSTRUCTIONS * SLOT_SIZE
+model:	.skip	OUTER_SLOT * SLOT_SIZE
 	.size	model, . - model
+	.irp	name, outer, inner
+	.type	\name, @function
+\name:	.skip	FUNCTION_LENGTH * SLOT_SIZE
+	.size	\name, . - \name
+	.endr
 
 	.section .cells, "aw"
 	.irpc	name, abcdefghijklmnopqrstuvwxyz

@@ -49,6 +49,11 @@ const struct option_spec search_options[] = {
 	{ 0 },
 };
 
+bool search_options_have_an_end(void)
+{
+	return settings.runs || settings.time;
+}
+
 struct search search_from_options(const char *name, struct options *options)
 {
 	if (!options->spec.program || options->spec.tid)

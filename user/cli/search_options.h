@@ -10,5 +10,7 @@ extern const struct option_spec search_options[];
 
 /* Quits if the options of the command called @name make no sense for a search. */
 struct search search_from_options(const char *name, struct options *options);
+/* Has the user said how many runs, or for how long? */
+bool search_options_have_an_end(void);
 
 #endif

@@ -16,6 +16,7 @@ void decisions_add(struct decisions *decisions, unsigned int thread, struct swit
 	struct slice *last = decisions->count ? &decisions->at[decisions->count - 1] : NULL;
 
 	if (!last || last->thread != thread || point.kind == SWITCH_TIMEOUT ||
+	    last->signal.number ||
 	    (last->end.kind >= SWITCH_BLOCK && last->end.kind <= SWITCH_TIMEOUT)) {
 		last = &decisions->at[decisions->count++];
 		*last = (struct slice){ .thread = thread };
@@ -38,6 +39,15 @@ bool decisions_preempts_at(const struct decisions *decisions, size_t index)
 		;
 	return (slice->end.kind >= SWITCH_SITE || slice->end.kind == SWITCH_NONE) &&
 	       index < decisions->count && decisions->at[index].thread != slice->thread;
+}
+
+size_t decisions_signals(const struct decisions *decisions)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < decisions->count; i++)
+		count += decisions->at[i].signal.number != 0;
+	return count;
 }
 
 size_t decisions_timeouts(const struct decisions *decisions)

@@ -25,6 +25,7 @@ enum switch_kind {
 	SWITCH_SITE,
 	SWITCH_WAKE,
 	SWITCH_EXIT_GROUP,
+	SWITCH_STEP, /* in front of an instruction that --in names */
 	SWITCH_COUNT,
 };
 
@@ -34,12 +35,18 @@ struct switch_point {
 	uint64_t ordinal; /* among the thread's of this kind and site; for SWITCH_COUNT its count */
 };
 
+struct interrupt {
+	int number; /* of a signal, or 0 for none */
+	bool is_outside; /* else a timer expires */
+};
+
 /* What a thread does between two switches. */
 struct slice {
 	unsigned int thread;
 	struct switch_point end;
 	uint64_t count; /* that it adds to the thread's */
 	size_t lines; /* that the run has by its end */
+	struct interrupt signal; /* that the policy sends at its end */
 };
 
 /* Whatever follows the last slice is as after a schedule's last line. */
@@ -54,6 +61,8 @@ struct watch {
 	unsigned int max_hits; /* at one site, after which a thread passes it for a while */
 	uint64_t pcs[MAX_WATCHED];
 	bool is_stepped; /* with no counter: threads count their instructions while the run is short */
+	bool is_for_signals; /* so a thread that is alone stops there too, once one can be sent */
+	uint64_t max_steps; /* each thread stops at so many instructions of those that --in names */
 };
 
 /* -1 if @pc is not watched. */
@@ -65,6 +74,7 @@ void decisions_add(struct decisions *decisions, unsigned int thread, struct swit
 /* Its slices, for a policy to use up. */
 GArray *decisions_copy(const struct decisions *decisions);
 bool decisions_preempts_at(const struct decisions *decisions, size_t index);
+size_t decisions_signals(const struct decisions *decisions);
 size_t decisions_timeouts(const struct decisions *decisions);
 size_t decisions_preemptions(const struct decisions *decisions);
 

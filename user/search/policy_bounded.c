@@ -76,6 +76,8 @@ struct search_policy *policy_bounded(uint64_t seed, const struct aims *aims, str
 	for (const struct switch_point *aim = aims->at; aim < aims->at + aims->count; aim++) {
 		if (aim->kind == SWITCH_SITE && watch_index(watch, aim->pc) < 0)
 			watch->pcs[watch->count++] = aim->pc;
+		if (aim->kind == SWITCH_STEP)
+			watch->max_steps = MAX(watch->max_steps, aim->ordinal);
 		watch->max_hits = MAX(watch->max_hits, aim->ordinal + 1);
 	}
 	return &bounded->policy;

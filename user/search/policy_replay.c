@@ -83,6 +83,19 @@ static uint64_t limit(struct search_policy *policy, const struct thread *thread 
 		       IBUDGET_UNLIMITED;
 }
 
+static void repeat_signal(const struct situation *now, const struct slice *slice)
+{
+	struct offers offers =
+		switches_offer(now->switches, tree_thread(now->model->tree, slice->thread),
+			       less(now->allowance, now->delay));
+
+	for (const struct offer *offer = offers.at; offer < offers.at + offers.count; offer++) {
+		if (offer->signal.number == slice->signal.number &&
+		    offer->signal.is_outside == slice->signal.is_outside)
+			now->switches->interrupts.order = *offer;
+	}
+}
+
 static void stopped(struct search_policy *policy, const struct situation *now, unsigned int thread,
 		    struct switch_point point)
 {
@@ -93,6 +106,8 @@ static void stopped(struct search_policy *policy, const struct situation *now, u
 		return;
 	if (is_done(now, slice) ||
 	    (point.kind == SWITCH_BLOCK && slice->end.kind == SWITCH_BLOCK)) {
+		if (slice->signal.number)
+			repeat_signal(now, slice);
 		slice->thread = 0;
 		replay->current = NULL;
 	} else if (point.kind == SWITCH_BLOCK) {

@@ -18,13 +18,14 @@ enum edit {
 	EDIT_JOIN, /* the thread goes on to where its next slice ends */
 	EDIT_CUT, /* the rest is the plain schedule, after the thread that took over has blocked */
 	NR_EDITS,
+	EDIT_SPARE, /* a signal is not sent */
 };
 
 struct attempt {
 	const struct subject *subject;
 	const struct outcome *base;
 	enum edit kind;
-	size_t first, count; /* among the preemptions */
+	size_t first, count; /* among the preemptions, or the signals */
 	uint64_t allowance;
 };
 
@@ -34,18 +35,29 @@ struct fresh_start {
 	struct aims aims;
 };
 
-/* Takes the thread's next slice out, and returns its end. */
-static struct switch_point take_next(GArray *slices, size_t index)
+/* Takes the thread's next slice out, and gives this one its end. */
+static void join_next(GArray *slices, size_t index)
 {
 	struct slice *at = (struct slice *)slices->data;
 
 	for (size_t i = index + 1; i < slices->len; i++) {
 		if (at[i].thread == at[index].thread && at[i].end.kind != SWITCH_TIMEOUT) {
 			at[i].thread = 0;
-			return at[i].end;
+			at[index].end = at[i].end;
+			at[index].signal = at[i].signal.number ? at[i].signal : at[index].signal;
+			return;
 		}
 	}
-	return (struct switch_point){ .kind = SWITCH_BLOCK };
+	at[index].end = (struct switch_point){ .kind = SWITCH_BLOCK };
+}
+
+static GArray *without_signal(GArray *slices, size_t index)
+{
+	array_for_each(struct slice, slice, slices) {
+		if (slice->signal.number && !index--)
+			slice->signal = (struct interrupt){ 0 };
+	}
+	return slices;
 }
 
 static GArray *edit(const struct attempt *attempt)
@@ -54,6 +66,8 @@ static GArray *edit(const struct attempt *attempt)
 	GArray *slices = decisions_copy(decisions);
 	size_t preemption = 0;
 
+	if (attempt->kind == EDIT_SPARE)
+		return without_signal(slices, attempt->first);
 	for (size_t i = 0; i < slices->len; i++) {
 		struct slice *slice = &g_array_index(slices, struct slice, i);
 
@@ -63,7 +77,7 @@ static GArray *edit(const struct attempt *attempt)
 		if (attempt->kind == EDIT_WAIT)
 			slice->thread = 0;
 		else if (attempt->kind == EDIT_JOIN)
-			slice->end = take_next(slices, i);
+			join_next(slices, i);
 		else
 			slice->end = (struct switch_point){ .kind = SWITCH_BLOCK };
 		if (attempt->kind == EDIT_CUT)
@@ -121,11 +135,11 @@ static void save(struct reduction *r)
 static bool is_better(const struct reduction *r, const struct outcome *new)
 {
 	const struct outcome *old = r->best->outcome;
-	size_t preemptions = decisions_preemptions(&new->decisions);
+	size_t now = decisions_preemptions(&new->decisions) + decisions_signals(&new->decisions);
+	size_t before = r->preemptions + decisions_signals(&old->decisions);
 
 	return ending_is(new->ending, old->ending) && new->delay <= r->search->subject.max_delay &&
-	       (preemptions < r->preemptions ||
-		(preemptions == r->preemptions && old->delay && !new->delay));
+	       (now < before || (now == before && old->delay && !new->delay));
 }
 
 static bool improves(struct reduction *r, job_fn *job, const void *context)
@@ -159,6 +173,16 @@ static void try_without_delay(struct reduction *r)
 		improves(r, do_attempt,
 			 &(struct attempt){ .subject = &r->search->subject,
 					    .base = r->best->outcome });
+}
+
+static void try_without_signals(struct reduction *r)
+{
+	const struct subject *subject = &r->search->subject;
+
+	for (size_t i = decisions_signals(&r->best->outcome->decisions); i--;)
+		improves(r, do_attempt,
+			 &(struct attempt){ subject, r->best->outcome, EDIT_SPARE, i, 1,
+					    subject->max_delay });
 }
 
 /* Returns whether any preemption has gone. */
@@ -255,6 +279,7 @@ struct worker *reduce(struct finding *finding, struct worker *failed, double sec
 	};
 	bool is_short = measure_is_short(&r.search->plain);
 
+	try_without_signals(&r);
 	if (!is_short)
 		try_each_watched_site(&r);
 	for (size_t size = r.preemptions / 2; size > 1; size = MIN(size, r.preemptions) / 2)

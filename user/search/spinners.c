@@ -12,8 +12,7 @@
 /* Leaves out the stacks of threads, which are mostly untouched. */
 #define LARGEST_DIGESTED (1UL << 20)
 
-/* A hash of the process's static data and small heaps. */
-static uint64_t digest_of(const struct memory *memory)
+uint64_t spinners_digest(const struct memory *memory)
 {
 	struct proc_file maps __cleanup(procfs_close) = mappings_open(memory->tid);
 	uint64_t *words = g_malloc(LARGEST_DIGESTED);
@@ -41,7 +40,7 @@ static bool has_stored(struct spinners *spinners, const struct model *model)
 	if (spinners->proof < (before ? ENOUGH_PROOF : ENOUGH_PROOF / 2))
 		return false;
 	tree_for_each_in(thread, model->tree, &spinners->threads)
-		digest += digest_of(&thread->memory);
+		digest += spinners_digest(&thread->memory);
 	spinners->digest = digest;
 	return before && digest != before;
 }

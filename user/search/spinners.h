@@ -21,6 +21,8 @@ struct spinners {
 /* @came_round says that the thread's registers and stack are as they have been before. */
 void spinners_add(struct spinners *spinners, const struct model *model, const struct thread *thread,
 		  bool has_yielded, bool came_round);
+/* A hash of the static data and the small heaps of a process. */
+uint64_t spinners_digest(const struct memory *memory);
 /* A thread has woken, blocked or exited. */
 void spinners_clear(struct spinners *spinners);
 

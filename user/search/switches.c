@@ -35,6 +35,7 @@ struct thread_switches {
 	uint64_t skip_until;
 	uint64_t skip;
 	struct arrivals *from;
+	uint64_t last_step; /* its pc */
 };
 
 static const struct model *model_of(const struct switches *switches)
@@ -50,6 +51,7 @@ static struct thread_switches *own_of(struct switches *switches, const struct th
 
 void switches_free(struct switches *switches)
 {
+	scope_free(&switches->scope);
 	if (!switches->threads)
 		return;
 	array_for_each(struct thread_switches, own, switches->threads)
@@ -70,6 +72,29 @@ bool switches_is_past(struct switches *switches, const struct thread *thread,
 	return own->ordinals[point.kind] >= point.ordinal;
 }
 
+uint64_t switches_most_steps(const struct switches *switches)
+{
+	uint64_t most = 0;
+
+	if (!switches->threads)
+		return 0;
+	array_for_each(const struct thread_switches, own, switches->threads)
+		most = MAX(most, own->ordinals[SWITCH_STEP]);
+	return most;
+}
+
+static bool is_past_from(const struct switches *switches)
+{
+	return switches->has_started || !switches->from;
+}
+
+struct offers switches_offer(struct switches *switches, const struct thread *thread, uint64_t delay)
+{
+	if (!is_past_from(switches) || !scope_has(&switches->scope, thread))
+		return (struct offers){ 0 };
+	return interrupts_offer(&switches->interrupts, thread, delay);
+}
+
 static void begin_to_matter(struct switches *switches, const struct tree *tree)
 {
 	switches->has_started = true;
@@ -83,29 +108,60 @@ static bool is_multithreaded(const struct switches *switches)
 	return switches->has_started && model_of(switches)->tree->nr_alive > 1;
 }
 
+/* Could anything happen at a stop but that the thread goes on? */
+static bool has_choice(const struct switches *switches)
+{
+	return is_multithreaded(switches) ||
+	       (switches->watch->is_for_signals && switches->interrupts.is_open &&
+		is_past_from(switches));
+}
+
+static void add_sites(struct switches *switches, const struct thread *thread, bool may_step)
+{
+	const struct watch *watch = switches->watch;
+	const struct thread_switches *own = own_of(switches, thread);
+	bool is_skipping = thread->count < own->skip_until;
+	unsigned int room = MAX(less(FULL_SPEED_POINTS, switches->points.count), 1);
+	bool is_narrow = scope_is_narrow(&switches->scope);
+	unsigned int count = watch->count;
+
+	/* The scope's points must not make a run be stepped that would not be otherwise. */
+	if (!may_step || (is_narrow && count <= FULL_SPEED_POINTS))
+		count = MIN(count, room);
+	switches->has_dropped_sites |= count < watch->count;
+	for (unsigned int i = 0; i < count; i++) {
+		if (!is_skipping || own->hits[i] < watch->max_hits)
+			points_add(&switches->points, watch->pcs[i]);
+		else
+			switches->has_dropped_sites = true;
+	}
+}
+
 static void prepare(void *context, const struct thread *thread, struct ibudget_request *request)
 {
 	struct switches *switches = context;
 	const struct watch *watch = switches->watch;
 	const struct thread_switches *own = own_of(switches, thread);
-	bool is_skipping = thread->count < own->skip_until;
 	/* A run that has outgrown its measure must not be stepped for ever. */
 	const struct tree *tree = model_of(switches)->tree;
 	uint64_t steps_left = less(switches->plain ? 4UL * SHORT_RUN : SHORT_RUN + 1,
 				   tree->count - switches->start);
 	bool may_step = steps_left;
-	unsigned int count = may_step ? watch->count : MIN(watch->count, FULL_SPEED_POINTS);
 
+	interrupts_prepare(&switches->interrupts, thread, request);
 	if (own->from && !switches->has_started)
 		arrivals_prepare(own->from, request);
+	if (!is_past_from(switches))
+		return;
+	switches->points.count = 0;
+	scope_add_points(&switches->scope, thread, &switches->points);
+	if (has_choice(switches) && scope_has(&switches->scope, thread))
+		add_sites(switches, thread, may_step);
+	points_give(&switches->points, request);
+	if (switches->onlooker)
+		switches->onlooker->prepare(switches->onlooker->context, thread, request);
 	if (!switches->has_started)
 		return;
-	for (unsigned int i = 0; is_multithreaded(switches) && i < count; i++) {
-		if (!is_skipping || own->hits[i] < watch->max_hits)
-			switches->points[request->nr_points++] =
-				(struct ibudget_point){ watch->pcs[i], 1 };
-	}
-	request->points = (uintptr_t)switches->points;
 	if (tree->rule.clock == BY_NOTHING && watch->is_stepped && may_step &&
 	    is_multithreaded(switches)) {
 		request->engine = IBUDGET_ENGINE_STEP;
@@ -116,22 +172,35 @@ static void prepare(void *context, const struct thread *thread, struct ibudget_r
 		race_scan_prepare(switches->scan, thread, request);
 }
 
-static void update(void *context, const struct thread *thread)
+static void await_start(struct switches *switches, const struct thread *thread)
 {
-	struct switches *switches = context;
 	struct arrivals *from = own_of(switches, thread)->from;
 	const struct tree *tree = model_of(switches)->tree;
 
-	if (switches->has_started && switches->scan)
-		race_scan_update(switches->scan, thread);
-	if (switches->has_started)
-		return;
 	if (from)
 		arrivals_update(from);
 	if (from && from->run_to.is_hopeless)
 		run_to_fail(&from->run_to, thread->memory.error);
 	if (from ? from->has_arrived : tree->nr_threads > 1)
 		begin_to_matter(switches, tree);
+}
+
+static void update(void *context, const struct thread *thread)
+{
+	struct switches *switches = context;
+	struct position *position = &switches->runner->position;
+
+	if (switches->has_started && switches->scan)
+		race_scan_update(switches->scan, thread);
+	if (switches->onlooker && is_past_from(switches))
+		switches->onlooker->update(switches->onlooker->context, thread);
+	if (!switches->has_started)
+		await_start(switches, thread);
+	if (is_past_from(switches))
+		scope_update(&switches->scope, thread);
+	/* The first place at which a signal can come ends the turn. */
+	if (interrupts_update(&switches->interrupts, thread))
+		position->turn.count = thread->count - position->first.count;
 }
 
 static uint64_t state_of(const struct thread *thread)
@@ -172,6 +241,27 @@ static struct switch_point counted(struct thread_switches *own, const struct thr
 	return (struct switch_point){ kind, thread->event.pc, ++own->ordinals[kind] };
 }
 
+static bool seems_to_spin(struct switches *switches, const struct thread *thread)
+{
+	struct stretch *stretch = &own_of(switches, thread)->stretch;
+
+	stretch->repeats = has_come_round(stretch, thread) ? stretch->repeats + 1 : 0;
+	switches->came_round = stretch->repeats >= REPEATS_OF_A_SPIN;
+	if (switches->came_round)
+		stretch->repeats = 0;
+	return switches->came_round;
+}
+
+/* Each lap of a loop has a step backwards. */
+static struct switch_point at_step(struct switches *switches, const struct thread *thread)
+{
+	struct thread_switches *own = own_of(switches, thread);
+	bool spins = thread->event.pc <= own->last_step && seems_to_spin(switches, thread);
+
+	own->last_step = thread->event.pc;
+	return counted(own, thread, spins ? SWITCH_SPIN : SWITCH_STEP);
+}
+
 static struct switch_point at_site(struct switches *switches, const struct thread *thread, int site)
 {
 	struct thread_switches *own = own_of(switches, thread);
@@ -181,9 +271,7 @@ static struct switch_point at_site(struct switches *switches, const struct threa
 		own->skip = own->skip ? own->skip + own->skip / 2 : FIRST_SKIP;
 		own->skip_until = thread->count + own->skip;
 	}
-	own->stretch.repeats = has_come_round(&own->stretch, thread) ? own->stretch.repeats + 1 : 0;
-	switches->came_round = own->stretch.repeats >= REPEATS_OF_A_SPIN;
-	if (switches->came_round)
+	if (is_multithreaded(switches) && seems_to_spin(switches, thread))
 		return counted(own, thread, SWITCH_SPIN);
 	return (struct switch_point){ SWITCH_SITE, thread->event.pc, hits };
 }
@@ -221,8 +309,21 @@ static struct switch_point at_yield(struct switches *switches, const struct thre
 	return counted(own, thread, SWITCH_YIELD);
 }
 
+static bool is_in_a_function(struct switches *switches, const struct thread *thread)
+{
+	return scope_is_narrow(&switches->scope) && scope_has(&switches->scope, thread);
+}
+
+static bool takes_a_step(struct switches *switches, const struct thread *thread)
+{
+	return scope_needs_step(&switches->scope, thread) ||
+	       (is_in_a_function(switches, thread) && has_choice(switches) &&
+		!switches->forgoes_steps &&
+		own_of(switches, thread)->ordinals[SWITCH_STEP] < switches->watch->max_steps);
+}
+
 static struct switch_point classify(struct switches *switches, const struct thread *thread,
-				    uint64_t limit)
+				    uint64_t limit, bool has_moved)
 {
 	const struct ibudget_event *event = &thread->event;
 	struct thread_switches *own = own_of(switches, thread);
@@ -240,14 +341,17 @@ static struct switch_point classify(struct switches *switches, const struct thre
 		switches->came_round = switches->runner->open.sighting == SEEN_STILL_SPIN;
 		return counted(own, thread, SWITCH_SPIN);
 	}
-	if (!is_multithreaded(switches))
+	if (!has_choice(switches))
 		return check_for_spin(switches, thread);
-	if (event->type == IBUDGET_EVENT_POINT && site >= 0)
+	if (event->type == IBUDGET_EVENT_POINT && site >= 0 && scope_has(&switches->scope, thread))
 		return at_site(switches, thread, site);
 	if (model_of(switches)->tree->wake_ups != switches->runner->open.first_wake_ups)
 		return counted(own, thread, SWITCH_WAKE);
 	if (thread_is_offered(thread, EFFECT_EXIT_GROUP))
 		return counted(own, thread, SWITCH_EXIT_GROUP);
+	if (has_moved && (takes_a_step(switches, thread) || (event->type == IBUDGET_EVENT_POINT &&
+							     is_in_a_function(switches, thread))))
+		return at_step(switches, thread);
 	if (thread->count >= limit)
 		return (struct switch_point){ SWITCH_COUNT, event->pc, limit };
 	return check_for_spin(switches, thread);
@@ -259,7 +363,7 @@ struct switch_point switches_run(struct switches *switches, const struct thread 
 	struct observer observer = { prepare, update, switches };
 	const struct model *model = model_of(switches);
 	struct thread_switches *own = own_of(switches, thread);
-	uint64_t count = thread->count;
+	uint64_t count = thread->count, moves = thread->moves;
 	struct turn turn = {
 		.kind = TURN_AT_MOST,
 		.thread = thread->event.thread,
@@ -283,6 +387,12 @@ struct switch_point switches_run(struct switches *switches, const struct thread 
 		turn.count = MIN(turn.count, own->skip_until - count);
 	if (turn.count == limit - count && model->tree->rule.clock == BY_BRANCHES)
 		turn.steps = limit % POLICY_STEPS;
+	if (is_past_from(switches))
+		scope_update(&switches->scope, thread);
+	if (takes_a_step(switches, thread)) {
+		turn.count = measure_is_of_instructions(model->tree->rule);
+		turn.steps = !turn.count;
+	}
 	if (switches->from && !switches->has_started && !own->from)
 		own->from = arrivals_begin(switches->runner->divergence.symbols, thread,
 					   switches->from, 1);
@@ -292,5 +402,5 @@ struct switch_point switches_run(struct switches *switches, const struct thread 
 	switches->runner->observer = &observer;
 	runner_run(switches->runner, &turn);
 	switches->runner->observer = NULL;
-	return classify(switches, thread, limit);
+	return classify(switches, thread, limit, thread->moves != moves);
 }

@@ -10,6 +10,8 @@
 #define FAIR_AFTER(plain) (3 * (plain) + 20000000)
 /* Of a hang's slices with no alternative, this many are kept, to show how it begins. */
 #define SLICES_OF_A_HANG 8
+/* A program that sleeps until a signal comes is sent that after few sleeps. */
+#define WEIGHT_OF_A_CHARGE 100
 
 static uint64_t cost_of(const struct trial *trial)
 {
@@ -34,7 +36,10 @@ bool trial_begin(struct trial *trial, const struct subject *subject, const struc
 		.worker = worker,
 		.history = schedule_new(),
 		.switches = { &player->runner, &outcome->watch, subject->from, subject->plain,
-			      .first = outcome->measure.first },
+			      .first = outcome->measure.first,
+			      .scope = { subject->bounds, &player->target.tree,
+					 &player->target.symbols },
+			      .interrupts = { subject->bounds, &player->scheduler.model } },
 		.now = { &player->scheduler.model, &trial->switches,
 			 .max_delay = subject->max_delay, .allowance = subject->max_delay },
 	};
@@ -92,7 +97,7 @@ static void finish_turn(struct trial *trial, struct search_policy *policy,
 		spinners_add(&trial->spinners, trial->now.model, thread, point.kind == SWITCH_YIELD,
 			     trial->switches.came_round);
 	else if (point.kind != SWITCH_NONE && point.kind != SWITCH_SITE &&
-		 point.kind != SWITCH_COUNT)
+		 point.kind != SWITCH_STEP && point.kind != SWITCH_COUNT)
 		spinners_clear(&trial->spinners);
 	decisions_add(&trial->outcome->decisions, thread->event.thread, point, count,
 		      trial->history.turns->len);
@@ -123,16 +128,66 @@ static void charge_endless_work(struct trial *trial)
 		trial->charges += cost_left(trial);
 }
 
+static uint64_t patience_of_signals(struct trial *trial)
+{
+	return interrupts_patience(&trial->switches.interrupts,
+				   trial->now.model->tree->count +
+					   WEIGHT_OF_A_CHARGE * trial->charges);
+}
+
+static bool send_unsent(struct trial *trial)
+{
+	struct turn line;
+
+	if (*trial->worker->error || !interrupts_take_unsent(&trial->switches.interrupts, &line))
+		return false;
+	take_mark(trial, &line);
+	return true;
+}
+
+static void send_ordered(struct trial *trial)
+{
+	struct interrupts *interrupts = &trial->switches.interrupts;
+	struct decisions *decisions = &trial->outcome->decisions;
+	struct offer order = interrupts->order;
+
+	interrupts->order = (struct offer){ 0 };
+	if (!order.signal.number || *trial->worker->error)
+		return;
+	decisions->at[decisions->count - 1].signal = order.signal;
+	trial->nr_chosen = decisions->count;
+	trial->now.delay += order.delay;
+	interrupts->nr_placed++;
+	interrupts->sent |= order.signal.is_outside ? SIGNAL_BIT(order.signal.number) : 0;
+	take_mark(trial, &order.line);
+}
+
 static void run(struct trial *trial, struct search_policy *policy, const struct thread *thread)
 {
 	uint64_t count = thread->count,
 		 limit = policy->limit ? policy->limit(policy, thread) : IBUDGET_UNLIMITED;
-	struct switch_point point = switches_run(&trial->switches, thread, limit, cost_left(trial));
+	uint64_t most = MIN(cost_left(trial), MAX(patience_of_signals(trial), 1));
+	struct switch_point point = switches_run(&trial->switches, thread, limit, most);
 
 	trial->now.gave_way = point.kind >= SWITCH_BLOCK && point.kind <= SWITCH_SPIN;
 	trial->charges += point.kind == SWITCH_YIELD ? CHARGE : 0;
 	charge_endless_work(trial);
 	finish_turn(trial, policy, thread, point, thread->count - count);
+	if (!trial->subject->plain)
+		interrupts_note_timers(&trial->switches.interrupts, thread, trial->now.max_delay);
+	send_ordered(trial);
+}
+
+/* No policy is asked while a thread that can go on is outside the functions of --in. */
+static const struct thread *pick(struct trial *trial, struct search_policy *policy)
+{
+	const struct model *model = trial->now.model;
+	const struct thread *current = tree_thread(model->tree, model->current);
+
+	if (current && current->state == THREAD_RUNNABLE && !trial->now.gave_way &&
+	    trial->outcome->decisions.count && !scope_has(&trial->switches.scope, current))
+		return current;
+	return tree_thread(model->tree, policy->pick(policy, &trial->now));
 }
 
 static void take_turn(struct trial *trial, struct search_policy *policy)
@@ -144,7 +199,7 @@ static void take_turn(struct trial *trial, struct search_policy *policy)
 	if (!thread || !spinners_are_idle(&trial->spinners, model)) {
 		if (!thread || !trial->hurries_spinners ||
 		    !spinners_seem_idle(&trial->spinners, model, model_time_to(model, thread)))
-			thread = tree_thread(model->tree, policy->pick(policy, &trial->now));
+			thread = pick(trial, policy);
 		trial->now.delay +=
 			thread->state == THREAD_RUNNABLE ? 0 : model_time_to(model, thread);
 	}
@@ -178,7 +233,12 @@ static void follow_policy(struct trial *trial, struct search_policy *policy)
 			take_turn(trial, policy);
 		else
 			take_mark(trial, &turn);
+		if (!patience_of_signals(trial))
+			send_unsent(trial);
 	}
+	trial->has_outlasted_policy = is_time_to_be_fair(trial);
+	while (trial->has_outlasted_policy && send_unsent(trial))
+		;
 	runner->history = NULL;
 	policy->free(policy);
 	trial->player.policy.alone = 0;
@@ -214,6 +274,10 @@ static void fill_in(struct trial *trial, bool is_over)
 
 	outcome->ending = is_over || tree_first_has_ended(tree) ? player_ending(&trial->player) :
 								  (struct ending){ 0 };
+	if (interrupts_explain(&trial->switches.interrupts, outcome->ending))
+		outcome->ending = (struct ending){ ENDING_EXIT, EXIT_SUCCESS };
+	if (trial->subject->bounds && !trial->subject->plain)
+		trial->subject->bounds->tally->steps = switches_most_steps(&trial->switches);
 	outcome->has_started = trial->switches.has_started;
 	outcome->nr_threads = tree->nr_threads;
 	outcome->had_visitor = model->has_had_visitor;

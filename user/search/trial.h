@@ -20,6 +20,8 @@ struct subject {
 	struct patience patience;
 	enum outlook outlook;
 	const struct measure *plain; /* NULL during the plain run */
+	struct bounds *bounds; /* or NULL */
+	bool has_signals; /* to place, so that one thread has many schedules */
 };
 
 struct trial {
@@ -36,6 +38,7 @@ struct trial {
 	uint64_t charges; /* what waits add to the cost */
 	uint64_t waived; /* of those: what does not count towards the limit */
 	size_t nr_chosen; /* slices, up to the last that had an alternative */
+	bool has_outlasted_policy; /* so the rest of it took turns in order */
 };
 
 /*

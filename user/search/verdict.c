@@ -1,8 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/file.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "sched/header.h"
 #include "search/reduce.h"
+#include "search/survey.h"
 #include "search/verdict.h"
+
+/* Another order of the threads may lead to a function that the plain run has not come to. */
+#define RUNS_TO_REACH 32
+/* For one thread, with only timers that are too far off to count. */
+#define RUNS_FOR_A_STALL 100
 
 char *verdict_describe(const struct search *search, struct ending ending)
 {
@@ -39,13 +51,15 @@ bool verdict_check_machine(struct search *search, struct signals *signals, GErro
 	return !*error;
 }
 
-static void look_up_start(const struct subject *subject)
+static void look_up_places(const struct subject *subject)
 {
 	struct location from __cleanup(location_free) = { 0 };
 	g_autofree char *program = spec_find(subject->spec, subject->spec->program[0]);
 
-	if (program && !location_parse(subject->from, &from))
+	if (program && subject->from && !location_parse(subject->from, &from))
 		resolve_in_advance(&from, program);
+	for (unsigned int i = 0; program && i < subject->bounds->nr_functions; i++)
+		resolve_in_advance(&subject->bounds->functions[i], program);
 }
 
 static void keep_stall(struct verdict *verdict, const struct outcome *outcome)
@@ -64,17 +78,102 @@ static void keep_stall(struct verdict *verdict, const struct outcome *outcome)
 		finding_save(stall, outcome, NULL, stem);
 }
 
-/* Returns the worker with the first failure that counts, or with that of run 1; or NULL. */
+/* Goes on up to the run @last. Returns the worker with a failure that counts, or with that of run 1. */
+static struct worker *search_up_to(struct verdict *verdict, uint64_t last)
+{
+	struct search *search = verdict->search;
+	uint64_t max_runs = search->max_runs;
+	struct worker *failed;
+
+	search->max_runs = MIN(last, max_runs);
+	while ((failed = search_next(search)) && search->runs > 1 &&
+	       failed->outcome->delay > search->subject.max_delay)
+		keep_stall(verdict, failed->outcome);
+	search->max_runs = max_runs;
+	return failed;
+}
+
+static bool goes_on(const struct search *search)
+{
+	return search->runs && !search->problem && !pool_is_stopped(&search->pool);
+}
+
+/* The first function that has no bit in @functions, or NULL. */
+static const char *missing_from(const struct bounds *bounds, uint64_t functions)
+{
+	for (unsigned int i = 0; i < bounds->nr_functions; i++) {
+		if (!(functions >> i & 1))
+			return bounds->functions[i].text;
+	}
+	return NULL;
+}
+
+static void check_names(const struct search *search, const struct bounds *bounds)
+{
+	const char *missing = missing_from(bounds, bounds->tally->found);
+
+	if (missing)
+		fail(search->pool.error,
+		     "no function '%s' in the program or its libraries; check the name with nm, or give an address",
+		     missing);
+}
+
+static void check_handlers(const struct search *search, const struct bounds *bounds)
+{
+	uint64_t unheard = bounds->signals & ~bounds->tally->caught;
+	g_autofree char *name = unheard ? signal_name(g_bit_nth_lsf(unheard, -1) + 1) : NULL;
+
+	if (name)
+		fail(search->pool.error,
+		     "the program never has a handler for %s, so where that comes makes no difference; choose another for --signal",
+		     name);
+}
+
+static void check_arrivals(const struct search *search, const struct bounds *bounds)
+{
+	const char *missing = missing_from(bounds, bounds->tally->reached);
+
+	if (missing)
+		fail(search->pool.error,
+		     "the program never came to %s in %s run%s; choose another function for --in",
+		     missing, GROUPED(search->runs), PLURAL(search->runs));
+}
+
+static struct worker *search_at_random(struct verdict *verdict)
+{
+	struct search *search = verdict->search;
+	const struct bounds *bounds = &verdict->bounds;
+	struct worker *failed = NULL;
+
+	if (bounds->nr_functions && !bounds->tally->reached) {
+		failed = search_up_to(verdict, RUNS_TO_REACH);
+		if (failed || !goes_on(search) || !bounds->tally->reached)
+			return failed;
+	}
+	if (search->nr_threads == 1 && !bounds_have_timely_signals(bounds))
+		return search_up_to(verdict, RUNS_FOR_A_STALL);
+	return search_up_to(verdict, UINT64_MAX);
+}
+
 static struct worker *find_failure(struct verdict *verdict)
 {
 	struct search *search = verdict->search;
 	struct worker *failed;
 
 	search_begin(search);
-	while ((failed = search_next(search)) && search->runs > 1 &&
-	       failed->outcome->delay > search->subject.max_delay)
-		keep_stall(verdict, failed->outcome);
+	failed = search_up_to(verdict, 1);
+	if (!failed && goes_on(search)) {
+		check_names(search, &verdict->bounds);
+		check_handlers(search, &verdict->bounds);
+	}
+	if (!failed && goes_on(search) && search->max_runs > 1)
+		survey(search);
+	if (!failed && goes_on(search))
+		failed = verdict->exhaustion.is_wanted ? exhaust(search, &verdict->exhaustion) :
+							 search_at_random(verdict);
 	pool_end_jobs(&search->pool);
+	if (!failed && goes_on(search))
+		check_arrivals(search, &verdict->bounds);
 	return failed;
 }
 
@@ -117,7 +216,10 @@ static void pursue(struct verdict *verdict, struct worker *failed)
 	if (!verdict->problem && failure->run > 1)
 		verdict->problem = doubt_of_state(search);
 	if (!verdict->problem && failure->path) {
-		failed = reduce(failure, failed, (double)verdict->reduce_time / NS_PER_SECOND);
+		/* An exhaustive search has tried all that are smaller. */
+		if (!verdict->exhaustion.is_wanted)
+			failed = reduce(failure, failed,
+					(double)verdict->reduce_time / NS_PER_SECOND);
 		finding_confirm(failure, failed->outcome);
 	}
 	pool_finish(&search->pool);
@@ -131,8 +233,9 @@ bool verdict_reach(struct verdict *verdict, struct signals *signals, GError **er
 
 	search->subject.schedule = header_from_spec(search->subject.spec);
 	header_withhold(&search->subject.schedule, search->subject.spec);
-	if (search->subject.from)
-		look_up_start(&search->subject);
+	search->subject.bounds = &verdict->bounds;
+	verdict->bounds.tally = shared_memory(sizeof(struct tally));
+	look_up_places(&search->subject);
 	if (!pool_open(&search->pool, signals, error))
 		return false;
 	failed = find_failure(verdict);
@@ -154,4 +257,8 @@ void verdict_free(struct verdict *verdict)
 		finding_free(&verdict->stalls[i]);
 	g_free(verdict->problem);
 	search_free(verdict->search);
+	g_clear_pointer(&verdict->bounds.targets, g_array_unref);
+	g_clear_pointer(&verdict->bounds.places, g_array_unref);
+	if (verdict->bounds.tally)
+		munmap(verdict->bounds.tally, sizeof(struct tally));
 }

@@ -3,6 +3,7 @@
 #ifndef IBUDGET_SEARCH_VERDICT_H
 #define IBUDGET_SEARCH_VERDICT_H
 
+#include "search/exhaust.h"
 #include "search/finding.h"
 
 #define MAX_STALLS 8
@@ -14,6 +15,8 @@ struct verdict {
 	const char *stem;
 	uint64_t reduce_time;
 	bool only_find;
+	struct bounds bounds; /* in part */
+	struct exhaustion exhaustion; /* likewise */
 
 	struct finding failure; /* its @run is 0 if there is none */
 	/* Failures that need more delay than may count: the first with each ending. */
