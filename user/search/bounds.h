@@ -13,7 +13,7 @@
 /* What the runs have met, in memory that the search shares with its workers. */
 struct tally {
 	_Atomic uint64_t found, reached; /* a bit for each function */
-	_Atomic uint64_t caught; /* of the signals from outside: those that have had a handler */
+	_Atomic uint64_t heard; /* of the signals from outside: those that it was ready for */
 	/* Of the plain run: */
 	uint64_t steps; /* the most that one thread has taken in the functions */
 	bool has_timer; /* that could send its signal early, within the delay that may count */

@@ -79,7 +79,10 @@ static GArray *path_to(const struct slot *slot)
 /* With no preemption to place, it does not matter where one could be. */
 static enum cut cut_of(const struct walk *walk, const struct trial *trial, const struct slot *slot)
 {
-	bool is_long = !measure_is_short(&trial->outcome->measure);
+	/* By branches its measure is a guess, but all that was profiled has been counted. */
+	bool is_long = !measure_is_short(&trial->outcome->measure) ||
+		       (walk->search->clock == BY_BRANCHES &&
+			trial->now.model->tree->instructions > SHORT_RUN);
 
 	if (slot->family && !slot->passage.mark)
 		return CUT_UNREPEATABLE;
@@ -89,6 +92,9 @@ static enum cut cut_of(const struct walk *walk, const struct trial *trial, const
 		return CUT_LONG_RUN;
 	if (walk->result->bound && trial->switches.has_dropped_sites)
 		return CUT_HITS;
+	if (walk->result->bound &&
+	    slot->passage.most_offers >= (is_at_sites(walk) ? 1 : MAX_OFFERS))
+		return CUT_SIGNALS;
 	if (trial->has_outlasted_policy)
 		return CUT_STARVED;
 	return slot->passage.has_guessed ? CUT_SPIN : CUT_NONE;
@@ -322,6 +328,7 @@ struct worker *exhaust(struct search *search, struct exhaustion *exhaustion)
 
 	plan_watch(&walk);
 	failed = go_through(&walk);
+	exhaustion->sites = walk.watch.count;
 	if (failed)
 		search->subject.first_pid = failed->outcome->first_pid;
 	forget_tree(&walk);

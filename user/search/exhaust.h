@@ -29,6 +29,7 @@ struct exhaustion {
 
 	bool is_over; /* no schedule is left */
 	enum cut cut; /* the first that has come up */
+	unsigned int sites; /* that its runs stop at */
 	uint64_t schedules; /* that have passed, at the sites that are now known */
 };
 

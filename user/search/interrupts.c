@@ -4,11 +4,30 @@
 #include "search/interrupts.h"
 
 #define PATIENCE 100000000
+#define LIBRARY_SIGNAL 32
 #define STATUS_OF_A_SIGNAL 128 /* plus its number, as a shell has it */
 
 static uint64_t caught_by(const struct thread *thread)
 {
 	return procfs_signals(thread->event.tid, "SigCgt:");
+}
+
+static uint64_t blocked_by(const struct thread *thread)
+{
+	return procfs_signals(thread->event.tid, "SigBlk:");
+}
+
+/*
+ * Those that have a handler, or are blocked for sigwait() or a signalfd. Only the C library blocks its
+ * own signal, with all the others and for a moment. During sigwait() the mask is not to be seen.
+ */
+static uint64_t heard_by(const struct interrupts *interrupts, const struct thread *thread)
+{
+	uint64_t blocked = blocked_by(thread);
+
+	if (thread->state == THREAD_BLOCKED && thread_syscall(thread)->wait == WAIT_SIGNAL)
+		blocked = interrupts->heard;
+	return caught_by(thread) | (blocked & SIGNAL_BIT(LIBRARY_SIGNAL) ? 0 : blocked);
 }
 
 static uint64_t unsent(const struct interrupts *interrupts)
@@ -58,7 +77,7 @@ struct offers interrupts_offer(const struct interrupts *interrupts, const struct
 
 	if (!interrupts->is_open || thread->state == THREAD_EXITED)
 		return offers;
-	ready = unsent(interrupts) ? unsent(interrupts) & caught_by(thread) : 0;
+	ready = unsent(interrupts) ? unsent(interrupts) & heard_by(interrupts, thread) : 0;
 	for (int number = 1; ready && number < NSIG && offers.count < MAX_OFFERS; number++) {
 		if (ready & SIGNAL_BIT(number))
 			offers.at[offers.count++] =
@@ -71,7 +90,7 @@ struct offers interrupts_offer(const struct interrupts *interrupts, const struct
 
 static bool awaits_a_handler(const struct interrupts *interrupts)
 {
-	return interrupts->bounds->signals & ~interrupts->caught;
+	return interrupts->bounds->signals & ~interrupts->heard;
 }
 
 /* No rule holds a thread at sigaction(), so until there is a handler it stops behind each call. */
@@ -93,13 +112,13 @@ bool interrupts_update(struct interrupts *interrupts, const struct thread *threa
 	if (!interrupts->bounds || thread->state == THREAD_EXITED)
 		return false;
 	if (awaits_a_handler(interrupts)) {
-		interrupts->caught |= interrupts->bounds->signals & caught_by(thread);
-		interrupts->bounds->tally->caught |= interrupts->caught;
+		interrupts->heard |= interrupts->bounds->signals & heard_by(interrupts, thread);
+		interrupts->bounds->tally->heard |= interrupts->heard;
 	}
 	if (interrupts->is_open)
 		return false;
 	offer_timers(interrupts->model, thread, UINT64_MAX, &timers);
-	interrupts->is_open = interrupts->caught || timers.count;
+	interrupts->is_open = interrupts->heard || timers.count;
 	return interrupts->is_open;
 }
 
@@ -128,7 +147,7 @@ static bool is_stuck(const struct model *model)
 
 uint64_t interrupts_patience(struct interrupts *interrupts, uint64_t progress)
 {
-	if (!(unsent(interrupts) & interrupts->caught))
+	if (!(unsent(interrupts) & interrupts->heard))
 		return UINT64_MAX;
 	if (is_stuck(interrupts->model))
 		return 0;
@@ -137,14 +156,15 @@ uint64_t interrupts_patience(struct interrupts *interrupts, uint64_t progress)
 }
 
 /* As the kernel picks one: the first that does not block it. */
-static const struct thread *receiver_of(const struct tree *tree, int number)
+static const struct thread *receiver_of(const struct interrupts *interrupts, int number)
 {
 	const struct thread *first = NULL;
 
-	tree_for_each(thread, tree) {
-		if (thread->state == THREAD_EXITED || !(caught_by(thread) & SIGNAL_BIT(number)))
+	tree_for_each(thread, interrupts->model->tree) {
+		if (thread->state == THREAD_EXITED ||
+		    !(heard_by(interrupts, thread) & SIGNAL_BIT(number)))
 			continue;
-		if (!(procfs_signals(thread->event.tid, "SigBlk:") & SIGNAL_BIT(number)))
+		if (!(blocked_by(thread) & SIGNAL_BIT(number)))
 			return thread;
 		first = first ?: thread;
 	}
@@ -156,7 +176,7 @@ bool interrupts_take_unsent(struct interrupts *interrupts, struct turn *line)
 	interrupts->awaited_since = 0;
 	for (int number = 1; unsent(interrupts) && number < NSIG; number++) {
 		const struct thread *thread = unsent(interrupts) & SIGNAL_BIT(number) ?
-						      receiver_of(interrupts->model->tree, number) :
+						      receiver_of(interrupts, number) :
 						      NULL;
 
 		if (thread) {

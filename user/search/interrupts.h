@@ -25,9 +25,10 @@ struct interrupts {
 	const struct bounds *bounds; /* with NULL there are none */
 	const struct model *model;
 
-	bool is_open; /* the program has set a timer, or a handler for a signal from outside */
-	uint64_t caught, sent; /* of those from outside */
-	uint64_t awaited_since; /* the run's progress when one of those was last caught or sent */
+	bool is_open; /* the program has set a timer, or is ready for a signal from outside */
+	uint64_t heard, sent; /* of those from outside */
+	uint64_t
+		awaited_since; /* the run's progress when one of those was first heard, or last sent */
 	unsigned int nr_placed; /* by the policy */
 	struct offer order; /* the policy's, for the thread that has just stopped; or zero */
 };
@@ -48,7 +49,7 @@ struct offers interrupts_offer(const struct interrupts *interrupts, const struct
  * @progress is in instructions. This returns how many more the run may make until then.
  */
 uint64_t interrupts_patience(struct interrupts *interrupts, uint64_t progress);
-/* Gives the line for one of those, unless none is left that has a handler. */
+/* Gives the line for one of those, unless none is left that the program is ready for. */
 bool interrupts_take_unsent(struct interrupts *interrupts, struct turn *line);
 /* Is that how a program ends that has tidied up, and then gives way to a signal that it was sent? */
 bool interrupts_explain(const struct interrupts *interrupts, struct ending ending);

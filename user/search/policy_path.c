@@ -117,6 +117,7 @@ static void consider_signals(struct path_policy *own, const struct situation *no
 
 	if (own->budget || is_stuck)
 		offers = switches_offer(now->switches, thread, less(now->allowance, now->delay));
+	own->passage->most_offers = MAX(own->passage->most_offers, offers.count);
 	if (offers.count && is_stuck)
 		now->switches->interrupts.order = offers.at[0];
 	for (unsigned int i = is_stuck; i < offers.count; i++) {

@@ -28,6 +28,7 @@ struct alternatives {
 struct passage {
 	struct alternatives passed[NR_PRICES];
 	uint64_t mark; /* of the last deviation; 0 if the run never came to that */
+	unsigned int most_offers; /* of signals, at one point */
 	bool has_guessed; /* a thread gave way that was not proven to spin */
 };
 

@@ -28,6 +28,7 @@ struct frame {
 
 struct visitor {
 	struct frame frame; /* of the outermost call that it is in, or zero */
+	struct frame errand; /* of a call within the dynamic loader that is not followed, or zero */
 	bool is_in_copy, is_known;
 	uint64_t pc, sp, moves;
 	unsigned int stops;
@@ -183,6 +184,26 @@ static bool has_left(struct frame frame, const struct ibudget_event *event)
 	       (event->sp > frame.sp && event->sp - frame.sp < LONGEST_UNWIND);
 }
 
+static bool has_just_called(const struct visitor *own, struct frame frame, uint64_t pc)
+{
+	return frame.return_address - own->pc - 1 < LONGEST_INSTRUCTION &&
+	       frame.return_address != pc;
+}
+
+/* To bind a symbol takes a thousand instructions, each of which would be a schedule. */
+static struct frame errand_of(struct scope *scope, const struct visitor *own,
+			      const struct thread *thread)
+{
+	const struct symbols *symbols = symbol_cache_get(scope->symbols, thread);
+	struct frame frame;
+
+	if (!symbols->loader || symbols_module_at(symbols, own->pc) != symbols->loader ||
+	    symbols_module_at(symbols, thread->event.pc) != symbols->loader)
+		return (struct frame){ 0 };
+	frame = frame_at_start(thread);
+	return has_just_called(own, frame, thread->event.pc) ? frame : (struct frame){ 0 };
+}
+
 /* A step has led out of an inlined copy. Returns the frame of a call or a handler, or else zero. */
 static struct frame frame_beyond_copy(struct scope *scope, const struct visitor *own,
 				      const struct thread *thread)
@@ -193,8 +214,7 @@ static struct frame frame_beyond_copy(struct scope *scope, const struct visitor 
 
 	if (event->pc - own->pc <= LONGEST_INSTRUCTION && event->sp >= own->sp)
 		return (struct frame){ 0 };
-	if (frame.return_address - own->pc - 1 < LONGEST_INSTRUCTION &&
-	    frame.return_address != event->pc)
+	if (has_just_called(own, frame, event->pc))
 		return frame;
 	if (event->pc - own->pc > LONGEST_INSTRUCTION &&
 	    MAX(event->sp, own->sp) - MIN(event->sp, own->sp) >= SMALLEST_SIGNAL_FRAME)
@@ -211,6 +231,10 @@ static void follow(struct scope *scope, const struct image *image, struct visito
 	bool is_called = reach(scope, image, event->pc);
 	bool is_in_copy = is_in_a_copy(image, event->pc);
 
+	if (own->errand.sp && has_left(own->errand, event))
+		own->errand = (struct frame){ 0 };
+	else if (own->frame.sp && !own->errand.sp)
+		own->errand = errand_of(scope, own, thread);
 	if (own->frame.sp && has_left(own->frame, event))
 		own->frame = (struct frame){ 0 };
 	if (!own->frame.sp && is_called)
@@ -263,7 +287,7 @@ bool scope_has(struct scope *scope, const struct thread *thread)
 {
 	const struct visitor *own = followed(scope, thread);
 
-	return !scope_is_narrow(scope) || own->frame.sp || own->is_in_copy;
+	return !scope_is_narrow(scope) || (own->frame.sp && !own->errand.sp) || own->is_in_copy;
 }
 
 bool scope_needs_step(struct scope *scope, const struct thread *thread)
@@ -278,5 +302,5 @@ void scope_add_points(struct scope *scope, const struct thread *thread, struct p
 	if (!own->is_known)
 		return;
 	points_add_all(points, &image_of(scope, thread)->points);
-	points_add(points, own->frame.return_address);
+	points_add(points, own->errand.return_address ?: own->frame.return_address);
 }

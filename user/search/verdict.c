@@ -120,12 +120,12 @@ static void check_names(const struct search *search, const struct bounds *bounds
 
 static void check_handlers(const struct search *search, const struct bounds *bounds)
 {
-	uint64_t unheard = bounds->signals & ~bounds->tally->caught;
+	uint64_t unheard = bounds->signals & ~bounds->tally->heard;
 	g_autofree char *name = unheard ? signal_name(g_bit_nth_lsf(unheard, -1) + 1) : NULL;
 
 	if (name)
 		fail(search->pool.error,
-		     "the program never has a handler for %s, so where that comes makes no difference; choose another for --signal",
+		     "the program never has a handler for %s, nor waits for it, so where that comes makes no difference; choose another for --signal",
 		     name);
 }
 
@@ -216,10 +216,7 @@ static void pursue(struct verdict *verdict, struct worker *failed)
 	if (!verdict->problem && failure->run > 1)
 		verdict->problem = doubt_of_state(search);
 	if (!verdict->problem && failure->path) {
-		/* An exhaustive search has tried all that are smaller. */
-		if (!verdict->exhaustion.is_wanted)
-			failed = reduce(failure, failed,
-					(double)verdict->reduce_time / NS_PER_SECOND);
+		failed = reduce(failure, failed, (double)verdict->reduce_time / NS_PER_SECOND);
 		finding_confirm(failure, failed->outcome);
 	}
 	pool_finish(&search->pool);

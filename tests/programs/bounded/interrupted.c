@@ -8,6 +8,7 @@
  *   lock     a timer's handler wants a lock that its thread, one of three, has taken: deadlock
  *   serve    the program waits for SIGTERM, and may miss it: deadlock
  *   far      as that, for an alarm() in two seconds: deadlock
+ *   sigwait  a thread takes SIGTERM, and clears what the other has yet to use: exit 1
  *   tidy     SIGTERM's handler ends the program by that signal, which is no bug
  */
 #include <errno.h>
@@ -140,6 +141,34 @@ static int serve(int number)
 	return 0;
 }
 
+static void *shut_down(void *set)
+{
+	int number;
+
+	sigwait(set, &number);
+	total = 0;
+	return NULL;
+}
+
+static int use_until_told(void)
+{
+	pthread_t thread;
+	sigset_t set;
+	int seen;
+
+	total = 1;
+	sigemptyset(&set);
+	sigaddset(&set, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+	seen = total;
+	pthread_create(&thread, NULL, shut_down, &set);
+	usleep(1000);
+	if (!is_fixed)
+		seen = total;
+	pthread_join(thread, NULL);
+	return !seen;
+}
+
 static void give_way(int number)
 {
 	signal(number, SIG_DFL);
@@ -157,6 +186,8 @@ int main(int argc, char **argv)
 		return sleep_a_while();
 	if (!strcmp(argv[1], "lock"))
 		return share_a_lock();
+	if (!strcmp(argv[1], "sigwait"))
+		return use_until_told();
 	if (strcmp(argv[1], "tidy") != 0)
 		return serve(strcmp(argv[1], "far") ? SIGTERM : SIGALRM);
 	signal(SIGTERM, give_way);

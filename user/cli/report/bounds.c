@@ -39,10 +39,10 @@ static json_t *list_assumptions(const struct verdict *verdict)
 		"the program has this input, these arguments and these random bytes",
 		"memory is sequentially consistent, and each instruction and system call is one step",
 		verdict->bounds.nr_functions ?
-			"no thread is preempted outside the functions and what they call" :
+			"only the functions and what they call are preempted, and the dynamic loader's work is one step" :
 			"threads conflict only at the sites, and a call to the C library is one step",
 		"a thread that yields or spins lets the others go first, or that counts as a preemption",
-		"waiters wake in the order in which they came, and never for no reason",
+		"waiters wake in the order in which they came, never for no reason, and no timerfd expires early",
 		delay,
 		verdict->bounds.signals ?
 			"each signal from outside comes once, and to choose its place counts as a preemption" :
@@ -82,7 +82,7 @@ json_t *bounds_as_json(const struct verdict *verdict)
 static char *describe_places(const struct verdict *verdict)
 {
 	const struct bounds *bounds = &verdict->bounds;
-	unsigned int sites = verdict->search->sites.count;
+	unsigned int sites = verdict->exhaustion.sites;
 	GString *text;
 
 	if (!bounds->nr_functions)
@@ -121,4 +121,22 @@ void bounds_report(const struct verdict *verdict)
 	report_plain("  that assumes:");
 	json_array_foreach(assumptions, i, assumption)
 		report_plain("  - %s", json_string_value(assumption));
+}
+
+void bounds_report_signals(const struct finding *failure)
+{
+	const json_t *turn;
+	size_t i;
+
+	json_array_foreach(failure->turns, i, turn) {
+		const char *signal = json_text_in(turn, "signal");
+		g_autofree char *place =
+			signal ? demangle(json_text_in(turn, "place") ?: "") : NULL;
+
+		if (signal)
+			report_plain("  %s comes while %s %s at %s", signal,
+				     json_text_in(turn, "thread"),
+				     strcmp(json_text_in(turn, "end"), "blocked") ? "is" : "waits",
+				     place);
+	}
 }
