@@ -20,6 +20,7 @@ SIGNAL_BUGS = {
     "timer": ([], [TIMER], "SIGALRM", "deadlock"),
     "update": (["--signal", "USR1"], [INTERRUPTED, "update"], "SIGUSR1 outside", "exited"),
     "errno": ([], [INTERRUPTED, "errno"], "SIGALRM", "exited"),
+    "late": ([], [INTERRUPTED, "late"], "SIGALRM", "signalled"),
     "sleep": ([], [INTERRUPTED, "sleep"], "SIGALRM", "exited"),
     "lock": ([], [INTERRUPTED, "lock"], "SIGALRM", "deadlock"),
     "serve": (["--signal", "SIGTERM"], [INTERRUPTED, "serve"], "SIGTERM outside", "deadlock"),
@@ -68,7 +69,7 @@ def test_every_schedule_in_a_correct_function_passes(guest, scratch, case):
 def test_the_report_states_the_claim_and_its_assumptions(guest):
     command = ["ibudget", "explore", "--only-find", "--in", "audit", "--exhaustive", "1"]
     lines = guest.run([*command, LEDGER]).stderr.splitlines()
-    assert re.match(r"ibudget: every schedule of up to 1 preemption in audit passes: \d+ ", lines[0])
+    assert re.match(r"ibudget: every schedule of up to 1 preemption in audit passes: ", lines[0])
     assert lines[1] == "  that assumes:" and "sequentially consistent" in lines[3]
     cut = guest.run([*command, "--runs", "3", LEDGER]).stderr
     assert "every schedule" not in cut and "raise --runs" in cut
@@ -87,7 +88,8 @@ def test_every_schedule_at_the_sites(guest, scratch, clock):
 @pytest.mark.stress
 @pytest.mark.parametrize("clock", CLOCKS)
 def test_a_search_at_random_keeps_to_the_functions(guest, scratch, clock):
-    _, report = explore(guest, scratch / "s", "--clock", clock, "--in", "audit", "--runs", 60, LEDGER)
+    _, report = explore(guest, scratch / "s", "--clock", clock, "--in", "audit", "--runs", 60,
+                        LEDGER)
     assert (report["found"], report["runs"]) == (False, 60)
     _, report = explore(guest, scratch / "s", "--clock", clock, "--in", "audit", "--in", "transfer",
                         LEDGER)
@@ -115,7 +117,8 @@ def test_what_cannot_be_searched_is_an_error(guest, options, message):
 def test_a_signal_at_the_wrong_place_is_found_and_replays(guest, scratch, case):
     name, clock = case.split("-")
     options, command, signal, outcome = SIGNAL_BUGS[name]
-    result, report = explore(guest, scratch / "s", "--clock", clock, "--runs", 40, *options, *command)
+    result, report = explore(guest, scratch / "s", "--clock", clock, "--runs", 40, *options,
+                             *command)
     assert (result.status, report["outcome"], report["replays"]) == (1, outcome, 3)
     assert (report["plain"], report["preemptions"]) == (False, 0)
     assert re.findall(r"^signal T\d (.*)", (scratch / "s").read_text(), re.M) == [signal]

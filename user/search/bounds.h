@@ -16,8 +16,10 @@ struct tally {
 	_Atomic uint64_t heard; /* of the signals from outside: those that it was ready for */
 	/* Of the plain run: */
 	uint64_t steps; /* the most that one thread has taken in the functions */
-	bool has_timer; /* that could send its signal early, within the delay that may count */
-	bool has_far_timer; /* only within LONGEST_STALL, but with a handler */
+	/* Sets of timers' signals: those that could come early, and those that have had a handler. */
+	uint64_t timely; /* within the delay that may count */
+	uint64_t far; /* within LONGEST_STALL */
+	uint64_t awaited;
 };
 
 struct bounds {
@@ -36,7 +38,7 @@ struct bounds {
 
 static inline bool bounds_have_timely_signals(const struct bounds *bounds)
 {
-	return bounds->signals || bounds->tally->has_timer;
+	return bounds->signals || (bounds->tally->timely & bounds->tally->awaited);
 }
 
 #endif

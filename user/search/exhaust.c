@@ -13,7 +13,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "race/handlers.h"
+#include "race/footprints.h"
 #include "race/scan.h"
 #include "search/exhaust.h"
 #include "search/policy_path.h"

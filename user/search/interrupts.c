@@ -72,7 +72,7 @@ static struct turn line_from_outside(const struct thread *thread, int number)
 struct offers interrupts_offer(const struct interrupts *interrupts, const struct thread *thread,
 			       uint64_t delay)
 {
-	struct offers offers = { 0 };
+	struct offers offers = { 0 }, timers = { 0 };
 	uint64_t ready;
 
 	if (!interrupts->is_open || thread->state == THREAD_EXITED)
@@ -84,7 +84,14 @@ struct offers interrupts_offer(const struct interrupts *interrupts, const struct
 				(struct offer){ { number, true },
 						.line = line_from_outside(thread, number) };
 	}
-	offer_timers(interrupts->model, thread, delay, &offers);
+	offer_timers(interrupts->model, thread, delay, &timers);
+	/* Any other only ends the program, as a watchdog's does, wherever it comes. */
+	for (unsigned int i = 0; i < timers.count && offers.count < MAX_OFFERS; i++) {
+		uint64_t signal = SIGNAL_BIT(timers.at[i].signal.number);
+
+		if ((interrupts->bounds->tally->awaited & signal) || (caught_by(thread) & signal))
+			offers.at[offers.count++] = timers.at[i];
+	}
 	return offers;
 }
 
@@ -133,10 +140,12 @@ void interrupts_note_timers(const struct interrupts *interrupts, const struct th
 	tally = interrupts->bounds->tally;
 	offer_timers(interrupts->model, thread, MAX(max_delay, LONGEST_STALL), &timers);
 	for (const struct offer *offer = timers.at; offer < timers.at + timers.count; offer++) {
-		tally->has_timer |= offer->delay <= max_delay;
-		if (!tally->has_timer && !tally->has_far_timer)
-			tally->has_far_timer = caught_by(thread) & SIGNAL_BIT(offer->signal.number);
+		tally->far |= SIGNAL_BIT(offer->signal.number);
+		tally->timely |= offer->delay <= max_delay ? SIGNAL_BIT(offer->signal.number) : 0;
 	}
+	/* The C library's own signal starts the thread of a SIGEV_THREAD. */
+	if (tally->far & ~tally->awaited)
+		tally->awaited |= caught_by(thread) | SIGNAL_BIT(LIBRARY_SIGNAL);
 }
 
 static bool is_stuck(const struct model *model)

@@ -27,8 +27,7 @@ struct interrupts {
 
 	bool is_open; /* the program has set a timer, or is ready for a signal from outside */
 	uint64_t heard, sent; /* of those from outside */
-	uint64_t
-		awaited_since; /* the run's progress when one of those was first heard, or last sent */
+	uint64_t awaited_since; /* the progress when one was first heard, or last sent */
 	unsigned int nr_placed; /* by the policy */
 	struct offer order; /* the policy's, for the thread that has just stopped; or zero */
 };

@@ -3,7 +3,7 @@
 #ifndef IBUDGET_SEARCH_POLICY_SIGNAL_H
 #define IBUDGET_SEARCH_POLICY_SIGNAL_H
 
-#include "race/handlers.h"
+#include "race/footprints.h"
 #include "search/situation.h"
 
 #define MAX_SHOTS 2

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "race/handlers.h"
 #include "search/policy_signal.h"
 #include "search/survey.h"
 #include "search/variation.h"
@@ -101,7 +102,8 @@ void survey(struct search *search)
 	struct errand errand = { .subject = &search->subject };
 	const struct footprints *footprints;
 
-	if (!bounds_have_timely_signals(bounds) && !bounds->tally->has_far_timer)
+	bounds->has_threads = search->nr_threads > 1;
+	if (!variation_has_signals(bounds, search->max_runs))
 		return;
 	log_progress("finding the places for signals");
 	errand.findings = shared_memory(sizeof(*errand.findings));
@@ -117,7 +119,6 @@ void survey(struct search *search)
 	}
 	bounds->targets = footprints_targets(footprints, MOST_HITS_OF_A_SHOT);
 	bounds->places = footprints_places(footprints, MOST_HITS_OF_A_SHOT);
-	bounds->has_threads = search->nr_threads > 1;
 	search->subject.has_signals = true;
 	munmap(errand.findings, sizeof(*errand.findings));
 }

@@ -128,6 +128,12 @@ static unsigned int signal_interval(const struct bounds *bounds)
 	return bounds_have_timely_signals(bounds) ? SIGNAL_INTERVAL : STALL_INTERVAL;
 }
 
+bool variation_has_signals(const struct bounds *bounds, uint64_t runs)
+{
+	return (bounds->signals || (bounds->tally->far & bounds->tally->awaited)) &&
+	       runs > signal_interval(bounds);
+}
+
 struct search_policy *variation_of(struct trial *trial, uint64_t run, uint64_t seed,
 				   struct search_policy *chosen)
 {

@@ -166,7 +166,9 @@ static struct worker *find_failure(struct verdict *verdict)
 		check_names(search, &verdict->bounds);
 		check_handlers(search, &verdict->bounds);
 	}
-	if (!failed && goes_on(search) && search->max_runs > 1)
+	/* To try every instruction of a function takes no aim. */
+	if (!failed && goes_on(search) &&
+	    !(verdict->exhaustion.is_wanted && verdict->bounds.nr_functions))
 		survey(search);
 	if (!failed && goes_on(search))
 		failed = verdict->exhaustion.is_wanted ? exhaust(search, &verdict->exhaustion) :

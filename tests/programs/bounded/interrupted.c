@@ -9,6 +9,7 @@
  *   serve    the program waits for SIGTERM, and may miss it: deadlock
  *   far      as that, for an alarm() in two seconds: deadlock
  *   sigwait  a thread takes SIGTERM, and clears what the other has yet to use: exit 1
+ *   late     a timer is set before its handler is: SIGALRM
  *   tidy     SIGTERM's handler ends the program by that signal, which is no bug
  */
 #include <errno.h>
@@ -68,6 +69,7 @@ static int update(void)
 	return total != ROUNDS + handled;
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): these handlers are the bugs */
 static void close_nothing(int number __attribute__((__unused__)))
 {
 	int saved = errno;
@@ -106,6 +108,8 @@ static void count_under_lock(int number __attribute__((__unused__)))
 	total++;
 	pthread_mutex_unlock(&lock);
 }
+
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void *work(void *unused)
 {
@@ -169,6 +173,15 @@ static int use_until_told(void)
 	return !seen;
 }
 
+static int set_up_a_timer(void)
+{
+	if (is_fixed)
+		signal(SIGALRM, count);
+	start_timer();
+	signal(SIGALRM, count);
+	return 0;
+}
+
 static void give_way(int number)
 {
 	signal(number, SIG_DFL);
@@ -188,6 +201,8 @@ int main(int argc, char **argv)
 		return share_a_lock();
 	if (!strcmp(argv[1], "sigwait"))
 		return use_until_told();
+	if (!strcmp(argv[1], "late"))
+		return set_up_a_timer();
 	if (strcmp(argv[1], "tidy") != 0)
 		return serve(strcmp(argv[1], "far") ? SIGTERM : SIGALRM);
 	signal(SIGTERM, give_way);

@@ -7,33 +7,33 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define FUNCTION __attribute__((__noinline__, __used__)) static
+#define KEPT __attribute__((__noinline__, __used__))
 
 static volatile int balance, moved, notes;
 static atomic_int audits;
 
-FUNCTION void deposit(void)
+static KEPT void deposit(void)
 {
 	balance = balance + 1;
 }
 
-FUNCTION void move(void)
+static KEPT void move(void)
 {
 	moved = moved + 1;
 }
 
-FUNCTION void transfer(void)
+static KEPT void transfer(void)
 {
 	move();
 	audits++;
 }
 
-FUNCTION void audit(void)
+static KEPT void audit(void)
 {
 	audits++;
 }
 
-FUNCTION void unused(void)
+static KEPT void unused(void)
 {
 	balance = 0;
 }
