@@ -11,7 +11,7 @@
 #define LONGEST_STALL (3 * NS_PER_SECOND)
 
 /* What the runs have met, in memory that the search shares with its workers. */
-struct tally {
+struct search_tally {
 	_Atomic uint64_t found, reached; /* a bit for each function */
 	_Atomic uint64_t heard; /* of the signals from outside: those that it was ready for */
 	/* Of the plain run: */
@@ -28,7 +28,7 @@ struct bounds {
 	struct location functions[MAX_FUNCTIONS];
 	uint64_t signals; /* from outside, with bit 0 for signal 1 */
 
-	struct tally *tally;
+	struct search_tally *tally;
 	/* Once the plain run is over, and if there is a signal to send: */
 	GArray *targets; /* struct spot: where one may do harm, the likeliest first */
 	GArray *places; /* the same for each instruction that was seen, with its last arrival */

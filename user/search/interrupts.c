@@ -133,7 +133,7 @@ void interrupts_note_timers(const struct interrupts *interrupts, const struct th
 			    uint64_t max_delay)
 {
 	struct offers timers = { 0 };
-	struct tally *tally;
+	struct search_tally *tally;
 
 	if (!interrupts->is_open || thread->state == THREAD_EXITED)
 		return;

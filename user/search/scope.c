@@ -22,13 +22,14 @@ struct image {
 	struct points points;
 };
 
-struct frame {
+struct call_frame {
 	uint64_t return_address, sp;
 };
 
 struct visitor {
-	struct frame frame; /* of the outermost call that it is in, or zero */
-	struct frame errand; /* of a call within the dynamic loader that is not followed, or zero */
+	struct call_frame frame; /* of the outermost call that it is in, or zero */
+	struct call_frame
+		errand; /* of a call within the dynamic loader that is not followed, or zero */
 	bool is_in_copy, is_known;
 	uint64_t pc, sp, moves;
 	unsigned int stops;
@@ -171,57 +172,57 @@ static bool is_in_a_copy(const struct image *image, uint64_t pc)
 	return false;
 }
 
-static struct frame frame_at_start(const struct thread *thread)
+static struct call_frame frame_at_start(const struct thread *thread)
 {
-	return (struct frame){ arch_strip_signature(arch_return_address(thread)),
-			       thread->event.sp };
+	return (struct call_frame){ arch_strip_signature(arch_return_address(thread)),
+				    thread->event.sp };
 }
 
 /* By its return, or by an exception or a longjmp(). */
-static bool has_left(struct frame frame, const struct ibudget_event *event)
+static bool has_left(struct call_frame frame, const struct ibudget_event *event)
 {
 	return (event->pc == frame.return_address && event->sp >= frame.sp) ||
 	       (event->sp > frame.sp && event->sp - frame.sp < LONGEST_UNWIND);
 }
 
-static bool has_just_called(const struct visitor *own, struct frame frame, uint64_t pc)
+static bool has_just_called(const struct visitor *own, struct call_frame frame, uint64_t pc)
 {
 	return frame.return_address - own->pc - 1 < LONGEST_INSTRUCTION &&
 	       frame.return_address != pc;
 }
 
 /* To bind a symbol takes a thousand instructions, each of which would be a schedule. */
-static struct frame errand_of(struct scope *scope, const struct visitor *own,
-			      const struct thread *thread)
+static struct call_frame errand_of(struct scope *scope, const struct visitor *own,
+				   const struct thread *thread)
 {
 	const struct symbols *symbols = symbol_cache_get(scope->symbols, thread);
-	struct frame frame;
+	struct call_frame frame;
 
 	if (!symbols->loader || symbols_module_at(symbols, own->pc) != symbols->loader ||
 	    symbols_module_at(symbols, thread->event.pc) != symbols->loader)
-		return (struct frame){ 0 };
+		return (struct call_frame){ 0 };
 	frame = frame_at_start(thread);
-	return has_just_called(own, frame, thread->event.pc) ? frame : (struct frame){ 0 };
+	return has_just_called(own, frame, thread->event.pc) ? frame : (struct call_frame){ 0 };
 }
 
 /* A step has led out of an inlined copy. Returns the frame of a call or a handler, or else zero. */
-static struct frame frame_beyond_copy(struct scope *scope, const struct visitor *own,
-				      const struct thread *thread)
+static struct call_frame frame_beyond_copy(struct scope *scope, const struct visitor *own,
+					   const struct thread *thread)
 {
 	const struct ibudget_event *event = &thread->event;
-	struct frame frame = frame_at_start(thread);
+	struct call_frame frame = frame_at_start(thread);
 	struct place place;
 
 	if (event->pc - own->pc <= LONGEST_INSTRUCTION && event->sp >= own->sp)
-		return (struct frame){ 0 };
+		return (struct call_frame){ 0 };
 	if (has_just_called(own, frame, event->pc))
 		return frame;
 	if (event->pc - own->pc > LONGEST_INSTRUCTION &&
 	    MAX(event->sp, own->sp) - MIN(event->sp, own->sp) >= SMALLEST_SIGNAL_FRAME)
-		return (struct frame){ own->pc, own->sp };
+		return (struct call_frame){ own->pc, own->sp };
 	/* A call at the very end is a jump, to a function or to the linker's stub for one. */
 	place = symbols_place(symbol_cache_get(scope->symbols, thread), event->pc);
-	return !place.symbol || !place.offset ? frame : (struct frame){ 0 };
+	return !place.symbol || !place.offset ? frame : (struct call_frame){ 0 };
 }
 
 static void follow(struct scope *scope, const struct image *image, struct visitor *own,
@@ -232,11 +233,11 @@ static void follow(struct scope *scope, const struct image *image, struct visito
 	bool is_in_copy = is_in_a_copy(image, event->pc);
 
 	if (own->errand.sp && has_left(own->errand, event))
-		own->errand = (struct frame){ 0 };
+		own->errand = (struct call_frame){ 0 };
 	else if (own->frame.sp && !own->errand.sp)
 		own->errand = errand_of(scope, own, thread);
 	if (own->frame.sp && has_left(own->frame, event))
-		own->frame = (struct frame){ 0 };
+		own->frame = (struct call_frame){ 0 };
 	if (!own->frame.sp && is_called)
 		own->frame = frame_at_start(thread);
 	else if (own->is_in_copy && !is_in_copy)

@@ -233,7 +233,7 @@ bool verdict_reach(struct verdict *verdict, struct signals *signals, GError **er
 	search->subject.schedule = header_from_spec(search->subject.spec);
 	header_withhold(&search->subject.schedule, search->subject.spec);
 	search->subject.bounds = &verdict->bounds;
-	verdict->bounds.tally = shared_memory(sizeof(struct tally));
+	verdict->bounds.tally = shared_memory(sizeof(struct search_tally));
 	look_up_places(&search->subject);
 	if (!pool_open(&search->pool, signals, error))
 		return false;
@@ -259,5 +259,5 @@ void verdict_free(struct verdict *verdict)
 	g_clear_pointer(&verdict->bounds.targets, g_array_unref);
 	g_clear_pointer(&verdict->bounds.places, g_array_unref);
 	if (verdict->bounds.tally)
-		munmap(verdict->bounds.tally, sizeof(struct tally));
+		munmap(verdict->bounds.tally, sizeof(struct search_tally));
 }
