@@ -4,9 +4,9 @@
 #define IBUDGET_SEARCH_SWITCHES_H
 
 #include "sched/runner.h"
-#include "search/interrupts.h"
+#include "search/bounds/interrupts.h"
+#include "search/bounds/scope.h"
 #include "search/outcome.h"
-#include "search/scope.h"
 
 /* Start with the first five set, and the rest zeroed. */
 struct switches {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/policy_signal.h"
+#include "search/bounds/policy_signal.h"
 #include "search/variation.h"
 
 #define STEPS_OF_THE_PLAIN_RUN 2000

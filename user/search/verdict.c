@@ -7,8 +7,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "sched/header.h"
+#include "search/bounds/scouting.h"
 #include "search/reduce.h"
-#include "search/survey.h"
 #include "search/verdict.h"
 
 /* Another order of the threads may lead to a function that the plain run has not come to. */
@@ -169,7 +169,7 @@ static struct worker *find_failure(struct verdict *verdict)
 	/* To try every instruction of a function takes no aim. */
 	if (!failed && goes_on(search) &&
 	    !(verdict->exhaustion.is_wanted && verdict->bounds.nr_functions))
-		survey(search);
+		scout_for_signals(search);
 	if (!failed && goes_on(search))
 		failed = verdict->exhaustion.is_wanted ? exhaust(search, &verdict->exhaustion) :
 							 search_at_random(verdict);

@@ -3,7 +3,7 @@
 #ifndef IBUDGET_SEARCH_VERDICT_H
 #define IBUDGET_SEARCH_VERDICT_H
 
-#include "search/exhaust.h"
+#include "search/bounds/exhaust.h"
 #include "search/finding.h"
 
 #define MAX_STALLS 8

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/policy_signal.h"
+#include "search/bounds/policy_signal.h"
 
 struct signal_policy {
 	struct search_policy policy;

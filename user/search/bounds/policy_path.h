@@ -4,8 +4,8 @@
  * is *paid* if it counts towards the bound: a preemption, an early timeout or a signal. A *path* says
  * which alternatives a run takes, and the run counts those that it passes behind the last of them.
  */
-#ifndef IBUDGET_SEARCH_POLICY_PATH_H
-#define IBUDGET_SEARCH_POLICY_PATH_H
+#ifndef IBUDGET_SEARCH_BOUNDS_POLICY_PATH_H
+#define IBUDGET_SEARCH_BOUNDS_POLICY_PATH_H
 
 #include "search/situation.h"
 

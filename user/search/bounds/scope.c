@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arch.h"
 #include "base/error.h"
-#include "search/scope.h"
+#include "search/bounds/scope.h"
 #include "symbols/inlined.h"
 
 #define LONGEST_INSTRUCTION 15

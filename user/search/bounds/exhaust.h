@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Trying every schedule that has at most so many preemptions, those with fewer first. */
-#ifndef IBUDGET_SEARCH_EXHAUST_H
-#define IBUDGET_SEARCH_EXHAUST_H
+#ifndef IBUDGET_SEARCH_BOUNDS_EXHAUST_H
+#define IBUDGET_SEARCH_BOUNDS_EXHAUST_H
 
 #include "search/search.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
-#include "search/policy_path.h"
+#include "search/bounds/policy_path.h"
 #include "search/spinners.h"
 
 struct path_policy {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The signals that a run may send at a place of its choice: a timer's before its time, or one from outside. */
-#ifndef IBUDGET_SEARCH_INTERRUPTS_H
-#define IBUDGET_SEARCH_INTERRUPTS_H
+#ifndef IBUDGET_SEARCH_BOUNDS_INTERRUPTS_H
+#define IBUDGET_SEARCH_BOUNDS_INTERRUPTS_H
 
 #include "model/model.h"
 #include "search/bounds.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 
-#include "search/interrupts.h"
+#include "search/bounds/interrupts.h"
 
 #define PATIENCE 100000000
 #define LIBRARY_SIGNAL 32

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "race/handlers.h"
-#include "search/policy_signal.h"
-#include "search/survey.h"
+#include "search/bounds/policy_signal.h"
+#include "search/bounds/scouting.h"
 #include "search/variation.h"
 
 /* What a handler does depends on when it runs, so each is seen early, midway and late. */
@@ -96,7 +96,7 @@ static struct spot arrival_at(const struct footprints *footprints, unsigned int 
 	return step->arrival;
 }
 
-void survey(struct search *search)
+void scout_for_signals(struct search *search)
 {
 	struct bounds *bounds = search->subject.bounds;
 	struct errand errand = { .subject = &search->subject };

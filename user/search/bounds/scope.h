@@ -3,8 +3,8 @@
  * Which threads of a run are *inside*: in one of the functions of --in, or in something that those
  * have called. A call is followed by stop points at its start and its return, an inlined copy by steps.
  */
-#ifndef IBUDGET_SEARCH_SCOPE_H
-#define IBUDGET_SEARCH_SCOPE_H
+#ifndef IBUDGET_SEARCH_BOUNDS_SCOPE_H
+#define IBUDGET_SEARCH_BOUNDS_SCOPE_H
 
 #include "search/bounds.h"
 #include "target/run_to.h"

@@ -15,8 +15,8 @@
 #include "base/text.h"
 #include "race/footprints.h"
 #include "race/scan.h"
-#include "search/exhaust.h"
-#include "search/policy_path.h"
+#include "search/bounds/exhaust.h"
+#include "search/bounds/policy_path.h"
 #include "target/first_pid.h"
 
 #define PROGRESS_SECONDS 0.25

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A policy that sends signals at given places, and leaves the choice of threads to another. */
-#ifndef IBUDGET_SEARCH_POLICY_SIGNAL_H
-#define IBUDGET_SEARCH_POLICY_SIGNAL_H
+#ifndef IBUDGET_SEARCH_BOUNDS_POLICY_SIGNAL_H
+#define IBUDGET_SEARCH_BOUNDS_POLICY_SIGNAL_H
 
 #include "race/footprints.h"
 #include "search/situation.h"
