@@ -35,7 +35,9 @@ static const char *name_of_end(const struct decisions *decisions, size_t index)
 
 	if (decisions_preempts_at(decisions, index))
 		return "preempted";
-	return names[decisions->at[index].end.kind] ?: "running";
+	return names[decisions->at[index].end.kind]	  ?:
+		       decisions->at[index].signal.number ? "interrupted" :
+							    "running";
 }
 
 static json_t *describe_place(struct symbols *symbols, const struct thread *thread,
@@ -68,6 +70,11 @@ static json_t *describe(const struct task *task, struct target *target, size_t i
 			turn,
 			describe_place(symbol_cache_fresh(&target->symbols, thread), thread,
 				       race_sites_find(&task->search->sites, thread->event.pc)));
+	if (slice->signal.number) {
+		g_autofree char *name = signal_name(slice->signal.number);
+
+		json_object_set_new(turn, "signal", json_text(name));
+	}
 	return turn;
 }
 
@@ -179,6 +186,7 @@ struct finding finding_of(struct search *search, const struct outcome *failure)
 		.ending = failure->ending,
 		.preemptions = decisions_preemptions(&failure->decisions),
 		.timeouts = decisions_timeouts(&failure->decisions),
+		.signals = decisions_signals(&failure->decisions),
 		.delay = failure->delay,
 	};
 }

@@ -17,6 +17,7 @@ struct finding {
 	struct ending ending;
 	size_t preemptions;
 	size_t timeouts;
+	size_t signals; /* that the search has placed */
 	uint64_t delay;
 
 	char *path; /* NULL until it is saved */

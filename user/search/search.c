@@ -12,6 +12,7 @@
 #include "base/random.h"
 #include "race/scan.h"
 #include "search/search.h"
+#include "search/variation.h"
 #include "target/first_pid.h"
 
 #define PROGRESS_SECONDS 0.25
@@ -84,7 +85,7 @@ static void do_run(struct worker *worker, const void *context)
 	trial.hurries_spinners = !search->has_busy_spinners;
 	if (run % LONG_DELAY_INTERVAL == 0)
 		trial.now.allowance = MAX(trial.now.allowance, LONG_DELAY);
-	trial_play(&trial, policy);
+	trial_play(&trial, variation_of(&trial, run, seed, policy));
 	trial_end(&trial);
 }
 
@@ -188,7 +189,8 @@ static void start_runs(struct search *search)
 {
 	while (search->started < MIN(search->runs + search->jobs, search->max_runs) &&
 	       basis_of(search->started + 1) <= search->runs &&
-	       !(search->runs && (search->nr_threads == 1 || is_out_of_time(search)))) {
+	       !(search->runs && ((search->nr_threads == 1 && !search->subject.has_signals) ||
+				  is_out_of_time(search)))) {
 		struct worker *worker = search->workers[search->started++ % search->jobs];
 
 		pool_start(&search->pool, worker, do_run, search);

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/exit.h"
+#include "cli/report/bounds.h"
 #include "cli/report/report.h"
 #include "cli/report/search.h"
 #include "search/output.h"
@@ -106,6 +107,7 @@ static void report_as_json(const struct verdict *verdict)
 		{ "waits", json_incref(failure->waits) ?: json_array() });
 
 	json_object_update_new(report, describe_ending(failure));
+	json_object_update_new(report, bounds_as_json(verdict));
 	report_json(report);
 }
 
@@ -113,7 +115,11 @@ static void report_nothing(const struct verdict *verdict)
 {
 	const struct search *search = verdict->search;
 
-	if (search->nr_threads == 1) {
+	if (verdict->exhaustion.is_wanted) {
+		bounds_report(verdict);
+		return;
+	}
+	if (search->nr_threads == 1 && !search->subject.has_signals) {
 		report_line("the program passes, and has one thread: there is no other schedule");
 		return;
 	}
@@ -130,11 +136,14 @@ static void report_nothing(const struct verdict *verdict)
 static char *describe_finding(const struct finding *finding)
 {
 	g_autofree char *what = verdict_describe(finding->search, finding->ending);
-	size_t count = MAX(finding->timeouts, finding->delay != 0);
+	size_t count = MAX(finding->timeouts, finding->delay && !finding->signals);
 	GString *text = g_string_new(what);
 
 	if (count)
 		g_string_append_printf(text, " after %s timeout%s", GROUPED(count), PLURAL(count));
+	if (finding->signals)
+		g_string_append_printf(text, " %s %zu signal%s", count ? "and" : "after",
+				       finding->signals, PLURAL(finding->signals));
 	if (finding->delay)
 		g_string_append_printf(text, ", with threads delayed by %s ms",
 				       GROUPED(howmany(finding->delay, NS_PER_MS)));
@@ -270,6 +279,7 @@ static void report_failure(const struct finding *failure)
 	}
 	word = as_shell_word(failure->path);
 	report_headline(failure, what);
+	bounds_report_signals(failure);
 	report_timeline(failure->turns, failure->waits);
 	if (input_was_piped(&failure->search->pool.input))
 		report_plain("  a replay needs the same input on its stdin");
