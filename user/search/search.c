@@ -15,6 +15,7 @@
 #include "race/scan.h"
 #include "search/policy_priority.h"
 #include "search/search.h"
+#include "search/variation.h"
 #include "target/first_pid.h"
 
 #define PROGRESS_SECONDS 0.25
@@ -76,7 +77,7 @@ static void do_run(struct worker *worker, const void *context)
 	trial.hurries_spinners = !search->has_busy_spinners;
 	if (run % LONG_DELAY_INTERVAL == 0)
 		trial.now.allowance = MAX(trial.now.allowance, LONG_DELAY);
-	trial_play(&trial, policy);
+	trial_play(&trial, variation_of(&trial, run, seed, policy));
 	trial_end(&trial);
 }
 
@@ -180,7 +181,8 @@ static void start_runs(struct search *search)
 {
 	while (search->started < MIN(search->runs + search->jobs, search->max_runs) &&
 	       planner_basis(search->planner, search->started + 1) <= search->runs &&
-	       !(search->runs && (search->nr_threads == 1 || is_out_of_time(search)))) {
+	       !(search->runs && ((search->nr_threads == 1 && !search->subject.has_signals) ||
+				  is_out_of_time(search)))) {
 		struct worker *worker = search->workers[search->started++ % search->jobs];
 
 		if (search->started > 1)
