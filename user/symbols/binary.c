@@ -40,6 +40,7 @@ const Dwfl_Callbacks binary_callbacks = { .find_elf = find_elf, .find_debuginfo 
 static void destroy(struct binary *binary)
 {
 	g_clear_pointer(&binary->answers, g_hash_table_unref);
+	g_clear_pointer(&binary->frames, g_hash_table_unref);
 	g_clear_pointer(&binary->copies, g_array_unref);
 	g_clear_pointer(&binary->copy_hashes, g_array_unref);
 	g_clear_pointer(&binary->spans, g_array_unref);

@@ -34,6 +34,7 @@ struct binary {
 	char *copies_problem; /* why some may be missing */
 	GArray *spans; /* between the edges of symbols */
 	GHashTable *answers; /* by their questions */
+	GHashTable *frames; /* by address */
 };
 
 /* A symbol, in a search by name. Start with it zeroed. */
