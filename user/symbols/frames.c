@@ -75,7 +75,7 @@ static const char *name_of(Dwarf_Die *copy, const char *symbol)
 static void add(GArray *frames, Dwarf_Die *unit, const struct place *place, Dwarf_Die *copy)
 {
 	bool is_inlined = copy && dwarf_tag(copy) == DW_TAG_inlined_subroutine;
-	struct frame frame = {
+	struct stack_frame frame = {
 		.function = name_of(copy, is_inlined ? NULL : place->symbol),
 		.file = g_intern_string(place->file),
 		.line = place->file ? place->line : 0,
@@ -105,10 +105,13 @@ static void move_to_call(Dwarf_Die *unit, Dwarf_Die *inlined, struct place *plac
 static GArray *read_frames(const struct symbols *symbols, struct binary *binary, uint64_t pc)
 {
 	struct place place = spans_place(symbols, pc);
-	GArray *frames = array_new(struct frame);
+	GArray *frames = array_new(struct stack_frame);
 	g_autofree Dwarf_Die *scopes = NULL;
 	Dwarf_Addr bias;
-	Dwarf_Die *unit = symbols_unit_at(symbols, pc, &bias), innermost, *function = NULL;
+	Dwarf_Die innermost, *function = NULL;
+	/* The C library's debug information alone can take longer to read than a run takes. */
+	Dwarf_Die *unit =
+		frames_is_in_system(symbols, pc) ? NULL : symbols_unit_at(symbols, pc, &bias);
 	int count = 0;
 
 	if (unit)
@@ -144,19 +147,18 @@ static const GArray *known_frames(const struct symbols *symbols, const struct ma
 void frames_add(GArray *frames, const struct symbols *symbols, uint64_t pc)
 {
 	const struct mapped *file = symbols_file(symbols_module_at(symbols, pc));
-	struct frame bare = { pc, .module = file ? g_intern_string(file->path) : NULL };
+	struct stack_frame bare = { pc, .module = file ? g_intern_string(file->path) : NULL };
 	const GArray *known = file && file->binary ? known_frames(symbols, file, pc) : NULL;
 
 	if (!known) {
 		g_array_append_val(frames, bare);
 		return;
 	}
-	array_for_each(const struct frame, shared, known) {
-		struct frame frame = *shared;
+	array_for_each(const struct stack_frame, shared, known) {
+		struct stack_frame frame = *shared;
 
 		frame.pc = pc;
 		frame.module = bare.module;
-		frame.is_users &= !frames_is_in_system(symbols, pc);
 		g_array_append_val(frames, frame);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A held thread's stack, for people to read: a GArray of struct frame, innermost first. */
+/* A held thread's stack, for people to read: a GArray of struct stack_frame, innermost first. */
 #ifndef IBUDGET_SYMBOLS_STACK_H
 #define IBUDGET_SYMBOLS_STACK_H
 
@@ -9,8 +9,8 @@
 /* Never empty. It outlasts @symbols and the thread; free it with g_array_unref(). */
 GArray *stack_of(struct symbols *symbols, const struct thread *thread);
 /* The innermost frame that is the user's own, or NULL. */
-const struct frame *stack_users_frame(const GArray *stack);
-/* A list of objects with pc, function, module, file, line, inlined and user. */
+const struct stack_frame *stack_users_frame(const GArray *stack);
+/* A list of objects with pc, function, module, file, line, inlined, script and user. */
 json_t *stack_as_json(const GArray *stack);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arch.h"
-#include "symbols/frames.h"
+#include "symbols/python.h"
 #include "symbols/unwind.h"
 
 #define MAX_REGISTERS 32
@@ -91,11 +91,11 @@ struct calls unwind(struct symbols *symbols, const struct thread *thread)
 /* The line is that of the user's call, if the code was inlined from a library. Returns whether it is the user's. */
 static bool place_in_source(const struct symbols *symbols, uint64_t pc, struct place *place)
 {
-	g_autoptr(GArray) frames = array_new(struct frame);
+	g_autoptr(GArray) frames = array_new(struct stack_frame);
 
 	*place = symbols_place(symbols, pc);
 	frames_add(frames, symbols, pc);
-	array_for_each(const struct frame, frame, frames) {
+	array_for_each(const struct stack_frame, frame, frames) {
 		if (frame->file) {
 			place->file = frame->file;
 			place->line = frame->line;
@@ -106,16 +106,42 @@ static bool place_in_source(const struct symbols *symbols, uint64_t pc, struct p
 	return false;
 }
 
+static bool place_in_script(const struct symbols *symbols, const struct thread *thread, uint64_t pc,
+			    struct place *place)
+{
+	g_autoptr(GArray) frames = array_new(struct stack_frame);
+
+	python_add_frames(frames, symbols_module_at(symbols, pc), thread);
+	*place = symbols_place(symbols, pc);
+	array_for_each(const struct stack_frame, frame, frames) {
+		if (!place->file || frame->is_users) {
+			place->file = frame->file;
+			place->line = frame->line;
+		}
+		if (frame->is_users)
+			break;
+	}
+	return place->file;
+}
+
 /* If there is none, @place is the innermost in the program, or stays as it is. */
 static bool find_users_place(struct symbols *symbols, const struct thread *thread,
 			     struct place *place)
 {
 	struct calls calls = unwind(symbols, thread);
+	Dwfl_Module *interpreter = python_interpreter(symbols);
 	bool has_place = false;
 
 	for (unsigned int i = 0; i < calls.count; i++) {
 		struct place here;
 
+		if (interpreter && symbols_module_at(symbols, calls.pcs[i]) == interpreter) {
+			interpreter = NULL;
+			if (place_in_script(symbols, thread, calls.pcs[i], &here)) {
+				*place = here;
+				return true;
+			}
+		}
 		if (frames_is_in_system(symbols, calls.pcs[i]))
 			continue;
 		if (place_in_source(symbols, calls.pcs[i], &here)) {
@@ -143,7 +169,7 @@ struct place unwind_from_header(struct symbols *symbols, const struct thread *th
 {
 	struct place place, outer;
 
-	if (place_in_source(symbols, thread->event.pc, &place) || !place.file)
+	if (place_in_source(symbols, thread->event.pc, &place) && !python_interpreter(symbols))
 		return place;
 	return find_users_place(symbols, thread, &outer) ? outer : place;
 }
