@@ -10,11 +10,15 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "sched/header.h"
+#include "search/explanation.h"
 #include "search/finding.h"
 #include "search/rewording.h"
+#include "symbols/stack.h"
 #include "symbols/unwind.h"
 
 #define MAX_DESCRIBED 200
+#define MAX_FOLLOWERS 100 /* later turns that are described for following a preemption */
+#define MAX_STACKS 8
 
 /* For the jobs that run a failure once more: to turn it into lines, and to replay those. */
 struct task {
@@ -52,16 +56,23 @@ static json_t *describe_place(struct symbols *symbols, const struct thread *thre
 			   { "variable", json_text(variable) });
 }
 
+static json_t *describe_stack(struct target *target, const struct thread *thread)
+{
+	g_autoptr(GArray) stack = stack_of(symbol_cache_fresh(&target->symbols, thread), thread);
+
+	return stack_as_json(stack);
+}
+
 static json_t *describe(const struct task *task, struct target *target, size_t index)
 {
 	const struct decisions *decisions = &task->failure->decisions;
 	const struct slice *slice = &decisions->at[index];
 	const struct thread *thread = tree_thread(&target->tree, slice->thread);
-	json_t *turn =
-		JSON_FIELDS({ "thread", json_thread(slice->thread) },
-			    { "end", json_text(name_of_end(decisions, index)) },
-			    { "instructions", json_count_if(task->search->clock == BY_INSTRUCTIONS,
-							    slice->count) });
+	json_t *turn = JSON_FIELDS(
+		{ "number", json_count(index + 1) }, { "thread", json_thread(slice->thread) },
+		{ "end", json_text(name_of_end(decisions, index)) },
+		{ "instructions",
+		  json_count_if(task->search->clock == BY_INSTRUCTIONS, slice->count) });
 
 	if (thread->state != THREAD_EXITED && slice->end.kind != SWITCH_TIMEOUT)
 		json_object_update_new(
@@ -69,6 +80,29 @@ static json_t *describe(const struct task *task, struct target *target, size_t i
 			describe_place(symbol_cache_fresh(&target->symbols, thread), thread,
 				       race_sites_find(&task->search->sites, thread->event.pc)));
 	return turn;
+}
+
+/* The turns that have been described so far. */
+struct story {
+	json_t *turns;
+	size_t preemptions, followers;
+};
+
+static void tell(struct story *story, const struct task *task, struct target *target, size_t index)
+{
+	const struct decisions *decisions = &task->failure->decisions;
+	const struct thread *thread = tree_thread(&target->tree, decisions->at[index].thread);
+	bool preempts = decisions_preempts_at(decisions, index);
+	json_t *turn;
+
+	if (json_array_size(story->turns) == 2UL * MAX_DESCRIBED ||
+	    (index >= MAX_DESCRIBED && !preempts &&
+	     (!story->preemptions || story->followers++ >= MAX_FOLLOWERS)))
+		return;
+	turn = describe(task, target, index);
+	if (preempts && story->preemptions++ < MAX_STACKS && thread->state != THREAD_EXITED)
+		json_object_set_new(turn, "stack", describe_stack(target, thread));
+	json_array_append_new(story->turns, turn);
 }
 
 /* Lines wait for the outside world for as long as it takes, unless they are given a bound. */
@@ -84,26 +118,22 @@ static bool begin(struct trial *trial, const struct task *task, const struct sch
 
 static json_t *run_lines(struct player *player, const struct task *task, struct schedule *schedule)
 {
-	const struct decisions *decisions = &task->failure->decisions;
-	struct script script = { decisions, .transcript = &task->failure->transcript };
+	struct script script = { &task->failure->decisions,
+				 .transcript = &task->failure->transcript };
 	struct rewording rewording = { .schedule = schedule };
 	GError **error = player->target.error;
-	json_t *turns = json_array();
+	struct story story = { .turns = json_array() };
 
 	player->runner.history = task->by_counts ? schedule : NULL;
 	while (!*error && !player->scheduler.is_abandoned && script_next(&script)) {
-		size_t i = script.slice - 1;
-
 		if (task->by_counts)
 			runner_run(&player->runner, &script.turn);
 		else
 			rewording_run(&rewording, &player->runner, &script);
-		if (!*error && script.ends_slice &&
-		    (i < MAX_DESCRIBED || (decisions_preempts_at(decisions, i) &&
-					   json_array_size(turns) < 2UL * MAX_DESCRIBED)))
-			json_array_append_new(turns, describe(task, &player->target, i));
+		if (!*error && script.ends_slice)
+			tell(&story, task, &player->target, script.slice - 1);
 	}
-	return turns;
+	return story.turns;
 }
 
 /* What follows the last line may get input too. A hang has no more of that than its lines show. */
@@ -177,6 +207,7 @@ struct finding finding_of(struct search *search, const struct outcome *failure)
 		.run = search->runs,
 		.schedule = schedule_new(),
 		.ending = failure->ending,
+		.nr_turns = failure->decisions.count,
 		.preemptions = decisions_preemptions(&failure->decisions),
 		.timeouts = decisions_timeouts(&failure->decisions),
 		.delay = failure->delay,
@@ -331,4 +362,12 @@ void finding_confirm(struct finding *finding, const struct outcome *failure)
 	log_progress("confirming");
 	while (finding->replays < CONFIRMATIONS && replay(finding, failure))
 		;
+}
+
+/* The file may still have an earlier run, if the last that was found did not replay. */
+void finding_explain(struct finding *finding, const struct outcome *failure, double seconds)
+{
+	if (finding->confirmations && finding->nr_turns == failure->decisions.count &&
+	    finding->preemptions == decisions_preemptions(&failure->decisions))
+		explanation_add(finding->turns, finding->search, failure, seconds);
 }

@@ -15,6 +15,7 @@ struct finding {
 	struct search *search;
 	uint64_t run;
 	struct ending ending;
+	size_t nr_turns;
 	size_t preemptions;
 	size_t timeouts;
 	uint64_t delay;
@@ -39,5 +40,7 @@ void finding_save(struct finding *finding, const struct outcome *failure, const 
 void finding_replace(struct finding *finding, const struct outcome *failure);
 /* Replays the file until that has been done CONFIRMATIONS times. */
 void finding_confirm(struct finding *finding, const struct outcome *failure);
+/* Adds windows and accesses to its turns, with more runs that take at most @seconds. */
+void finding_explain(struct finding *finding, const struct outcome *failure, double seconds);
 
 #endif
