@@ -7,7 +7,7 @@
 
 #include "search/search.h"
 
-/* Gives "window" and "accesses" to the first preempted ones of @turns, in at most @seconds. */
+/* Gives "window" and "accesses" to a few preempted ones of @turns, in at most @seconds. */
 void explanation_add(json_t *turns, struct search *search, const struct outcome *failure,
 		     double seconds);
 

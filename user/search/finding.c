@@ -18,7 +18,7 @@
 
 #define MAX_DESCRIBED 200
 #define MAX_FOLLOWERS 100 /* later turns that are described for following a preemption */
-#define MAX_STACKS 8
+#define MAX_STACKS 64
 
 /* For the jobs that run a failure once more: to turn it into lines, and to replay those. */
 struct task {
@@ -83,26 +83,27 @@ static json_t *describe(const struct task *task, struct target *target, size_t i
 }
 
 /* The turns that have been described so far. */
-struct story {
+struct telling {
 	json_t *turns;
 	size_t preemptions, followers;
 };
 
-static void tell(struct story *story, const struct task *task, struct target *target, size_t index)
+static void tell(struct telling *telling, const struct task *task, struct target *target,
+		 size_t index)
 {
 	const struct decisions *decisions = &task->failure->decisions;
 	const struct thread *thread = tree_thread(&target->tree, decisions->at[index].thread);
 	bool preempts = decisions_preempts_at(decisions, index);
 	json_t *turn;
 
-	if (json_array_size(story->turns) == 2UL * MAX_DESCRIBED ||
+	if (json_array_size(telling->turns) == 2UL * MAX_DESCRIBED ||
 	    (index >= MAX_DESCRIBED && !preempts &&
-	     (!story->preemptions || story->followers++ >= MAX_FOLLOWERS)))
+	     (!telling->preemptions || telling->followers++ >= MAX_FOLLOWERS)))
 		return;
 	turn = describe(task, target, index);
-	if (preempts && story->preemptions++ < MAX_STACKS && thread->state != THREAD_EXITED)
+	if (preempts && telling->preemptions++ < MAX_STACKS && thread->state != THREAD_EXITED)
 		json_object_set_new(turn, "stack", describe_stack(target, thread));
-	json_array_append_new(story->turns, turn);
+	json_array_append_new(telling->turns, turn);
 }
 
 /* Lines wait for the outside world for as long as it takes, unless they are given a bound. */
@@ -122,7 +123,7 @@ static json_t *run_lines(struct player *player, const struct task *task, struct 
 				 .transcript = &task->failure->transcript };
 	struct rewording rewording = { .schedule = schedule };
 	GError **error = player->target.error;
-	struct story story = { .turns = json_array() };
+	struct telling telling = { .turns = json_array() };
 
 	player->runner.history = task->by_counts ? schedule : NULL;
 	while (!*error && !player->scheduler.is_abandoned && script_next(&script)) {
@@ -131,9 +132,9 @@ static json_t *run_lines(struct player *player, const struct task *task, struct 
 		else
 			rewording_run(&rewording, &player->runner, &script);
 		if (!*error && script.ends_slice)
-			tell(&story, task, &player->target, script.slice - 1);
+			tell(&telling, task, &player->target, script.slice - 1);
 	}
-	return story.turns;
+	return telling.turns;
 }
 
 /* What follows the last line may get input too. A hang has no more of that than its lines show. */

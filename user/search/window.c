@@ -7,8 +7,8 @@
 #define WHOLLY_TRIED 16 /* a window of up to this many instructions is */
 #define SPOT_CHECKS 3 /* within a longer one */
 #define MAX_TRIES 96
-/* The time of so many tries is left for describing the window and the accesses. */
-#define TRIES_IN_RESERVE 8
+/* Of the time. The rest is for describing the window and the accesses. */
+#define SHARE_OF_TRIES 0.7
 
 /* One direction from the pivot, in distances. */
 struct flank {
@@ -23,7 +23,6 @@ struct gauge {
 	struct flank back, forth;
 	int64_t failing[MAX_TRIES]; /* offsets */
 	unsigned int nr_failing, tries, spot_checks;
-	double spent;
 };
 
 static bool is_within(const struct gauge *g, int64_t offset)
@@ -45,14 +44,9 @@ static void note_difference(struct gauge *g, struct flank *flank, int64_t distan
 static bool try_at(struct gauge *g, int64_t offset)
 {
 	struct flank *flank = offset < 0 ? &g->back : &g->forth;
-	double start = monotonic_seconds(), mean = g->tries ? g->spent / g->tries : 0;
-	enum shifted result;
+	enum shifted result =
+		g->tries++ < MAX_TRIES ? shift_try(&g->approach, offset) : SHIFT_UNKNOWN;
 
-	if (g->tries == MAX_TRIES || start + TRIES_IN_RESERVE * mean > g->approach.pivot->deadline)
-		return false;
-	result = shift_try(&g->approach, offset);
-	g->tries++;
-	g->spent += monotonic_seconds() - start;
 	if (result == SHIFT_DIFFERS)
 		note_difference(g, flank, labs(offset));
 	if (result == SHIFT_FAILS) {
@@ -146,16 +140,20 @@ static int64_t next_offset(struct gauge *g)
 
 struct window window_measure(const struct pivot *pivot)
 {
-	struct gauge g = { { pivot, .reach = FIRST_REACH },
+	double left = pivot->deadline - monotonic_seconds();
+	struct pivot hurried = *pivot;
+	struct gauge g = { { &hurried, .reach = FIRST_REACH },
 			   .back = { -1, .farthest = FARTHEST },
 			   .forth = { 1, .farthest = FARTHEST } };
 	struct window window = { 0 };
 	int64_t offset;
 
+	hurried.deadline -= left * (1 - SHARE_OF_TRIES);
 	if (!shift_find_approach(&g.approach) || !try_at(&g, 0) || !g.nr_failing)
 		return window;
 	while ((offset = next_offset(&g)) && try_at(&g, offset))
 		;
+	g.approach.pivot = pivot;
 	window = (struct window){
 		g.approach,
 		-g.back.fails,

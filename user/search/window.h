@@ -16,7 +16,7 @@ struct window {
 	struct edges edges;
 };
 
-/* Ends in time for a few more runs before the pivot's deadline. Free its edges. */
+/* Leaves time for a few more runs before the pivot's deadline. Free its edges. */
 struct window window_measure(const struct pivot *pivot);
 /* Null if there is none. */
 json_t *window_as_json(const struct window *window);

@@ -29,12 +29,12 @@ static bool is_set(const json_t *object, const char *key)
 /* A long name loses the arguments of its templates, and then its beginning. */
 static char *shorten(const char *name)
 {
+	bool is_long = strlen(name) > LONGEST_NAME;
 	GString *text = g_string_new("");
 	unsigned int depth = 0;
 
 	for (const char *at = name; *at; at++) {
-		bool is_bracket = strlen(name) > LONGEST_NAME && at > name &&
-				  !g_str_has_suffix(text->str, "operator");
+		bool is_bracket = is_long && at > name && !g_str_has_suffix(text->str, "operator");
 
 		depth -= is_bracket && depth && *at == '>' && at[-1] != '-';
 		if (!depth)
@@ -76,13 +76,27 @@ static const json_t *main_frame(const json_t *object)
 	return json_array_get(stack, next_users(stack, 0)) ?: json_array_get(stack, 0);
 }
 
+/* @text is a symbol, and perhaps its file in brackets. */
+static char *symbol_in_words(const char *text)
+{
+	size_t length = strcspn(text, " ");
+	g_autofree char *symbol = g_strndup(text, length);
+	g_autofree char *name = demangle(symbol);
+	g_autofree char *shorter = shorten(name);
+
+	return g_strconcat(shorter, text + length, NULL);
+}
+
 static void report_preemption(const json_t *turn)
 {
 	const json_t *frame = main_frame(turn);
 	bool is_script = is_set(frame, "script");
-	g_autofree char *place = is_script ? frame_in_words(frame) :
-					     demangle(json_text_in(turn, "place") ?: "its exit");
-	g_autofree char *variable = demangle(is_script ? "" : json_text_in(turn, "variable") ?: "");
+	g_autofree char *place = is_script ?
+					 frame_in_words(frame) :
+					 symbol_in_words(json_text_in(turn, "place") ?: "its exit");
+	g_autofree char *variable = symbol_in_words(is_script			   ? "" :
+						    json_text_in(turn, "variable") ?:
+										     "");
 
 	report_plain("  %s preempted at %s%s%s", json_text_in(turn, "thread"), place,
 		     *variable ? ", about to use " : "", variable);
@@ -270,8 +284,7 @@ static size_t lines_of(const json_t *turn, size_t depth)
 
 static bool is_explained(const json_t *turn)
 {
-	return json_is_object(json_object_get(turn, "window")) ||
-	       json_array_size(json_object_get(turn, "accesses"));
+	return json_object_get(turn, "window");
 }
 
 static size_t lines_of_all(const json_t *turns, size_t depth)
@@ -286,14 +299,20 @@ static size_t lines_of_all(const json_t *turns, size_t depth)
 
 static void report_races(const json_t *turns)
 {
-	size_t depth = MAX_DEPTH, i;
+	size_t depth = MAX_DEPTH, lines = 0, i;
 	const json_t *turn;
 
 	while (depth && lines_of_all(turns, depth) > RACE_LINES)
 		depth--;
 	json_array_foreach(turns, i, turn) {
-		if (is_explained(turn))
-			report_race(turn, depth);
+		if (!is_explained(turn))
+			continue;
+		lines += lines_of(turn, depth);
+		if (lines > RACE_LINES) {
+			report_plain("  --json has the race of a further preemption");
+			return;
+		}
+		report_race(turn, depth);
 	}
 }
 

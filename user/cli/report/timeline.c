@@ -80,7 +80,7 @@ static bool is_news(const struct picture *p, const json_t *turn)
 	return !ends_as(turn, "timed out");
 }
 
-/* Of a long run: the preemptions, and then what is new from the first of them on. */
+/* Of a long run: the preemptions and signals, and then what is new from the first of them on. */
 static void choose_turns(struct picture *p)
 {
 	size_t count = json_array_size(p->turns);
@@ -91,7 +91,9 @@ static void choose_turns(struct picture *p)
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (ends_as(json_array_get(p->turns, i), "preempted"))
+		const json_t *turn = json_array_get(p->turns, i);
+
+		if (ends_as(turn, "preempted") || json_object_get(turn, "signal"))
 			show_if_it_fits(p, i);
 	}
 	for (size_t first = p->shown[0], i = 0; i < count; i++) {
