@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "sched/header.h"
-#include "search/explanation.h"
+#include "search/explain/explanation.h"
 #include "search/finding.h"
 #include "search/rewording.h"
 #include "symbols/stack.h"

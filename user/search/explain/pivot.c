@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "search/pivot.h"
+#include "search/explain/pivot.h"
 #include "symbols/stack.h"
 
 bool pivot_run(const struct pivot *pivot, job_fn *job, const void *context)

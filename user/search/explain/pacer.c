@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/pacer.h"
+#include "search/explain/pacer.h"
 
 #define CHUNK 1000 /* steps between two looks at the log */
 #define BURST 64

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/log.h"
-#include "search/explanation.h"
-#include "search/sides.h"
+#include "search/explain/explanation.h"
+#include "search/explain/sides.h"
 
 #define MAX_EXPLAINED 3
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Picks the conflicting accesses that explain a pivot best, out of all that were seen around it. */
-#ifndef IBUDGET_SEARCH_CLASHES_H
-#define IBUDGET_SEARCH_CLASHES_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_CLASHES_H
+#define IBUDGET_SEARCH_EXPLAIN_CLASHES_H
 
-#include "search/contact.h"
+#include "search/explain/contact.h"
 
 enum phase {
 	PHASE_BEFORE, /* the preempted thread's turn */

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "race/identity.h"
-#include "search/clashes.h"
-#include "search/pacer.h"
-#include "search/sides.h"
+#include "search/explain/clashes.h"
+#include "search/explain/pacer.h"
+#include "search/explain/sides.h"
 
 #define NR_SIDES 4
 #define REACH 2000 /* in front of the pivot, in the thread's count */
@@ -92,7 +92,7 @@ static bool is_done(void *context)
 }
 
 /* The script's next slice. */
-static bool play(struct watcher *w, enum phase phase, uint64_t steps)
+static bool play(struct watcher *w, enum phase when, uint64_t steps)
 {
 	const struct slice *slice = &w->script.decisions->at[w->script.slice];
 	const struct tree *tree = &w->trial.player.target.tree;
@@ -100,9 +100,9 @@ static bool play(struct watcher *w, enum phase phase, uint64_t steps)
 
 	if (!thread)
 		return false;
-	if (!w->inquiry->describes && (phase != PHASE_DURING || tree->nr_processes > 1))
+	if (!w->inquiry->describes && (when != PHASE_DURING || tree->nr_processes > 1))
 		layout_read(&w->layout, thread->leader, thread->event.tid);
-	w->phase = phase;
+	w->phase = when;
 	w->pacer.ahead = steps;
 	do {
 		if (!script_next(&w->script) || !pacer_run(&w->pacer, &w->script.turn) ||

@@ -4,10 +4,10 @@
  * *anchor* some way in front of the pivot, and is stepped from there. The turns that follow are the
  * failure's, as far as they can be.
  */
-#ifndef IBUDGET_SEARCH_SHIFT_H
-#define IBUDGET_SEARCH_SHIFT_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_SHIFT_H
+#define IBUDGET_SEARCH_EXPLAIN_SHIFT_H
 
-#include "search/contact.h"
+#include "search/explain/contact.h"
 
 #define NR_HINTS 3
 

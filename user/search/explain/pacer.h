@@ -3,10 +3,10 @@
  * Steps threads near a pivot, in the same way in each run, so that the number of a step names it.
  * A stretch that is too long for that is stepped only in bursts, from the pivot's points.
  */
-#ifndef IBUDGET_SEARCH_PACER_H
-#define IBUDGET_SEARCH_PACER_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_PACER_H
+#define IBUDGET_SEARCH_EXPLAIN_PACER_H
 
-#include "search/pivot.h"
+#include "search/explain/pivot.h"
 
 #define NO_STEP UINT64_MAX
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/clashes.h"
+#include "search/explain/clashes.h"
 
 #define WORD 8
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/contact.h"
+#include "search/explain/contact.h"
 #include "symbols/demangle.h"
 
 size_t contacts_of(const struct ibudget_record *record, const __u64 *regs,

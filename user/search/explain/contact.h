@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A *contact* is one access to memory by one instruction of a run, and what a report says of it. */
-#ifndef IBUDGET_SEARCH_CONTACT_H
-#define IBUDGET_SEARCH_CONTACT_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_CONTACT_H
+#define IBUDGET_SEARCH_EXPLAIN_CONTACT_H
 
 #include "arch/access.h"
-#include "search/pivot.h"
+#include "search/explain/pivot.h"
 
 struct contact {
 	uint64_t pc;

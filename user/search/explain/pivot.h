@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A *pivot* is a preemption of a failing run that is being explained, by making that run again. */
-#ifndef IBUDGET_SEARCH_PIVOT_H
-#define IBUDGET_SEARCH_PIVOT_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_PIVOT_H
+#define IBUDGET_SEARCH_EXPLAIN_PIVOT_H
 
 #include "base/json.h"
 #include "search/search.h"

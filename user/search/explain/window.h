@@ -3,10 +3,10 @@
  * A pivot's *window*: the instructions around it, in front of each of which the preemption makes the run
  * fail in the same way. It is measured by making the run again with the preemption there.
  */
-#ifndef IBUDGET_SEARCH_WINDOW_H
-#define IBUDGET_SEARCH_WINDOW_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_WINDOW_H
+#define IBUDGET_SEARCH_EXPLAIN_WINDOW_H
 
-#include "search/shift.h"
+#include "search/explain/shift.h"
 
 struct window {
 	struct approach approach;

@@ -4,8 +4,8 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "search/pacer.h"
-#include "search/shift.h"
+#include "search/explain/pacer.h"
+#include "search/explain/shift.h"
 
 /* From the anchor. */
 #define MOST_STEPS_TO_PIVOT 40000
@@ -308,10 +308,11 @@ static bool run_errand(struct errand errand, struct tidings *tidings, json_t **n
 bool shift_find_approach(struct approach *approach)
 {
 	struct tidings tidings;
+	struct errand errand = { approach, .drive = seek };
 
 	for (int by_points = 0; by_points <= 1; by_points++) {
 		approach->is_by_points = by_points;
-		if (!run_errand((struct errand){ approach, .drive = seek }, &tidings, NULL))
+		if (!run_errand(errand, &tidings, NULL))
 			return false;
 		if (tidings.has_arrived) {
 			*approach = tidings.approach;
@@ -325,9 +326,10 @@ enum shifted shift_try(const struct approach *approach, int64_t offset)
 {
 	const struct search *search = approach->pivot->search;
 	const struct outcome *outcome = search->spare->outcome;
+	struct errand errand = { approach, preempt, .first = offset };
 	struct tidings tidings;
 
-	if (!run_errand((struct errand){ approach, preempt, .first = offset }, &tidings, NULL))
+	if (!run_errand(errand, &tidings, NULL))
 		return SHIFT_UNKNOWN;
 	return tidings.has_arrived &&
 			       ending_is(outcome->ending, approach->pivot->failure->ending) &&
@@ -338,10 +340,11 @@ enum shifted shift_try(const struct approach *approach, int64_t offset)
 
 struct edges shift_look_at(const struct approach *approach, int64_t first, int64_t last)
 {
+	struct errand errand = { approach, look, first, .last = last };
 	json_auto_t *notes = NULL;
 	struct tidings tidings;
 
-	if (!run_errand((struct errand){ approach, look, first, .last = last }, &tidings, &notes))
+	if (!run_errand(errand, &tidings, &notes))
 		return (struct edges){ 0 };
 	return (struct edges){ tidings.opening, tidings.closing,
 			       json_incref(json_array_get(notes, 0)),

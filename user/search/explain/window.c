@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/window.h"
+#include "search/explain/window.h"
 
 #define FIRST_REACH 300
 #define REACH_FACTOR 10

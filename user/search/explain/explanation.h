@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Why a failure's preemptions matter, as far as more runs can show that. */
-#ifndef IBUDGET_SEARCH_EXPLANATION_H
-#define IBUDGET_SEARCH_EXPLANATION_H
+#ifndef IBUDGET_SEARCH_EXPLAIN_EXPLANATION_H
+#define IBUDGET_SEARCH_EXPLAIN_EXPLANATION_H
 
 #include <jansson.h>
 
