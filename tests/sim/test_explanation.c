@@ -99,7 +99,7 @@ static void a_race_is_explained_far_into_a_turn(void **state G_GNUC_UNUSED)
 /* The same instructions fail in each lap, and the places between two laps do not. */
 static void a_window_in_a_loop_is_that_of_one_lap(void **state G_GNUC_UNUSED)
 {
-	for (size_t c = 0; c < scale(1, ARRAY_SIZE(clocks)); c++)
+	for (size_t c = 0; c < ARRAY_SIZE(clocks); c++)
 		check(TWO_THREADS
 		      "load x; assert 40; quit 0\n"
 		      "one: two: repeat 20; a: load x; add 0; add 1; store x; again a; exit",

@@ -12,7 +12,7 @@ from cli import ONE_GUEST
 from guest import ROOT, program
 from searches import explore, sliced
 
-SCREEN_LINES, SCREEN_COLUMNS = 45, 120
+SCREEN_LINES, SCREEN_COLUMNS = 50, 120
 ACCOUNT = program("explained/account")
 pytestmark = pytest.mark.guests(ONE_GUEST)
 

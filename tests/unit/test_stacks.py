@@ -46,7 +46,7 @@ fn serve() {
 fn main() { std::thread::spawn(serve).join().unwrap(); }
 """
 
-# The interpreter's own account is the oracle. The gaps and the loop need each form of its line table.
+# The interpreter's own account is the oracle. The gap needs the long form of its line table.
 PYTHON = """import json, os, sys, threading, traceback
 def report():
     with open(sys.argv[1], "w") as file:
