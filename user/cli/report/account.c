@@ -60,20 +60,27 @@ static char *frame_in_words(const json_t *frame)
 	return module ? g_strdup_printf("%s (%s)", name, basename(module)) : g_strdup(name);
 }
 
-/* The index of the user's next frame from @index on, or the size of @stack. */
-static size_t next_users(const json_t *stack, size_t index)
+/* The index of the next frame from @index on that has @key set, or the size of @stack. NULL is any. */
+static size_t next_frame(const json_t *stack, const char *key, size_t index)
 {
-	while (index < json_array_size(stack) && !is_set(json_array_get(stack, index), "user"))
+	while (key && index < json_array_size(stack) && !is_set(json_array_get(stack, index), key))
 		index++;
 	return index;
 }
 
-/* The user's innermost, or for want of that the innermost. */
+/* Which frames are worth showing: the user's, or for want of those a script's, or all. */
+static const char *key_of(const json_t *stack)
+{
+	if (next_frame(stack, "user", 0) < json_array_size(stack))
+		return "user";
+	return next_frame(stack, "script", 0) < json_array_size(stack) ? "script" : NULL;
+}
+
 static const json_t *main_frame(const json_t *object)
 {
 	const json_t *stack = json_object_get(object, "stack");
 
-	return json_array_get(stack, next_users(stack, 0)) ?: json_array_get(stack, 0);
+	return json_array_get(stack, next_frame(stack, key_of(stack), 0));
 }
 
 /* @text is a symbol, and perhaps its file in brackets. */
@@ -201,18 +208,17 @@ static void report_frame(const char *word, const json_t *frame)
 /* At most @depth lines: the library's function that the user has called, and the user's frames. */
 static void report_stack(const json_t *stack, size_t depth)
 {
-	size_t size = json_array_size(stack), first = next_users(stack, 0);
-	bool has_users = first < size;
-	const char *word = "at";
+	const char *key = key_of(stack), *word = "at";
+	size_t i = next_frame(stack, key, 0);
 
-	if (has_users && first && depth > 1) {
-		report_frame("in", json_array_get(stack, first - 1));
+	if (i && depth > 1 && json_text_in(json_array_get(stack, i - 1), "function")) {
+		report_frame("in", json_array_get(stack, i - 1));
 		depth--;
 	}
-	for (size_t i = has_users ? first : 0; i < size && depth; depth--) {
+	for (; i < json_array_size(stack) && depth; depth--) {
 		report_frame(word, json_array_get(stack, i));
 		word = "from";
-		i = has_users ? next_users(stack, i + 1) : i + 1;
+		i = next_frame(stack, key, i + 1);
 	}
 }
 

@@ -12,7 +12,8 @@ static bool is_in_a_script(const json_t *turn)
 	size_t i;
 
 	json_array_foreach(json_object_get(turn, "stack"), i, frame) {
-		if (json_is_true(json_object_get(frame, "user")))
+		if (json_is_true(json_object_get(frame, "user")) ||
+		    json_is_true(json_object_get(frame, "script")))
 			return json_is_true(json_object_get(frame, "script"));
 	}
 	return false;
