@@ -41,6 +41,20 @@ _thread.start_new_thread(take, (second, first))
 take(first, second)
 """
 
+EARLY = """import _thread, os, time
+ready = False
+def serve():
+    os._exit(0 if ready else 1)
+def set_up():
+    global ready
+    for _ in range(40000):
+        pass
+    ready = True
+_thread.start_new_thread(serve, ())
+set_up()
+time.sleep(1)
+"""
+
 
 def line_in(name, text):
     lines = (ROOT / "tests/programs/explained" / name).read_text().splitlines()
@@ -144,3 +158,12 @@ def test_python_is_explained_in_the_lines_of_its_script(guest, scratch):
     text = account_of(guest, scratch, "--", "/usr/bin/python3", "-S", scratch / "stuck.py")
     assert re.findall(r"(T\d) waits at stuck\.py:7 ", text) == ["T1", "T2"]
     assert "blocked stuck.py:6" in text and re.search(r"\(\d+ turns\)", text)
+
+
+@pytest.mark.stress
+def test_a_preemption_and_its_window_have_the_lines_of_a_script(guest, scratch):
+    (scratch / "early.py").write_text(EARLY)
+    text = account_of(guest, scratch, "--strategy", "uniform", "--reduce-time", "10m", "--",
+                      "/usr/bin/python3", "-S", scratch / "early.py")
+    assert re.search(r"T1 preempted at (<module>|set_up) \(early\.py:\d+\)\n", text), text
+    assert re.search(r"fails if T1 is preempted in these .*:\n +(from|at) .*early\.py:", text), text
