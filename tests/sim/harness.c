@@ -83,5 +83,5 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		cmocka_set_test_filter(argv[1]);
 	return !!(test_replay() + test_order() + test_time() + test_clocks() + test_search() +
-		  test_rows() + test_positions() + test_leaks());
+		  test_explanation() + test_rows() + test_positions() + test_leaks());
 }

@@ -47,6 +47,7 @@ int test_positions(void);
 int test_replay(void);
 int test_rows(void);
 int test_search(void);
+int test_explanation(void);
 int test_time(void);
 
 #endif

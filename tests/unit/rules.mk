@@ -18,14 +18,14 @@ $(BUILD)/sanitized/parts.a: $(SANITIZED_OBJECTS)
 
 -include $(SANITIZED_OBJECTS:.o=.d)
 
-unit-programs: $(addprefix $(BUILD)/unit/,parse reprint intervals inputs places fuzz_schedule)
+unit-programs: $(addprefix $(BUILD)/unit/,parse reprint intervals inputs places stacks fuzz_schedule)
 
 $(addprefix $(BUILD)/unit/,parse reprint intervals inputs): $(BUILD)/unit/%: tests/unit/%.c \
 		$(BUILD)/sanitized/parts.a
 	@mkdir -p $(@D)
 	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(SANITIZE) -o $@ $^ $(UNIT_LIBS)
 
-$(BUILD)/unit/places: tests/unit/places.c $(BUILD)/user/parts.a
+$(BUILD)/unit/places $(BUILD)/unit/stacks: $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/user/parts.a
 	@mkdir -p $(@D)
 	$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -o $@ $^ $(UNIT_LIBS)
 

@@ -125,6 +125,8 @@ def test_any_bytes_become_text():
     ("_ZN5queue3popEv+0x1c", "queue::pop+0x1c"),
     ("_ZN5queue3popEv.cold+0x4", "queue::pop.cold+0x4"),
     ("_ZN4bank5totalE+8", "bank::total+8"),
+    ("_ZN4pool3Ids4next17hadb3d32db2753d45E+0x1c", "pool::Ids::next+0x1c"),
+    ("_RNvNtCs3mSbOeLENLV_4pool3ids4next (a.rs:3)", "pool::ids::next (a.rs:3)"),
     ("transfer.part.0+0x50", "transfer.part.0+0x50"),
     ("_Z", "_Z"),
     ("", ""),

@@ -4,6 +4,9 @@
 #include "search/reduce.h"
 #include "search/verdict.h"
 
+/* The rest of the time is kept for explaining the failure. */
+#define REDUCING_SHARE 0.75
+
 char *verdict_describe(const struct search *search, struct ending ending)
 {
 	g_autofree char *end = ending_describe(ending);
@@ -117,8 +120,13 @@ static void pursue(struct verdict *verdict, struct worker *failed)
 	if (!verdict->problem && failure->run > 1)
 		verdict->problem = doubt_of_state(search);
 	if (!verdict->problem && failure->path) {
-		failed = reduce(failure, failed, (double)verdict->reduce_time / NS_PER_SECOND);
+		double seconds = (double)verdict->reduce_time / NS_PER_SECOND;
+		double start = monotonic_seconds(), left;
+
+		failed = reduce(failure, failed, seconds * REDUCING_SHARE);
+		left = seconds - MIN(monotonic_seconds() - start, seconds * REDUCING_SHARE);
 		finding_confirm(failure, failed->outcome);
+		finding_explain(failure, failed->outcome, left);
 	}
 	pool_finish(&search->pool);
 	verdict->witness = failed;
