@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The plain run comes first, as in any search. The next ones find the clues in this build, and see
+ * which threads get there. Then come the schedules around those places, and last a short search of
+ * the whole program, in case the fix has only moved the race.
+ */
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "search/check.h"
+#include "search/variants.h"
+
+#define MAX_LOOKS 200 /* at what a process has loaded */
+#define MAX_CENSUS_RUNS 64
+#define MAX_LONE_RUNS 8
+#define REPLAY_SECONDS 3
+#define REPLAY_FACTOR 3 /* of the time that run 1 took */
+
+struct finder {
+	struct check *check;
+	unsigned int looks, version;
+};
+
+static struct search *search_of(const struct check *check)
+{
+	return check->verdict->search;
+}
+
+static bool give_up(struct search *search, char *problem)
+{
+	if (search->problem || pool_is_stopped(&search->pool))
+		g_free(problem);
+	else
+		search->problem = problem;
+	return false;
+}
+
+/* Returns whether it has passed. */
+static bool run_tour(void *context, const struct tour *tour)
+{
+	struct check *check = context;
+	struct search *search = search_of(check);
+	const struct outcome *outcome = check->worker->outcome;
+
+	if (search->max_seconds && monotonic_seconds() - search->start >= search->max_seconds)
+		return give_up(search, g_strdup("the time was up before the schedules around the "
+						"places had been tried; raise --time"));
+	log_progress("run %s, around the places", GROUPED(search->runs + check->runs + 1));
+	if (!guide_run(search, check->worker, tour))
+		return give_up(
+			search,
+			g_strdup(
+				outcome->error_code ?
+					outcome->error :
+					"a run was ended by a signal that was not the program's alone; check that it does not signal its group"));
+	check->runs++;
+	search->instructions += outcome->measure.instructions;
+	search->nr_threads = MAX(search->nr_threads, outcome->nr_threads);
+	if (outcome_is_failure(outcome) && outcome->delay <= search->subject.max_delay)
+		check->failed = check->worker;
+	else if (outcome_is_failure(outcome) && ending_is(outcome->ending, check->saved->expect))
+		check->stall = outcome->delay;
+	return !check->failed;
+}
+
+/* A library may be loaded late, and the program may be one that a script starts. */
+static void find_spots(void *context, struct symbol_cache *cache, const struct thread *thread)
+{
+	struct finder *finder = context;
+	struct check *check = finder->check;
+	const struct symbols *symbols;
+
+	if (__builtin_popcount(check->spots->found) == (int)check->clues->count ||
+	    finder->looks++ >= MAX_LOOKS)
+		return;
+	symbols = symbol_cache_fresh(cache, thread);
+	if (symbols->version > finder->version)
+		spots_find(check->spots, check->clues, symbols, &search_of(check)->sites);
+	finder->version = MAX(finder->version, symbols->version);
+}
+
+static void visit_spot(void *context, struct symbol_cache *cache, const struct thread *thread)
+{
+	spots_visit(context, cache, thread);
+}
+
+static bool is_missed(const struct check *check, unsigned int index)
+{
+	return check->clues->at[index].threads &&
+	       likeness_match(check->clues, index, check->spots).standing != STANDING_REACHED;
+}
+
+/* The addresses that more threads might get to, the closest to a clue first. */
+static GArray *list_open_spots(const struct check *check, bool only_missed)
+{
+	const struct spots *spots = check->spots;
+	g_autofree enum likeness *ratings = g_new(enum likeness, spots->count);
+	g_autofree enum likeness *best = g_new(enum likeness, spots->count);
+	GArray *pcs = array_new(uint64_t);
+
+	for (unsigned int i = 0; i < spots->count; i++)
+		best[i] = LIKE_NOTHING;
+	for (unsigned int clue = 0; clue < check->clues->count; clue++) {
+		if (only_missed && !is_missed(check, clue))
+			continue;
+		likeness_rate(check->clues, clue, spots, ratings);
+		for (unsigned int i = 0; i < spots->count; i++)
+			best[i] = MIN(best[i], ratings[i]);
+	}
+	for (enum likeness wanted = 0; wanted < LIKE_NOTHING; wanted++) {
+		for (unsigned int i = 0; i < spots->count; i++) {
+			if (best[i] == wanted && !spots->at[i].visitors.second)
+				g_array_append_val(pcs, spots->at[i].pc);
+		}
+	}
+	return pcs;
+}
+
+static struct tour tour_of(struct check *check, const GArray *pcs, unsigned int first,
+			   unsigned int most)
+{
+	return (struct tour){ .pcs = &g_array_index(pcs, uint64_t, first),
+			      .nr_pcs = MIN(most, pcs->len - first),
+			      .visit = visit_spot,
+			      .context = check->spots };
+}
+
+/* Along the route, or else for the places that were missed there, with the threads in reverse. */
+static bool take_census(struct check *check, bool is_second)
+{
+	g_autoptr(GArray) pcs = list_open_spots(check, is_second);
+	unsigned int step = guide_capacity(search_of(check));
+	unsigned int most = is_second ? MAX_LONE_RUNS : MAX_CENSUS_RUNS;
+
+	for (unsigned int first = 0; first < MIN(pcs->len, most * step); first += step) {
+		struct tour tour = tour_of(check, pcs, first, step);
+
+		tour.route = is_second ? NULL : check->route;
+		tour.is_backwards = is_second;
+		if (!run_tour(check, &tour))
+			return false;
+	}
+	return true;
+}
+
+static bool misses_any(const struct check *check)
+{
+	for (unsigned int i = 0; i < check->clues->count; i++) {
+		if (is_missed(check, i))
+			return true;
+	}
+	return false;
+}
+
+/* A fix may have moved an access to before the threads start, or to after they have been joined. */
+static void watch_lone_threads(struct check *check)
+{
+	g_autoptr(GArray) pcs = list_open_spots(check, true);
+
+	for (unsigned int first = 0;
+	     first < MIN(pcs->len, MAX_LONE_RUNS * FULL_SPEED_POINTS) && misses_any(check);
+	     first += FULL_SPEED_POINTS) {
+		struct tour tour = tour_of(check, pcs, first, FULL_SPEED_POINTS);
+
+		guide_watch_throughout(search_of(check), check->worker, &tour);
+	}
+}
+
+static void try_around(struct check *check)
+{
+	struct search *search = search_of(check);
+	struct finder finder = { .check = check };
+	struct variants variants = { check->route, check->clues,
+				     check->spots, measure_is_short(&search->plain),
+				     run_tour,	   check };
+
+	check->worker = pool_add(&search->pool);
+	if (!run_tour(check,
+		      &(struct tour){ check->route, .visit = find_spots, .context = &finder }) ||
+	    !take_census(check, false) || !variants_try(&variants) || !take_census(check, true))
+		return;
+	watch_lone_threads(check);
+	check->is_complete = !pool_is_stopped(&search->pool);
+}
+
+static bool has_timeouts(const struct schedule *schedule)
+{
+	array_for_each(const struct turn, turn, schedule->turns) {
+		if (turn->kind == TURN_TIMEOUT || turn->kind == TURN_TIMER ||
+		    turn->kind == TURN_SIGNAL)
+			return true;
+	}
+	return false;
+}
+
+/* In another build such a line might end a wait that is rightly a long one. */
+static struct schedule saved_lines(const struct check *check)
+{
+	struct schedule plan = schedule_like(&search_of(check)->subject.schedule);
+	const struct schedule *saved = check->saved;
+
+	if (has_timeouts(saved))
+		word_list_set(&plan.build_id, saved->build_id.words);
+	plan.version = saved->version;
+	plan.clock = saved->clock;
+	plan.is_from_text = true;
+	plan.expect = saved->expect;
+	array_for_each(const struct turn, turn, saved->turns)
+		schedule_add_turn(&plan, turn);
+	return plan;
+}
+
+static void do_replay(struct worker *worker, const void *context)
+{
+	const struct check *check = context;
+	struct schedule plan __cleanup(schedule_free) = saved_lines(check);
+	struct subject subject = search_of(check)->subject;
+	struct trial trial;
+
+	subject.first_pid = search_of(check)->pins_ids ? (pid_t)check->saved->first_pid : 0;
+	worker->outcome->watch = (struct watch){ 0 };
+	trial_begin(&trial, &subject, &plan, worker);
+	trial_play(&trial, NULL);
+	trial_end(&trial);
+}
+
+/* The lines themselves may know better: a count in a long loop, or the place of a signal. */
+static bool still_replays(const struct check *check, double plain_seconds)
+{
+	const struct schedule *saved = check->saved;
+	struct search *search = search_of(check);
+
+	if (!saved->expect.kind || ending_is(saved->expect, (struct ending){ ENDING_EXIT, 0 }))
+		return false;
+	if (has_timeouts(saved) &&
+	    (!saved->build_id.words || !saved->command.words ||
+	     !g_strv_equal((const char **)saved->command.words + 1,
+			   (const char **)search->subject.spec->program + 1)))
+		return false;
+	return pool_run(&search->pool, check->worker, do_replay, check,
+			REPLAY_SECONDS + REPLAY_FACTOR * plain_seconds +
+				(saved->expect.kind >= ENDING_DEADLOCK ? HANG_IDLE / NS_PER_SECOND :
+									 0)) &&
+	       ending_is(check->worker->outcome->ending, saved->expect);
+}
+
+static void take_settings(struct schedule *setup, const struct schedule *saved)
+{
+	setup->cpus = saved->cpus;
+	setup->seed = saved->seed;
+	setup->has_key = saved->has_key;
+	memcpy(setup->key, saved->key, sizeof(setup->key));
+}
+
+/* All that comes before the search of the whole program. Returns whether that is to follow. */
+static bool begin(struct check *check)
+{
+	struct search *search = search_of(check);
+	uint64_t max_runs = search->max_runs;
+
+	check->has_begun = true;
+	take_settings(&search->subject.schedule, check->saved);
+	search->max_runs = 1;
+	check->failed = search_next(search);
+	search->max_runs = max_runs;
+	check->plain_seconds = search->seconds;
+	if (!check->failed && search->runs && !search->problem)
+		try_around(check);
+	if (check->failed)
+		search->subject.first_pid = check->failed->outcome->first_pid;
+	return check->is_complete;
+}
+
+static struct worker *next_failure(void *context)
+{
+	struct check *check = context;
+	struct search *search = search_of(check);
+	struct worker *failed =
+		check->has_begun || begin(check) ? search_next(search) : check->failed;
+
+	if (failed && search->runs > 1 && failed->outcome->delay > search->subject.max_delay) {
+		if (ending_is(failed->outcome->ending, check->saved->expect))
+			check->stall = failed->outcome->delay;
+		return failed;
+	}
+	pool_end_jobs(&search->pool);
+	if (!failed && check->is_complete && still_replays(check, check->plain_seconds)) {
+		check->still_replays = true;
+		check->failed = check->worker;
+	}
+	search->runs += check->runs;
+	search->seconds = monotonic_seconds() - search->start;
+	return failed;
+}
+
+static char *describe_miss(const struct check *check, unsigned int index)
+{
+	const struct clue *clue = &check->clues->at[index];
+	struct match match = likeness_match(check->clues, index, check->spots);
+	g_autofree char *place = clue_describe(clue);
+
+	if (match.standing == STANDING_GONE && clue->offset)
+		return g_strdup_printf(
+			"%s has no name, and this is another build; explore a build that has symbols",
+			place);
+	if (match.standing == STANDING_GONE)
+		return g_strdup_printf(
+			"the threads of this build have no code for %s; build with -g, and if the code is gone for good, retire that place or the file",
+			place);
+	if (match.standing == STANDING_ALONE)
+		return g_strdup_printf(
+			"threads no longer meet at %s, so a race there could not show; have the test run it in as many threads as before",
+			place);
+	if (check->clues->are_guessed && match.spot->sketch.line)
+		return g_strdup_printf(
+			"no thread gets to %s:%d, and the file does not say which line of %s raced; run check on the buggy build, and keep the file that it saves",
+			match.spot->sketch.file, match.spot->sketch.line,
+			match.spot->sketch.function);
+	return g_strdup_printf(
+		"no thread gets to %s, so a race there could not show; have the test run that code again",
+		place);
+}
+
+static char *doubt_of_places(const struct check *check)
+{
+	const struct clues *clues = check->clues;
+	struct visitors visitors = { 0 };
+	unsigned int wanted = 0;
+
+	for (unsigned int i = 0; i < clues->count; i++) {
+		if (is_missed(check, i))
+			return describe_miss(check, i);
+		if (clues->at[i].threads)
+			visitors_join(&visitors, likeness_match(clues, i, check->spots).visitors);
+		wanted += clues->at[i].threads;
+	}
+	if (!wanted)
+		return g_strdup(
+			"the file names no place in the program's own code; run check or explore on the buggy build, and keep the file that it saves");
+	if (clues->is_partial || check->spots->is_partial)
+		return g_strdup("the failure has too many places to look at; use explore");
+	if (visitors_count(visitors) < clues->threads)
+		return g_strdup(
+			"one thread does all that several did, so a race could not show; have the test use as many threads as before");
+	return NULL;
+}
+
+static bool lacks_input(const struct check *check)
+{
+	const struct schedule *saved = check->saved;
+
+	if (search_of(check)->pool.input.kind != INPUT_NONE)
+		return false;
+	for (char **fact = saved->machine.words; fact && *fact; fact++) {
+		if (g_str_has_prefix(*fact, "stdin=file") ||
+		    (!strcmp(*fact, "stdin=pipe") && saved->inputs.id &&
+		     !saved->inputs.is_optional))
+			return true;
+	}
+	return false;
+}
+
+/* NULL, or why it means too little that nothing has failed. */
+static char *doubt_of_pass(const struct check *check)
+{
+	const struct search *search = search_of(check);
+	unsigned int threads = route_threads(check->route);
+	g_autofree char *option = verdict_delay_option(check->stall);
+	char *doubt;
+
+	if (lacks_input(check))
+		return g_strdup(
+			"the failure had input on its stdin, and this check has none; give it the same");
+	if (route_lacks_signal(check->saved))
+		return g_strdup(
+			"the failure depends on where a signal arrives, which check does not vary; use explore");
+	if (search->nr_threads == 1)
+		return g_strdup(
+			"the program has one thread, so a race could not show; have the test start its threads");
+	doubt = doubt_of_places(check);
+	if (!doubt && search->nr_threads < threads)
+		return g_strdup_printf(
+			"the failure had %u threads, and the program now has %u; have the test start as many as before",
+			threads, search->nr_threads);
+	if (!doubt && check->stall)
+		return g_strdup_printf(
+			"a run fails as the saved one did, but only with more delay than may count; count that with %s",
+			option);
+	return doubt;
+}
+
+bool check_reach(struct check *check, struct signals *signals, GError **error)
+{
+	struct verdict *verdict = check->verdict;
+
+	check->spots = shared_memory(sizeof(*check->spots));
+	verdict->next = next_failure;
+	verdict->context = check;
+	if (!verdict_reach(verdict, signals, error))
+		return false;
+	if (check->still_replays)
+		verdict->witness = check->failed;
+	else if (check->is_complete && !verdict->failure.run && !verdict->problem &&
+		 !signals->fatal)
+		verdict->problem = doubt_of_pass(check);
+	return true;
+}
+
+void check_free(struct check *check)
+{
+	if (check->spots)
+		munmap(check->spots, sizeof(*check->spots));
+}

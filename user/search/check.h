@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Is the bug behind a saved failure still in today's build? */
+#ifndef IBUDGET_SEARCH_CHECK_H
+#define IBUDGET_SEARCH_CHECK_H
+
+#include "search/likeness.h"
+#include "search/verdict.h"
+
+struct check {
+	/* Set by the caller. */
+	struct verdict *verdict;
+	const struct schedule *saved;
+	const GArray *route;
+	const struct clues *clues;
+
+	struct spots *spots;
+	struct worker *worker;
+	struct worker *failed;
+	uint64_t runs; /* around the places */
+	bool has_begun;
+	double plain_seconds;
+	bool is_complete; /* each of those runs has passed */
+	uint64_t
+		stall; /* the delay of a run that has failed as the saved one did, and did not count */
+	bool still_replays; /* no other run has failed, but the saved lines do */
+};
+
+/* In place of verdict_reach(). Unless something fails or the check passes, the verdict has a problem. */
+bool check_reach(struct check *check, struct signals *signals, GError **error);
+void check_free(struct check *check);
+
+#endif

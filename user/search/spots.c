@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "arch/access.h"
+#include "arch/arch.h"
+#include "search/spots.h"
+#include "symbols/outline.h"
+#include "symbols/resolve.h"
+
+/* Where one function is looked for. */
+struct quest {
+	struct spots *spots;
+	const struct symbols *symbols;
+	const struct race_sites *sites;
+	const char *function; /* empty for code with no name */
+	uint32_t clues;
+};
+
+void visitors_add(struct visitors *visitors, unsigned int thread)
+{
+	if (!visitors->first)
+		visitors->first = thread;
+	else if (!visitors->second && thread != visitors->first)
+		visitors->second = thread;
+}
+
+void visitors_join(struct visitors *visitors, struct visitors more)
+{
+	visitors_add(visitors, more.first);
+	visitors_add(visitors, more.second);
+}
+
+/* Its length is 0 if there is no instruction. The last of a mapping has fewer bytes behind it. */
+static struct behaviour behaviour_at(const struct symbols *symbols, uint64_t pc)
+{
+	struct ibudget_record record = { .pc = pc, .code_size = IBUDGET_CODE_SIZE };
+
+	while (record.code_size &&
+	       !memory_read(&symbols->memory, pc, record.code, record.code_size))
+		record.code_size--;
+	return arch_behaviour(&record);
+}
+
+/* NULL if it has none. */
+static const struct access *main_access(const struct behaviour *behaviour)
+{
+	if (behaviour->flow != FLOW_ON || !behaviour->nr_accesses)
+		return NULL;
+	return &behaviour->accesses[behaviour->nr_accesses > 1 && behaviour->accesses[1].writes];
+}
+
+static enum usage use_of(const struct behaviour *behaviour)
+{
+	const struct access *access = main_access(behaviour);
+
+	if (access)
+		return access->writes ? USAGE_WRITE : USAGE_READ;
+	return behaviour->flow == FLOW_ON || behaviour->flow == FLOW_FORK ? USAGE_UNKNOWN :
+									    USAGE_CALL;
+}
+
+bool spots_is_call(const struct symbols *symbols, uint64_t pc)
+{
+	struct behaviour behaviour = behaviour_at(symbols, pc);
+
+	return use_of(&behaviour) == USAGE_CALL;
+}
+
+static void name_variable(struct sketch *sketch, const struct symbols *symbols, uint64_t address)
+{
+	g_autofree char *symbol = symbols_name_data(symbols, address);
+	g_autofree char *name = outline_bare_name(symbol ?: "");
+
+	SET_TEXT(sketch->variable, name);
+}
+
+void sketch_access(struct sketch *sketch, const struct symbols *symbols,
+		   const struct thread *thread)
+{
+	struct behaviour behaviour = behaviour_at(symbols, thread->event.pc);
+	const struct access *access = main_access(&behaviour);
+
+	sketch->use = use_of(&behaviour);
+	if (access)
+		name_variable(sketch, symbols, access_address(access, thread->event.regs));
+}
+
+/* Optimised code may use the frame pointer for anything, but seldom looks below it. */
+static bool is_local(const struct access *access)
+{
+	static const char *const stack[] = { "rsp", "sp", NULL };
+	static const char *const frame[] = { "rbp", "x29", NULL };
+	const char *base = access->base == NO_REGISTER ? "" : arch_register_names[access->base];
+
+	return g_strv_contains(stack, base) || (g_strv_contains(frame, base) && access->offset < 0);
+}
+
+static bool is_static(const struct access *access)
+{
+	return access->base == NO_REGISTER && access->index == NO_REGISTER &&
+	       access->segment == NO_REGISTER;
+}
+
+/* Code that is inlined into the function is on the line of its call. */
+static void sketch_line(struct sketch *sketch, const struct quest *quest, uint64_t pc)
+{
+	g_autoptr(GArray) frames = array_new(struct stack_frame);
+
+	frames_add(frames, quest->symbols, pc);
+	array_for_each(const struct stack_frame, frame, frames) {
+		g_autofree char *name = outline_bare_name(frame->function ?: "");
+
+		if (!strcmp(name, quest->function)) {
+			sketch_frame(sketch, quest->symbols, frame);
+			return;
+		}
+	}
+	SET_TEXT(sketch->function, quest->function);
+}
+
+static unsigned int module_at(const struct symbols *symbols, uint64_t pc)
+{
+	const struct mapped *file = symbols_file(symbols_module_at(symbols, pc));
+
+	return file ? g_str_hash(file->path) : 0;
+}
+
+static void add_spot(const struct quest *quest, uint64_t pc, const struct behaviour *behaviour)
+{
+	const struct access *access = main_access(behaviour);
+	struct spots *spots = quest->spots;
+	struct spot spot = { pc, quest->clues, module_at(quest->symbols, pc),
+			     .sketch.use = use_of(behaviour),
+			     .is_site = race_sites_find(quest->sites, pc) };
+
+	if (!spot.is_site && *quest->function && behaviour->flow != FLOW_CALL &&
+	    behaviour->flow != FLOW_SYSCALL && (!access || is_local(access)))
+		return;
+	spots->is_partial |= spots->count == MAX_SPOTS;
+	if (spots->count == MAX_SPOTS)
+		return;
+	sketch_line(&spot.sketch, quest, pc);
+	if (access && is_static(access))
+		name_variable(&spot.sketch, quest->symbols, access->offset);
+	spots->at[spots->count++] = spot;
+}
+
+static void add_range(const struct quest *quest, struct code_range range)
+{
+	for (uint64_t pc = range.start; pc < range.end;) {
+		struct behaviour behaviour = behaviour_at(quest->symbols, pc);
+
+		quest->spots->found |= quest->clues;
+		add_spot(quest, pc, &behaviour);
+		pc += behaviour.length ?: 1;
+	}
+}
+
+static const struct mapped *file_of(const struct clue *clue, const struct symbols *symbols)
+{
+	if (!*clue->library)
+		return symbols_file(symbols->program);
+	for (const struct mapped *file = symbols->files; file; file = file->next) {
+		/* Its version may have changed. */
+		const char *name = basename(file->path), *suffix = strstr(name, ".so");
+
+		if (!strncmp(name, clue->library,
+			     suffix ? suffix - name + strlen(".so") : NAME_SIZE))
+			return file;
+	}
+	return NULL;
+}
+
+/* A line that was written by hand stands for the function that has it, or the next, today. */
+static uint64_t code_of_line(const struct sketch *sketch, const struct symbols *symbols)
+{
+	g_autofree char *name = g_strdup(sketch->file);
+	struct location location = { LOCATION_LINE, name, name, sketch->line };
+	struct resolution resolution;
+
+	resolve(&location, symbols, &resolution);
+	if (!resolution.code.count && resolution.next_line) {
+		location.number = resolution.next_line;
+		resolve(&location, symbols, &resolution);
+	}
+	return resolution.code.count ? resolution.code.at[0].pc : 0;
+}
+
+static void find_function(const struct quest *quest, const struct mapped *file)
+{
+	g_autoptr(GArray) ranges = outline_code(file, quest->function);
+
+	array_for_each(const struct code_range, range, ranges)
+		add_range(quest, *range);
+}
+
+static void find_line(struct quest *quest, const struct clue *clue)
+{
+	uint64_t pc = code_of_line(&clue->sketch, quest->symbols);
+	g_autoptr(GArray) frames = array_new(struct stack_frame);
+	g_autofree char *function = NULL;
+
+	if (!pc)
+		return;
+	frames_add(frames, quest->symbols, pc);
+	function = outline_bare_name(g_array_index(frames, struct stack_frame, 0).function ?: "");
+	quest->function = function;
+	if (*function)
+		find_function(quest, symbols_file(symbols_module_at(quest->symbols, pc)));
+	quest->function = "";
+}
+
+static void find_offset(const struct quest *quest, const struct clue *clue,
+			const struct mapped *file)
+{
+	g_autofree char *build = symbols_build_id(file->module);
+	uint64_t pc = file->bias + clue->offset;
+
+	if (build && !strcmp(build, clue->build) && pc >= file->start && pc < file->end)
+		add_range(quest, (struct code_range){ pc, pc + 1 });
+}
+
+/* A bit for each clue in the same function. */
+static uint32_t neighbours_of(const struct clues *clues, unsigned int index)
+{
+	const struct clue *clue = &clues->at[index];
+	uint32_t bits = 1U << index;
+
+	for (unsigned int i = 0; *clue->sketch.function && i < clues->count; i++) {
+		if (!strcmp(clues->at[i].sketch.function, clue->sketch.function) &&
+		    !strcmp(clues->at[i].library, clue->library))
+			bits |= 1U << i;
+	}
+	return bits;
+}
+
+void spots_find(struct spots *spots, const struct clues *clues, const struct symbols *symbols,
+		const struct race_sites *sites)
+{
+	uint32_t tried = spots->found;
+
+	for (unsigned int i = 0; i < clues->count; i++) {
+		const struct clue *clue = &clues->at[i];
+		const struct mapped *file = file_of(clue, symbols);
+		struct quest quest = { spots, symbols, sites, clue->sketch.function,
+				       neighbours_of(clues, i) };
+
+		if (!file || (tried >> i & 1))
+			continue;
+		tried |= quest.clues;
+		if (*quest.function)
+			find_function(&quest, file);
+		else if (clue->offset)
+			find_offset(&quest, clue, file);
+		else
+			find_line(&quest, clue);
+	}
+}
+
+void spots_visit(struct spots *spots, struct symbol_cache *cache, const struct thread *thread)
+{
+	for (struct spot *spot = spots->at; spot < spots->at + spots->count; spot++) {
+		const struct symbols *symbols;
+
+		if (spot->pc != thread->event.pc || spot->visitors.second ||
+		    spot->visitors.first == thread->event.thread)
+			continue;
+		symbols = symbol_cache_fresh(cache, thread);
+		if (module_at(symbols, spot->pc) != spot->module)
+			continue;
+		visitors_add(&spot->visitors, thread->event.thread);
+		if (!*spot->sketch.variable)
+			sketch_access(&spot->sketch, symbols, thread);
+	}
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The schedules around the places of a saved failure, the likeliest first. */
+#ifndef IBUDGET_SEARCH_VARIANTS_H
+#define IBUDGET_SEARCH_VARIANTS_H
+
+#include "search/guide.h"
+#include "search/spots.h"
+
+struct variants {
+	const GArray *route;
+	const struct clues *clues;
+	const struct spots *spots; /* with their visitors */
+	bool knows_sites; /* the profile has seen the whole run, so other spots cannot matter */
+	/* Makes the run, and returns whether to go on. */
+	bool (*run)(void *context, const struct tour *tour);
+	void *context;
+};
+
+/* Returns whether it has got through them. */
+bool variants_try(const struct variants *variants);
+
+#endif
