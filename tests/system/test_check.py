@@ -54,10 +54,14 @@ def check(guest, directory, *arguments, **options):
     return result.status, report
 
 
+def places_in(directory):
+    return "".join(re.findall(r"^(?:run|#:).*\n", (directory / "bug.sched").read_text(), re.M))
+
+
 def assert_status(guest, directory, expected, *arguments):
     """With one run, the search of the whole program is over before it could find anything."""
     status, report = check(guest, directory, "--runs", 1, *arguments)
-    assert status == expected, (report, (directory / "bug.sched").read_text())
+    assert status == expected, (report["problem"], places_in(directory))
     if expected == FAILS:
         assert report["schedule"] != "bug.sched" and report["replays"] == 3
     return report
@@ -117,7 +121,7 @@ def test_a_bug_in_other_builds(guest, scratch, name):
         print(name, change.__name__, compiler, status, report["runs"], report["problem"])
         if status == FAILS:
             assert report["outcome"] == found["outcome"]
-    assert statuses == [FAILS] * 3 + [PASSES] * 2 + [NO_VERDICT], (scratch / "bug.sched").read_text()
+    assert statuses == [FAILS] * 3 + [PASSES] * 2 + [NO_VERDICT], places_in(scratch)
 
 
 # One saved failure, and many edits of its program.
@@ -182,9 +186,8 @@ def test_an_edit(guest, overdraft, name):
 
 @pytest.mark.stress
 @pytest.mark.parametrize("name", [name for name in EDITS if name != "compiled out"])
-def test_an_edit_with_a_file_that_has_no_places(guest, scratch, overdraft, name):
+def test_an_edit_with_a_file_that_has_no_places(guest, overdraft, name):
     expected, source, compiler = EDITS[name]
-    (scratch / "bug.sched.inputs").touch()
     forget_places(overdraft)
     build(overdraft, source, compiler)
     assert_status(guest, overdraft, expected, "--reduce-time", 0)

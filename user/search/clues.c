@@ -28,6 +28,11 @@ void sketch_frame(struct sketch *sketch, const struct symbols *symbols,
 	sketch->line = frame->line;
 }
 
+bool sketch_synchronises(const struct sketch *sketch)
+{
+	return sketch->use == USAGE_CALL && statement_synchronises(sketch->text);
+}
+
 char *clue_describe(const struct clue *clue)
 {
 	const struct sketch *sketch = &clue->sketch;
@@ -114,23 +119,17 @@ static void print_clue(const struct clue *clue, FILE *file)
 	fputc('\n', file);
 }
 
-/* All in one write, since a check that knew only some of the places could pass too easily. */
-bool clues_append(const struct clues *clues, const char *path, GError **error)
+char *clues_print(const struct clues *clues)
 {
-	g_autofree char *text = NULL;
+	char *text = NULL;
 	size_t size = 0;
-	FILE *lines = must(open_memstream(&text, &size)), *file;
-	bool is_written;
+	FILE *lines = must(open_memstream(&text, &size));
 
 	fprintf(lines, FAILURE " threads %u delay %" PRIu64 "\n", clues->threads, clues->delay);
 	for (unsigned int i = 0; i < clues->count; i++)
 		print_clue(&clues->at[i], lines);
 	fclose(lines);
-	file = fopen(path, "ae");
-	is_written = file && !setvbuf(file, NULL, _IONBF, 0) && fwrite(text, 1, size, file) == size;
-	return (file && !fclose(file) && is_written) ||
-	       fail(error, "cannot add the places of the failure to '%s': %s; check the file", path,
-		    strerror(errno));
+	return must(text);
 }
 
 static bool take_number(struct clue *clue, const char *key, const char *value)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The places of a failure, in terms that outlast a rebuild. They are comments at the end of its
+ * The places of a failure, in terms that outlast a rebuild. They are comments in its
  * schedule, which replay passes over. See docs/reference/schedule-format.md.
  */
 #ifndef IBUDGET_SEARCH_CLUES_H
@@ -59,14 +59,17 @@ struct clues {
 /* Fills in all but its use and its variable. */
 void sketch_frame(struct sketch *sketch, const struct symbols *symbols,
 		  const struct stack_frame *frame);
-/* "balance -= 100; in withdraw (flaky.c:11)". The caller frees it. */
+/* Does it take a lock, wait or wake? A fix is expected to change such calls. */
+bool sketch_synchronises(const struct sketch *sketch);
+/* "'balance -= 100;' in withdraw". The caller frees it. */
 char *clue_describe(const struct clue *clue);
 bool clue_ends_turn(const struct clue *clue, unsigned int turn);
 void clue_add_turn(struct clue *clue, unsigned int turn);
 /* Returns the one that is like @clue, which is added if there is none. NULL if there is no room. */
 struct clue *clues_add(struct clues *clues, const struct clue *clue);
 
-bool clues_append(const struct clues *clues, const char *path, GError **error);
+/* As lines of a schedule. The caller frees them. */
+char *clues_print(const struct clues *clues);
 /* @route is that of the schedule in @path. An error is "PATH:LINE: cause; next step". */
 bool clues_load(struct clues *clues, const char *path, const GArray *route, GError **error);
 

@@ -61,30 +61,41 @@ static bool is_old_line(const struct clues *clues, const struct spot *spot)
 	return false;
 }
 
+/* Does a line that is new do to the data what the old one did? */
+static bool does_the_same(const struct sketch *old, const struct spot *spot, bool has_old_code)
+{
+	const struct sketch *new = &spot->sketch;
+
+	if (!statement_shares_data(old->text, old->variable, new->text))
+		return false;
+	if (new->use == USAGE_CALL)
+		return !has_old_code && (old->use != USAGE_WRITE || statement_may_store(new->text));
+	if (!is_same_use(old, new))
+		return false;
+	if (is_same_variable(old, new))
+		return spot->is_site || !has_old_code;
+	return spot->is_site && (!*old->variable || (!*new->variable && !has_old_code));
+}
+
 static bool is_heir(const struct clues *clues, const struct sketch *old, const struct spot *spot,
 		    bool has_old_code)
 {
 	const struct sketch *new = &spot->sketch;
-	bool is_variable = is_same_use(old, new) && is_same_variable(old, new);
 
 	if (old->use == USAGE_UNKNOWN)
 		return !has_old_code;
-	if (old->use == USAGE_CALL && statement_synchronises(old->text))
-		return !has_old_code && new->use == USAGE_CALL &&statement_synchronises(new->text);
-	if (!*old->text || !*new->text)
-		return is_variable && !has_old_code;
+	if (sketch_synchronises(old))
+		return !has_old_code && sketch_synchronises(new);
+	/* Compilers differ on which line of a statement they name, and a macro may hide the variable. */
+	if (!*old->text || !*new->text || !statement_has_name(old->text, old->variable)) {
+		if (!has_old_code && is_same_use(old, new) && is_same_variable(old, new) &&
+		    !is_old_line(clues, spot))
+			return true;
+	}
 	/* A fix or a compiler may well do without one read of several. */
 	if (is_old_line(clues, spot) && (has_old_code || old->use != USAGE_READ))
 		return false;
-	if (!statement_shares_data(old->text, old->variable, new->text))
-		return is_variable && spot->is_site && !has_old_code && !strpbrk(old->text, ".>");
-	if (new->use == USAGE_CALL)
-		return !has_old_code && (old->use == USAGE_CALL || statement_may_store(new->text) ||
-					 old->use == USAGE_READ);
-	if (has_old_code)
-		return is_same_use(old, new) && spot->is_site && (is_variable || !*old->variable);
-	return is_variable || (is_same_use(old, new) && spot->is_site && !*new->variable) ||
-	       (is_same_use(old, new) && spot->is_site && !*old->variable);
+	return does_the_same(old, spot, has_old_code);
 }
 
 void likeness_rate(const struct clues *clues, unsigned int index, const struct spots *spots,

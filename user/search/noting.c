@@ -13,6 +13,7 @@
 #include "search/noting.h"
 #include "search/spots.h"
 #include "search/statement.h"
+#include "symbols/outline.h"
 #include "symbols/stack.h"
 #include "symbols/unwind.h"
 
@@ -36,6 +37,9 @@ struct notebook {
 	struct visitors visitors[MAX_CLUES];
 	struct shortlist chosen;
 	struct shortlist nearby; /* in the functions of stops that are at no access */
+	/* A stop has none nearby. Templates that its function calls may, as only a stack can show. */
+	bool wants_more;
+	struct shortlist more;
 };
 
 struct noting {
@@ -89,6 +93,11 @@ static struct stack_frame innermost_frame(const struct symbols *symbols, uint64_
 	return g_array_index(frames, struct stack_frame, 0);
 }
 
+static bool is_start_up(const struct stack_frame *frame)
+{
+	return !g_strcmp0(frame->function, "_start");
+}
+
 /* Code with no name is known by its address, which a caller's frame does not give. */
 static struct clue *add_frame(struct clues *clues, const struct symbols *symbols,
 			      const struct thread *thread, const struct stack_frame *frame)
@@ -100,7 +109,7 @@ static struct clue *add_frame(struct clues *clues, const struct symbols *symbols
 
 	sketch_frame(&clue.sketch, symbols, frame);
 	sketch_access(&clue.sketch, symbols, thread);
-	if (!file || (!*clue.sketch.function && is_caller))
+	if (!file || (!*clue.sketch.function && is_caller) || is_start_up(frame))
 		return NULL;
 	if (is_caller)
 		clue.sketch.use = USAGE_CALL;
@@ -173,8 +182,11 @@ static void note_stop(const struct noting *noting, struct symbols *symbols,
 		clue_add_turn(add_frame(clues, symbols, thread, own), turn);
 	if (!own || clues->count == before || (is_site && !spots_is_call(symbols, pc)))
 		return;
-	/* No profile has seen the race, so the place itself is all that is known of it. */
-	if (!choose_nearby(noting, symbols, stack) && own->pc == pc)
+	if (choose_nearby(noting, symbols, stack))
+		return;
+	noting->book->wants_more = true;
+	/* No profile has seen the race, so the place itself may be all that is known of it. */
+	if (own->pc == pc)
 		choose(&noting->book->chosen, pc);
 }
 
@@ -269,6 +281,23 @@ static void complete_choice(struct notebook *book, const struct race_sites *site
 	choose_rivals(&book->nearby, sites);
 	for (unsigned int i = 0; i < book->nearby.count; i++)
 		choose(&book->chosen, book->nearby.pcs[i]);
+	for (unsigned int i = 0; book->wants_more && i < sites->count; i++) {
+		if (is_listed(&book->chosen, sites->at[i].pc))
+			continue;
+		choose(&book->chosen, sites->at[i].pc);
+		choose(&book->more, sites->at[i].pc);
+	}
+}
+
+static bool has_stop_in(const struct clues *clues, const char *function)
+{
+	g_autofree char *name = outline_bare_name(function ?: "");
+
+	for (const struct clue *clue = clues->at; clue < clues->at + clues->count; clue++) {
+		if (clue->nr_turns && *name && !strcmp(clue->sketch.function, name))
+			return true;
+	}
+	return false;
 }
 
 static void note_visit(void *context, struct symbol_cache *cache, const struct thread *thread)
@@ -286,6 +315,8 @@ static void note_visit(void *context, struct symbol_cache *cache, const struct t
 	stack = own_stack(symbols, thread);
 	own = own_frame(stack);
 	frame = own && own->function ? *own : innermost_frame(symbols, thread->event.pc);
+	if (is_listed(&book->more, thread->event.pc) && !has_stop_in(&book->clues, frame.function))
+		return;
 	clue = add_frame(&book->clues, symbols, thread, &frame);
 	if (clue)
 		visitors_add(&book->visitors[clue - book->clues.at], thread->event.thread);
@@ -308,11 +339,6 @@ static bool take_census(const struct noting *noting)
 	return true;
 }
 
-static bool is_about_waits(const struct clue *clue)
-{
-	return clue->sketch.use == USAGE_CALL && statement_synchronises(clue->sketch.text);
-}
-
 /* Calls that take locks are what a fix changes, so they count only where they are the bug. */
 static void set_demands(struct notebook *book, bool is_deadlock)
 {
@@ -324,12 +350,12 @@ static void set_demands(struct notebook *book, bool is_deadlock)
 	for (unsigned int i = 0; i < clues->count; i++) {
 		clues->at[i].threads = visitors_count(book->visitors[i]);
 		has_any |= clues->at[i].threads;
-		has_data |= clues->at[i].threads && !is_about_waits(&clues->at[i]);
+		has_data |= clues->at[i].threads && !sketch_synchronises(&clues->at[i].sketch);
 	}
 	for (struct clue *clue = clues->at; clue < clues->at + clues->count; clue++) {
 		if (!has_any)
 			clue->threads = 1;
-		else if (has_data && !is_deadlock && is_about_waits(clue))
+		else if (has_data && !is_deadlock && sketch_synchronises(&clue->sketch))
 			clue->threads = 0;
 		if (clue->threads)
 			visitors_join(&all, book->visitors[clue - clues->at]);
@@ -340,7 +366,7 @@ static void set_demands(struct notebook *book, bool is_deadlock)
 	clues->threads = visitors_count(all);
 }
 
-void noting_add_clues(const struct finding *finding)
+void noting_add_clues(struct finding *finding)
 {
 	struct search *search = finding->search;
 	g_autoptr(GArray) route = route_of(&finding->schedule);
@@ -355,7 +381,8 @@ void noting_add_clues(const struct finding *finding)
 	if (is_whole && take_census(&noting)) {
 		set_demands(noting.book, finding->ending.kind == ENDING_DEADLOCK);
 		noting.book->clues.delay = finding->delay;
-		if (!clues_append(&noting.book->clues, finding->path, &problem))
+		finding->schedule.comments = clues_print(&noting.book->clues);
+		if (!schedule_save(&finding->schedule, finding->path, &problem))
 			log_warn("warning: %s", problem->message);
 	}
 	munmap(noting.book, sizeof(*noting.book));

@@ -2,6 +2,7 @@
 #include "arch/access.h"
 #include "arch/arch.h"
 #include "search/spots.h"
+#include "search/statement.h"
 #include "symbols/outline.h"
 #include "symbols/resolve.h"
 
@@ -12,6 +13,7 @@ struct quest {
 	const struct race_sites *sites;
 	const char *function; /* empty for code with no name */
 	uint32_t clues;
+	const char *line; /* the text of the one whose local variables are wanted, or NULL */
 };
 
 void visitors_add(struct visitors *visitors, unsigned int thread)
@@ -130,14 +132,17 @@ static void add_spot(const struct quest *quest, uint64_t pc, const struct behavi
 	struct spot spot = { pc, quest->clues, module_at(quest->symbols, pc),
 			     .sketch.use = use_of(behaviour),
 			     .is_site = race_sites_find(quest->sites, pc) };
+	bool is_shared = spot.is_site || !*quest->function || behaviour->flow == FLOW_CALL ||
+			 behaviour->flow == FLOW_SYSCALL || (access && !is_local(access));
 
-	if (!spot.is_site && *quest->function && behaviour->flow != FLOW_CALL &&
-	    behaviour->flow != FLOW_SYSCALL && (!access || is_local(access)))
+	if (quest->line ? is_shared || !access : !is_shared)
+		return;
+	sketch_line(&spot.sketch, quest, pc);
+	if (quest->line && !statement_is(quest->line, spot.sketch.text))
 		return;
 	spots->is_partial |= spots->count == MAX_SPOTS;
 	if (spots->count == MAX_SPOTS)
 		return;
-	sketch_line(&spot.sketch, quest, pc);
 	if (access && is_static(access))
 		name_variable(&spot.sketch, quest->symbols, access->offset);
 	spots->at[spots->count++] = spot;
@@ -232,6 +237,29 @@ static uint32_t neighbours_of(const struct clues *clues, unsigned int index)
 	return bits;
 }
 
+static bool has_line(const struct spots *spots, uint32_t clues, const char *text)
+{
+	for (const struct spot *spot = spots->at; spot < spots->at + spots->count; spot++) {
+		if (spot->clues == clues && statement_is(text, spot->sketch.text))
+			return true;
+	}
+	return false;
+}
+
+/* Threads may have shared a local variable, which is no site once they take turns at it. */
+static void find_locals(struct quest *quest, const struct clues *clues, const struct mapped *file)
+{
+	for (unsigned int i = 0; i < clues->count; i++) {
+		const struct sketch *sketch = &clues->at[i].sketch;
+
+		quest->line = sketch->text;
+		if ((quest->clues >> i & 1) && *sketch->text && !*sketch->variable &&
+		    sketch->use != USAGE_CALL &&
+		    !has_line(quest->spots, quest->clues, sketch->text))
+			find_function(quest, file);
+	}
+}
+
 void spots_find(struct spots *spots, const struct clues *clues, const struct symbols *symbols,
 		const struct race_sites *sites)
 {
@@ -241,7 +269,7 @@ void spots_find(struct spots *spots, const struct clues *clues, const struct sym
 		const struct clue *clue = &clues->at[i];
 		const struct mapped *file = file_of(clue, symbols);
 		struct quest quest = { spots, symbols, sites, clue->sketch.function,
-				       neighbours_of(clues, i) };
+				       .clues = neighbours_of(clues, i) };
 
 		if (!file || (tried >> i & 1))
 			continue;
@@ -252,6 +280,7 @@ void spots_find(struct spots *spots, const struct clues *clues, const struct sym
 			find_offset(&quest, clue, file);
 		else
 			find_line(&quest, clue);
+		find_locals(&quest, clues, file);
 	}
 }
 

@@ -86,7 +86,7 @@ bool statement_has_name(const char *text, const char *name)
 
 bool statement_synchronises(const char *text)
 {
-	return matches("\\b(pthread|sem|mtx|cnd|thrd)_\\w+ ?\\(|"
+	return matches("^[{} ]+$|\\b(pthread|sem|mtx|cnd|thrd)_\\w+ ?\\(|"
 		       "::(lock_guard|\\w+_lock|j?thread)\\b|"
 		       "(\\b|_)((un|try|rd|wr)?lock|wait|notify|join|yield|(u|nano)?sleep|"
 		       "pause|sigsuspend)(_\\w+)? ?\\(",
@@ -129,7 +129,8 @@ bool statement_shares_data(const char *text, const char *variable, const char *o
 	bool has_variable = statement_has_name(text, variable);
 	bool has_all = !has_variable || statement_has_name(other, variable);
 	int members = compare_names("-> ?" NAME, text, other, &has_all) +
-		      compare_names("\\." NAME, text, other, &has_all);
+		      compare_names("\\." NAME, text, other, &has_all) +
+		      compare_names(NAME "(\\.|->)[A-Za-z_]", text, other, &has_all);
 
 	return (members || has_variable || compare_names(NAME " ?\\[", text, other, &has_all) ||
 		compare_names("\\*" NAME, text, other, &has_all) ||

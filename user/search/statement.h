@@ -10,14 +10,15 @@ char *statement_tidy(const char *line);
 /* But for blanks and braces. An empty one is like no other. */
 bool statement_is(const char *text, const char *other);
 bool statement_has_name(const char *text, const char *name);
-/* Does it take a lock, wait, wake, or start a thread? A fix is expected to change such lines. */
+/* Does it take a lock, wait, wake, or start a thread? At a lone brace, a guard may unlock. */
 bool statement_synchronises(const char *text);
 /* Does it look as if it ran only after an error? */
 bool statement_gives_up(const char *text);
 /* Might it store by way of a call, as an atomic does? */
 bool statement_may_store(const char *text);
 /*
- * Does @other name the data that @text does? That is @variable, if @text has it, and its members.
+ * Does @other name the data that @text does? That is @variable, if @text has it, and what
+ * stands on either side of a dot or an arrow.
  * Failing those it is what @text indexes or points through, or else the function that it calls.
  */
 bool statement_shares_data(const char *text, const char *variable, const char *other);
