@@ -62,7 +62,7 @@ def assert_status(guest, directory, expected, *arguments):
     """With one run, the search of the whole program is over before it could find anything."""
     status, report = check(guest, directory, "--runs", 1, *arguments)
     assert status == expected, (report["problem"], places_in(directory))
-    if expected == FAILS:
+    if expected == FAILS and report["outcome"] != "race":
         assert report["schedule"] != "bug.sched" and report["replays"] == 3
     return report
 
@@ -120,7 +120,8 @@ def test_a_bug_in_other_builds(guest, scratch, name):
         statuses.append(status)
         print(name, change.__name__, compiler, status, report["runs"], report["problem"])
         if status == FAILS:
-            assert report["outcome"] == found["outcome"]
+            # clang sets a bit with one instruction.
+            assert report["outcome"] in [found["outcome"], *["race"] * (name == "bit_fields.c")]
     assert statuses == [FAILS] * 3 + [PASSES] * 2 + [NO_VERDICT], places_in(scratch)
 
 
@@ -289,6 +290,98 @@ def test_both_sides_of_a_race_on_the_heap_must_run(guest, scratch):
         (edit(lenient, (RESEND, f"if ({NEVER})\n{RESEND}")), NO_VERDICT),
     ]:
         build(scratch, source, f"{GCC} -O2")
+        assert_status(guest, scratch, expected, "--reduce-time", 0)
+
+
+COUNTER = """
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+long count;
+
+static void *add(void *unused)
+{
+    count++;
+    return unused;
+}
+
+int main(void)
+{
+    pthread_t first, second;
+
+    pthread_create(&first, NULL, add, &lock);
+    pthread_create(&second, NULL, add, &lock);
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+    return count != 2;
+}
+"""
+
+
+@pytest.mark.stress
+def test_an_update_that_has_become_one_instruction(guest, scratch):
+    build(scratch, COUNTER)
+    save(guest, scratch)
+    build(scratch, COUNTER, f"{GCC} -O2")
+    is_one = re.search(r"(add|inc)q .*<count>", subprocess.check_output(
+        [arch.OBJDUMP, "-d", scratch / "app"], text=True))
+    assert bool(is_one) == (arch.SOURCES.name == "x86_64")
+    assert assert_status(guest, scratch, FAILS)["outcome"] == ("race" if is_one else "exited")
+    for fix in ("pthread_mutex_lock(&lock);\ncount++;\npthread_mutex_unlock(&lock);",
+                "__sync_fetch_and_add(&count, 1);"):
+        build(scratch, edit(COUNTER, ("count++;", fix)), f"{GCC} -O2")
+        assert_status(guest, scratch, PASSES)
+    forget_places(scratch)
+    build(scratch, COUNTER, f"{GCC} -O2")
+    assert_status(guest, scratch, NO_VERDICT if is_one else FAILS)
+
+
+ALARM = """
+#include <signal.h>
+#include <sys/time.h>
+
+static volatile long low, high = 10, is_torn, has_rung;
+
+static void look(int number)
+{
+    is_torn = high - low != 10;
+    has_rung = number;
+}
+
+static void move(void)
+{
+    low = 20;
+    high = 30;
+}
+
+int main(void)
+{
+    sigset_t alarm, none;
+
+    sigemptyset(&none);
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    signal(SIGALRM, look);
+    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
+    move();
+    sigprocmask(SIG_BLOCK, &alarm, NULL);
+    while (!has_rung)
+        sigsuspend(&none);
+    return is_torn;
+}
+"""
+
+
+@pytest.mark.stress
+def test_a_signal_is_sent_at_its_place(guest, scratch):
+    build(scratch, ALARM)
+    save(guest, scratch)
+    for source, expected in [
+        (ALARM, FAILS),
+        (edit(ALARM, ("    move();", "sigprocmask(SIG_BLOCK, &alarm, NULL);\nmove();")), PASSES),
+        (edit(ALARM, ("    move();", f"if ({NEVER})\nmove();")), NO_VERDICT),
+    ]:
+        build(scratch, moved(source), f"{CLANG} -O2")
         assert_status(guest, scratch, expected, "--reduce-time", 0)
 
 

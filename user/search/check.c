@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "search/check.h"
+#include "search/tears.h"
 #include "search/variants.h"
 
 #define MAX_LOOKS 200 /* at what a process has loaded */
@@ -38,9 +39,8 @@ static bool give_up(struct search *search, char *problem)
 }
 
 /* Returns whether it has passed. */
-static bool run_tour(void *context, const struct tour *tour)
+static bool run_tour(struct check *check, const struct tour *tour)
 {
-	struct check *check = context;
 	struct search *search = search_of(check);
 	const struct outcome *outcome = check->worker->outcome;
 
@@ -56,6 +56,7 @@ static bool run_tour(void *context, const struct tour *tour)
 					outcome->error :
 					"a run was ended by a signal that was not the program's alone; check that it does not signal its group"));
 	check->runs++;
+	check->has_signalled |= decisions_signals(&outcome->decisions);
 	search->instructions += outcome->measure.instructions;
 	search->nr_threads = MAX(search->nr_threads, outcome->nr_threads);
 	if (outcome_is_failure(outcome) && outcome->delay <= search->subject.max_delay)
@@ -65,54 +66,66 @@ static bool run_tour(void *context, const struct tour *tour)
 	return !check->failed;
 }
 
+static bool run_variant(void *context, const struct tour *variant)
+{
+	struct check *check = context;
+	struct tears tears = { .leads = check->leads };
+	struct tour tour = *variant;
+
+	tour.visit = tears_hold;
+	tour.resume = tears_resume;
+	tour.context = &tears;
+	return run_tour(check, &tour);
+}
+
 /* A library may be loaded late, and the program may be one that a script starts. */
-static void find_spots(void *context, struct symbol_cache *cache, const struct thread *thread)
+static void find_leads(void *context, struct symbol_cache *cache, const struct thread *thread)
 {
 	struct finder *finder = context;
 	struct check *check = finder->check;
 	const struct symbols *symbols;
 
-	if (__builtin_popcount(check->spots->found) == (int)check->clues->count ||
+	if (__builtin_popcount(check->leads->found) == (int)check->clues->count ||
 	    finder->looks++ >= MAX_LOOKS)
 		return;
 	symbols = symbol_cache_fresh(cache, thread);
 	if (symbols->version > finder->version)
-		spots_find(check->spots, check->clues, symbols, &search_of(check)->sites);
+		leads_find(check->leads, check->clues, symbols, &search_of(check)->sites);
 	finder->version = MAX(finder->version, symbols->version);
 }
 
-static void visit_spot(void *context, struct symbol_cache *cache, const struct thread *thread)
+static void visit_lead(void *context, struct symbol_cache *cache, const struct thread *thread)
 {
-	spots_visit(context, cache, thread);
+	leads_visit(context, cache, thread);
 }
 
 static bool is_missed(const struct check *check, unsigned int index)
 {
 	return check->clues->at[index].threads &&
-	       likeness_match(check->clues, index, check->spots).standing != STANDING_REACHED;
+	       likeness_match(check->clues, index, check->leads).standing != STANDING_REACHED;
 }
 
 /* The addresses that more threads might get to, the closest to a clue first. */
-static GArray *list_open_spots(const struct check *check, bool only_missed)
+static GArray *list_open_leads(const struct check *check, bool only_missed)
 {
-	const struct spots *spots = check->spots;
-	g_autofree enum likeness *ratings = g_new(enum likeness, spots->count);
-	g_autofree enum likeness *best = g_new(enum likeness, spots->count);
+	const struct leads *leads = check->leads;
+	g_autofree enum likeness *ratings = g_new(enum likeness, leads->count);
+	g_autofree enum likeness *best = g_new(enum likeness, leads->count);
 	GArray *pcs = array_new(uint64_t);
 
-	for (unsigned int i = 0; i < spots->count; i++)
+	for (unsigned int i = 0; i < leads->count; i++)
 		best[i] = LIKE_NOTHING;
 	for (unsigned int clue = 0; clue < check->clues->count; clue++) {
 		if (only_missed && !is_missed(check, clue))
 			continue;
-		likeness_rate(check->clues, clue, spots, ratings);
-		for (unsigned int i = 0; i < spots->count; i++)
+		likeness_rate(check->clues, clue, leads, ratings);
+		for (unsigned int i = 0; i < leads->count; i++)
 			best[i] = MIN(best[i], ratings[i]);
 	}
 	for (enum likeness wanted = 0; wanted < LIKE_NOTHING; wanted++) {
-		for (unsigned int i = 0; i < spots->count; i++) {
-			if (best[i] == wanted && !spots->at[i].visitors.second)
-				g_array_append_val(pcs, spots->at[i].pc);
+		for (unsigned int i = 0; i < leads->count; i++) {
+			if (best[i] == wanted && !leads->at[i].visitors.second)
+				g_array_append_val(pcs, leads->at[i].pc);
 		}
 	}
 	return pcs;
@@ -123,14 +136,14 @@ static struct tour tour_of(struct check *check, const GArray *pcs, unsigned int 
 {
 	return (struct tour){ .pcs = &g_array_index(pcs, uint64_t, first),
 			      .nr_pcs = MIN(most, pcs->len - first),
-			      .visit = visit_spot,
-			      .context = check->spots };
+			      .visit = visit_lead,
+			      .context = check->leads };
 }
 
 /* Along the route, or else for the places that were missed there, with the threads in reverse. */
 static bool take_census(struct check *check, bool is_second)
 {
-	g_autoptr(GArray) pcs = list_open_spots(check, is_second);
+	g_autoptr(GArray) pcs = list_open_leads(check, is_second);
 	unsigned int step = guide_capacity(search_of(check));
 	unsigned int most = is_second ? MAX_LONE_RUNS : MAX_CENSUS_RUNS;
 
@@ -157,7 +170,7 @@ static bool misses_any(const struct check *check)
 /* A fix may have moved an access to before the threads start, or to after they have been joined. */
 static void watch_lone_threads(struct check *check)
 {
-	g_autoptr(GArray) pcs = list_open_spots(check, true);
+	g_autoptr(GArray) pcs = list_open_leads(check, true);
 
 	for (unsigned int first = 0;
 	     first < MIN(pcs->len, MAX_LONE_RUNS * FULL_SPEED_POINTS) && misses_any(check);
@@ -172,13 +185,15 @@ static void try_around(struct check *check)
 {
 	struct search *search = search_of(check);
 	struct finder finder = { .check = check };
-	struct variants variants = { check->route, check->clues,
-				     check->spots, measure_is_short(&search->plain),
-				     run_tour,	   check };
+	struct variants variants = {
+		check->route, check->clues,
+		check->leads, measure_is_short(&search->plain) && !route_has_signal(check->route),
+		run_variant,  check
+	};
 
 	check->worker = pool_add(&search->pool);
 	if (!run_tour(check,
-		      &(struct tour){ check->route, .visit = find_spots, .context = &finder }) ||
+		      &(struct tour){ check->route, .visit = find_leads, .context = &finder }) ||
 	    !take_census(check, false) || !variants_try(&variants) || !take_census(check, true))
 		return;
 	watch_lone_threads(check);
@@ -227,7 +242,7 @@ static void do_replay(struct worker *worker, const void *context)
 }
 
 /* The lines themselves may know better: a count in a long loop, or the place of a signal. */
-static bool still_replays(const struct check *check, double plain_seconds)
+static bool still_replays(const struct check *check)
 {
 	const struct schedule *saved = check->saved;
 	struct search *search = search_of(check);
@@ -240,65 +255,42 @@ static bool still_replays(const struct check *check, double plain_seconds)
 			   (const char **)search->subject.spec->program + 1)))
 		return false;
 	return pool_run(&search->pool, check->worker, do_replay, check,
-			REPLAY_SECONDS + REPLAY_FACTOR * plain_seconds +
+			REPLAY_SECONDS + REPLAY_FACTOR * check->plain_seconds +
 				(saved->expect.kind >= ENDING_DEADLOCK ? HANG_IDLE / NS_PER_SECOND :
 									 0)) &&
 	       ending_is(check->worker->outcome->ending, saved->expect);
 }
 
-static void take_settings(struct schedule *setup, const struct schedule *saved)
+static void take_settings(void *context)
 {
-	setup->cpus = saved->cpus;
-	setup->seed = saved->seed;
-	setup->has_key = saved->has_key;
-	memcpy(setup->key, saved->key, sizeof(setup->key));
+	const struct check *check = context;
+	struct schedule *setup = &search_of(check)->subject.schedule;
+
+	setup->cpus = check->saved->cpus;
+	setup->seed = check->saved->seed;
+	setup->has_key = check->saved->has_key;
+	memcpy(setup->key, check->saved->key, sizeof(setup->key));
 }
 
-/* All that comes before the search of the whole program. Returns whether that is to follow. */
-static bool begin(struct check *check)
-{
-	struct search *search = search_of(check);
-	uint64_t max_runs = search->max_runs;
-
-	check->has_begun = true;
-	take_settings(&search->subject.schedule, check->saved);
-	search->max_runs = 1;
-	check->failed = search_next(search);
-	search->max_runs = max_runs;
-	check->plain_seconds = search->seconds;
-	if (!check->failed && search->runs && !search->problem)
-		try_around(check);
-	if (check->failed)
-		search->subject.first_pid = check->failed->outcome->first_pid;
-	return check->is_complete;
-}
-
-static struct worker *next_failure(void *context)
+static struct worker *try_first(void *context)
 {
 	struct check *check = context;
 	struct search *search = search_of(check);
-	struct worker *failed =
-		check->has_begun || begin(check) ? search_next(search) : check->failed;
 
-	if (failed && search->runs > 1 && failed->outcome->delay > search->subject.max_delay) {
-		if (ending_is(failed->outcome->ending, check->saved->expect))
-			check->stall = failed->outcome->delay;
-		return failed;
+	check->plain_seconds = search->seconds;
+	try_around(check);
+	if (check->failed) {
+		search->subject.first_pid = check->failed->outcome->first_pid;
+		search->runs += check->runs;
 	}
-	pool_end_jobs(&search->pool);
-	if (!failed && check->is_complete && still_replays(check, check->plain_seconds)) {
-		check->still_replays = true;
-		check->failed = check->worker;
-	}
-	search->runs += check->runs;
 	search->seconds = monotonic_seconds() - search->start;
-	return failed;
+	return check->failed;
 }
 
 static char *describe_miss(const struct check *check, unsigned int index)
 {
 	const struct clue *clue = &check->clues->at[index];
-	struct match match = likeness_match(check->clues, index, check->spots);
+	struct match match = likeness_match(check->clues, index, check->leads);
 	g_autofree char *place = clue_describe(clue);
 
 	if (match.standing == STANDING_GONE && clue->offset)
@@ -313,11 +305,11 @@ static char *describe_miss(const struct check *check, unsigned int index)
 		return g_strdup_printf(
 			"threads no longer meet at %s, so a race there could not show; have the test run it in as many threads as before",
 			place);
-	if (check->clues->are_guessed && match.spot->sketch.line)
+	if (check->clues->are_guessed && match.lead->sketch.line)
 		return g_strdup_printf(
 			"no thread gets to %s:%d, and the file does not say which line of %s raced; run check on the buggy build, and keep the file that it saves",
-			match.spot->sketch.file, match.spot->sketch.line,
-			match.spot->sketch.function);
+			match.lead->sketch.file, match.lead->sketch.line,
+			match.lead->sketch.function);
 	return g_strdup_printf(
 		"no thread gets to %s, so a race there could not show; have the test run that code again",
 		place);
@@ -333,13 +325,13 @@ static char *doubt_of_places(const struct check *check)
 		if (is_missed(check, i))
 			return describe_miss(check, i);
 		if (clues->at[i].threads)
-			visitors_join(&visitors, likeness_match(clues, i, check->spots).visitors);
+			visitors_join(&visitors, likeness_match(clues, i, check->leads).visitors);
 		wanted += clues->at[i].threads;
 	}
 	if (!wanted)
 		return g_strdup(
 			"the file names no place in the program's own code; run check or explore on the buggy build, and keep the file that it saves");
-	if (clues->is_partial || check->spots->is_partial)
+	if (clues->is_partial || check->leads->is_partial)
 		return g_strdup("the failure has too many places to look at; use explore");
 	if (visitors_count(visitors) < clues->threads)
 		return g_strdup(
@@ -368,15 +360,21 @@ static char *doubt_of_pass(const struct check *check)
 	const struct search *search = search_of(check);
 	unsigned int threads = route_threads(check->route);
 	g_autofree char *option = verdict_delay_option(check->stall);
+	const struct lead *torn = likeness_torn(check->clues, check->leads, false);
 	char *doubt;
 
 	if (lacks_input(check))
 		return g_strdup(
 			"the failure had input on its stdin, and this check has none; give it the same");
-	if (route_lacks_signal(check->saved))
+	if (torn)
+		return g_strdup_printf(
+			"threads race within one instruction at %s:%d, where no schedule can show what comes of it; make that update atomic, or check a build with -O0",
+			*torn->sketch.file ? torn->sketch.file : torn->sketch.function,
+			torn->sketch.line);
+	if (route_has_signal(check->route) && !check->has_signalled)
 		return g_strdup(
-			"the failure depends on where a signal arrives, which check does not vary; use explore");
-	if (search->nr_threads == 1)
+			"the signal of the failure could not be sent at its place; have the test set its timer or its handler as before");
+	if (search->nr_threads == 1 && !check->has_signalled)
 		return g_strdup(
 			"the program has one thread, so a race could not show; have the test start its threads");
 	doubt = doubt_of_places(check);
@@ -391,25 +389,46 @@ static char *doubt_of_pass(const struct check *check)
 	return doubt;
 }
 
+/* No run of the search has failed. */
+static void conclude(struct check *check)
+{
+	struct verdict *verdict = check->verdict;
+
+	for (size_t i = 0; i < verdict->nr_stalls; i++) {
+		if (ending_is(verdict->stalls[i].ending, check->saved->expect))
+			check->stall = verdict->stalls[i].delay;
+	}
+	check->still_replays = still_replays(check);
+	if (check->still_replays)
+		verdict->witness = check->worker;
+	else
+		check->torn = likeness_torn(check->clues, check->leads, true);
+	if (!check->still_replays && !check->torn && !pool_is_stopped(&verdict->search->pool))
+		verdict->problem = doubt_of_pass(check);
+}
+
 bool check_reach(struct check *check, struct signals *signals, GError **error)
 {
 	struct verdict *verdict = check->verdict;
 
-	check->spots = shared_memory(sizeof(*check->spots));
-	verdict->next = next_failure;
+	check->leads = shared_memory(sizeof(*check->leads));
+	verdict->bounds.signals = route_outside_signals(check->saved);
+	verdict->prepare = take_settings;
+	verdict->try_first = try_first;
 	verdict->context = check;
 	if (!verdict_reach(verdict, signals, error))
 		return false;
-	if (check->still_replays)
-		verdict->witness = check->failed;
-	else if (check->is_complete && !verdict->failure.run && !verdict->problem &&
-		 !signals->fatal)
-		verdict->problem = doubt_of_pass(check);
-	return true;
+	if (!check->failed) {
+		verdict->search->runs += check->runs;
+		verdict->failure.run += verdict->failure.run ? check->runs : 0;
+	}
+	if (check->is_complete && !verdict->failure.run && !verdict->problem)
+		conclude(check);
+	return !*error;
 }
 
 void check_free(struct check *check)
 {
-	if (check->spots)
-		munmap(check->spots, sizeof(*check->spots));
+	if (check->leads)
+		munmap(check->leads, sizeof(*check->leads));
 }

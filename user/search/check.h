@@ -13,16 +13,18 @@ struct check {
 	const GArray *route;
 	const struct clues *clues;
 
-	struct spots *spots;
+	struct leads *leads;
 	struct worker *worker;
 	struct worker *failed;
 	uint64_t runs; /* around the places */
-	bool has_begun;
 	double plain_seconds;
 	bool is_complete; /* each of those runs has passed */
+	bool has_signalled; /* one has sent the route's signal */
 	uint64_t
 		stall; /* the delay of a run that has failed as the saved one did, and did not count */
-	bool still_replays; /* no other run has failed, but the saved lines do */
+	/* Where no run has failed: */
+	bool still_replays; /* the saved lines do */
+	const struct lead *torn; /* the race is within this instruction; or NULL */
 };
 
 /* In place of verdict_reach(). Unless something fails or the check passes, the verdict has a problem. */

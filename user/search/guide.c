@@ -75,6 +75,9 @@ static unsigned int pick(struct search_policy *policy, const struct situation *n
 	unsigned int chosen = follow_route(guide, now) ?: go_on(guide, now);
 
 	bitset_put(&guide->set_aside, chosen, false);
+	if (guide->tour->resume)
+		guide->tour->resume(guide->tour->context, guide->symbols,
+				    tree_thread(now->model->tree, chosen));
 	return chosen;
 }
 
@@ -96,6 +99,17 @@ static bool has_arrived(struct guide *guide, struct switch_point point)
 	return true;
 }
 
+static void send_signal(const struct situation *now, const struct thread *thread, int number)
+{
+	struct offers offers =
+		switches_offer(now->switches, thread, less(now->allowance, now->delay));
+
+	for (const struct offer *offer = offers.at; offer < offers.at + offers.count; offer++) {
+		if (offer->signal.number == number)
+			now->switches->interrupts.order = *offer;
+	}
+}
+
 static void stopped(struct search_policy *policy, const struct situation *now, unsigned int number,
 		    struct switch_point point)
 {
@@ -104,13 +118,17 @@ static void stopped(struct search_policy *policy, const struct situation *now, u
 	const struct leg *leg = leg_of(guide);
 	bool is_held;
 
-	if (guide->tour->visit && thread->state == THREAD_RUNNABLE && point.kind != SWITCH_TIMEOUT)
+	if (guide->tour->visit && thread->state != THREAD_EXITED && point.kind != SWITCH_TIMEOUT)
 		guide->tour->visit(guide->tour->context, guide->symbols, thread);
 	if (leg &&
 	    (leg->thread != number || (point.kind == SWITCH_TIMEOUT && leg->end != LEG_TIMES_OUT)))
 		return;
-	is_held = has_arrived(guide, point) || point.kind == SWITCH_SPIN ||
-		  point.kind == SWITCH_YIELD;
+	is_held = has_arrived(guide, point);
+	if (is_held && leg && leg->signal)
+		send_signal(now, thread, leg->signal);
+	/* The others get their chance before the program ends. */
+	is_held |= point.kind == SWITCH_SPIN || point.kind == SWITCH_YIELD ||
+		   (point.kind == SWITCH_EXIT_GROUP && !guide->tour->aims);
 	if (is_held)
 		bitset_put(&guide->set_aside, number, true);
 	if (leg && (is_held || point.kind <= SWITCH_TIMEOUT))
@@ -140,6 +158,7 @@ static struct watch watch_of(const struct search *search, const struct tour *tou
 	watch_for(&watch, tour->ambush);
 	for (unsigned int i = 0; i < tour->nr_pcs; i++)
 		watch_for(&watch, (struct switch_point){ SWITCH_SITE, tour->pcs[i], 0 });
+	watch.is_for_signals = tour->route && route_has_signal(tour->route);
 	watch.is_stepped = measure_is_short(&search->plain) &&
 			   (search->plain.has_spun || watch.count > FULL_SPEED_POINTS);
 	return watch;

@@ -6,7 +6,7 @@
 #include "search/route.h"
 #include "search/search.h"
 
-/* Gets a held thread that can run. */
+/* Gets a thread that is held or blocked. */
 typedef void visit_fn(void *context, struct symbol_cache *cache, const struct thread *thread);
 
 struct tour {
@@ -19,6 +19,7 @@ struct tour {
 	const uint64_t *pcs; /* at which threads are to stop besides */
 	unsigned int nr_pcs; /* up to guide_capacity() */
 	visit_fn *visit; /* at each stop; or NULL */
+	visit_fn *resume; /* in front of each turn; or NULL */
 	void *context;
 };
 

@@ -51,20 +51,20 @@ static enum likeness rate_line(const struct clue *clue, const struct sketch *new
 }
 
 /* Was it a line of the failure too? Then it takes no other's place. */
-static bool is_old_line(const struct clues *clues, const struct spot *spot)
+static bool is_old_line(const struct clues *clues, const struct lead *lead)
 {
 	for (unsigned int i = 0; i < clues->count; i++) {
-		if ((spot->clues >> i & 1) &&
-		    statement_is(clues->at[i].sketch.text, spot->sketch.text))
+		if ((lead->clues >> i & 1) &&
+		    statement_is(clues->at[i].sketch.text, lead->sketch.text))
 			return true;
 	}
 	return false;
 }
 
 /* Does a line that is new do to the data what the old one did? */
-static bool does_the_same(const struct sketch *old, const struct spot *spot, bool has_old_code)
+static bool does_the_same(const struct sketch *old, const struct lead *lead, bool has_old_code)
 {
-	const struct sketch *new = &spot->sketch;
+	const struct sketch *new = &lead->sketch;
 
 	if (!statement_shares_data(old->text, old->variable, new->text))
 		return false;
@@ -73,14 +73,14 @@ static bool does_the_same(const struct sketch *old, const struct spot *spot, boo
 	if (!is_same_use(old, new))
 		return false;
 	if (is_same_variable(old, new))
-		return spot->is_site || !has_old_code;
-	return spot->is_site && (!*old->variable || (!*new->variable && !has_old_code));
+		return lead->is_site || !has_old_code;
+	return lead->is_site && (!*old->variable || (!*new->variable && !has_old_code));
 }
 
-static bool is_heir(const struct clues *clues, const struct sketch *old, const struct spot *spot,
+static bool is_heir(const struct clues *clues, const struct sketch *old, const struct lead *lead,
 		    bool has_old_code)
 {
-	const struct sketch *new = &spot->sketch;
+	const struct sketch *new = &lead->sketch;
 
 	if (old->use == USAGE_UNKNOWN)
 		return !has_old_code;
@@ -89,42 +89,42 @@ static bool is_heir(const struct clues *clues, const struct sketch *old, const s
 	/* Compilers differ on which line of a statement they name, and a macro may hide the variable. */
 	if (!*old->text || !*new->text || !statement_has_name(old->text, old->variable)) {
 		if (!has_old_code && is_same_use(old, new) && is_same_variable(old, new) &&
-		    !is_old_line(clues, spot))
+		    !is_old_line(clues, lead))
 			return true;
 	}
 	/* A fix or a compiler may well do without one read of several. */
-	if (is_old_line(clues, spot) && (has_old_code || old->use != USAGE_READ))
+	if (is_old_line(clues, lead) && (has_old_code || old->use != USAGE_READ))
 		return false;
-	return does_the_same(old, spot, has_old_code);
+	return does_the_same(old, lead, has_old_code);
 }
 
-void likeness_rate(const struct clues *clues, unsigned int index, const struct spots *spots,
+void likeness_rate(const struct clues *clues, unsigned int index, const struct leads *leads,
 		   enum likeness *ratings)
 {
 	const struct clue *clue = &clues->at[index];
 	bool has_old_code = false;
 
-	for (unsigned int i = 0; i < spots->count; i++) {
-		const struct spot *spot = &spots->at[i];
+	for (unsigned int i = 0; i < leads->count; i++) {
+		const struct lead *lead = &leads->at[i];
 
 		ratings[i] =
-			spot->clues >> index & 1 ? rate_line(clue, &spot->sketch) : LIKE_NOTHING;
+			lead->clues >> index & 1 ? rate_line(clue, &lead->sketch) : LIKE_NOTHING;
 		has_old_code |= ratings[i] < LIKE_HEIR;
 	}
-	for (unsigned int i = 0; i < spots->count; i++) {
+	for (unsigned int i = 0; i < leads->count; i++) {
 		if (ratings[i] == LIKE_FUNCTION &&
-		    is_heir(clues, &clue->sketch, &spots->at[i], has_old_code))
+		    is_heir(clues, &clue->sketch, &leads->at[i], has_old_code))
 			ratings[i] = LIKE_HEIR;
 	}
 }
 
-static bool is_line_reached(const struct spots *spots, const struct spot *spot)
+static bool is_line_reached(const struct leads *leads, const struct lead *lead)
 {
-	for (const struct spot *other = spots->at; other < spots->at + spots->count; other++) {
-		if (other->visitors.first && other->clues == spot->clues &&
-		    (other == spot ||
-		     (spot->sketch.line && other->sketch.line == spot->sketch.line &&
-		      other->sketch.use == spot->sketch.use)))
+	for (const struct lead *other = leads->at; other < leads->at + leads->count; other++) {
+		if (other->visitors.first && other->clues == lead->clues &&
+		    (other == lead ||
+		     (lead->sketch.line && other->sketch.line == lead->sketch.line &&
+		      other->sketch.use == lead->sketch.use)))
 			return true;
 	}
 	return false;
@@ -138,54 +138,73 @@ static bool may_race(const struct sketch *sketch)
 }
 
 /* Any line of the function may be the one. So all of them must run, and threads must meet in it. */
-static struct match match_function(unsigned int index, const struct spots *spots)
+static struct match match_function(unsigned int index, const struct leads *leads)
 {
 	struct match match = { .standing = STANDING_ALONE };
 
-	for (const struct spot *spot = spots->at; spot < spots->at + spots->count; spot++) {
-		if (!(spot->clues >> index & 1) || !may_race(&spot->sketch))
+	for (const struct lead *lead = leads->at; lead < leads->at + leads->count; lead++) {
+		if (!(lead->clues >> index & 1) || !may_race(&lead->sketch))
 			continue;
-		if (!is_line_reached(spots, spot))
-			return (struct match){ STANDING_UNREACHED, .spot = spot };
-		if (!match.spot && spot->is_site && spot->sketch.use != USAGE_CALL)
-			match = (struct match){ STANDING_REACHED, spot->visitors, spot };
+		if (!is_line_reached(leads, lead))
+			return (struct match){ STANDING_UNREACHED, .lead = lead };
+		if (!match.lead && lead->is_site && lead->sketch.use != USAGE_CALL)
+			match = (struct match){ STANDING_REACHED, lead->visitors, lead };
 	}
 	return match;
 }
 
-static void add_visits(struct match *match, const struct spots *spots, const enum likeness *ratings,
+static void add_visits(struct match *match, const struct leads *leads, const enum likeness *ratings,
 		       enum likeness wanted)
 {
-	for (unsigned int i = 0; i < spots->count; i++) {
-		const struct spot *spot = &spots->at[i];
+	for (unsigned int i = 0; i < leads->count; i++) {
+		const struct lead *lead = &leads->at[i];
 
 		if (ratings[i] != wanted)
 			continue;
-		if (!match->spot || (spot->visitors.first && !match->visitors.first))
-			match->spot = spot;
-		visitors_join(&match->visitors, spot->visitors);
+		if (!match->lead || (lead->visitors.first && !match->visitors.first))
+			match->lead = lead;
+		visitors_join(&match->visitors, lead->visitors);
 	}
 }
 
 struct match likeness_match(const struct clues *clues, unsigned int index,
-			    const struct spots *spots)
+			    const struct leads *leads)
 {
-	g_autofree enum likeness *ratings = g_new(enum likeness, spots->count);
+	g_autofree enum likeness *ratings = g_new(enum likeness, leads->count);
 	const struct clue *clue = &clues->at[index];
 	struct match match = { .standing = STANDING_GONE };
 
-	if (!(spots->found >> index & 1))
+	if (!(leads->found >> index & 1))
 		return match;
 	if (is_vague(clue))
-		return match_function(index, spots);
-	likeness_rate(clues, index, spots, ratings);
-	for (enum likeness best = 0; best < LIKE_HEIR && !match.spot; best++)
-		add_visits(&match, spots, ratings, best);
-	add_visits(&match, spots, ratings, LIKE_HEIR);
-	if (match.spot && !match.visitors.first)
+		return match_function(index, leads);
+	likeness_rate(clues, index, leads, ratings);
+	for (enum likeness best = 0; best < LIKE_HEIR && !match.lead; best++)
+		add_visits(&match, leads, ratings, best);
+	add_visits(&match, leads, ratings, LIKE_HEIR);
+	if (match.lead && !match.visitors.first)
 		match.standing = STANDING_UNREACHED;
-	else if (match.spot)
+	else if (match.lead)
 		match.standing = visitors_count(match.visitors) < clue->threads ? STANDING_ALONE :
 										  STANDING_REACHED;
 	return match;
+}
+
+const struct lead *likeness_torn(const struct clues *clues, const struct leads *leads, bool is_sure)
+{
+	g_autofree enum likeness *ratings = g_new(enum likeness, leads->count);
+
+	for (unsigned int index = 0; index < clues->count; index++) {
+		const struct clue *clue = &clues->at[index];
+
+		if (is_sure ? is_vague(clue) || clue->sketch.use != USAGE_WRITE : !is_vague(clue))
+			continue;
+		likeness_rate(clues, index, leads, ratings);
+		for (unsigned int i = 0; i < leads->count; i++) {
+			if (leads->at[i].is_torn &&
+			    ratings[i] <= (is_sure ? LIKE_HEIR : LIKE_FUNCTION))
+				return &leads->at[i];
+		}
+	}
+	return NULL;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which spots a clue stands for, and whether the code that raced still runs. */
+/* Which leads a clue stands for, and whether the code that raced still runs. */
 #ifndef IBUDGET_SEARCH_LIKENESS_H
 #define IBUDGET_SEARCH_LIKENESS_H
 
-#include "search/spots.h"
+#include "search/leads.h"
 
 /* From the closest on. */
 enum likeness {
@@ -26,14 +26,17 @@ enum standing {
 struct match {
 	enum standing standing;
 	struct visitors visitors;
-	const struct spot *spot; /* that it stands for today, or NULL */
+	const struct lead *lead; /* that it stands for today, or NULL */
 };
 
-/* Fills in one for each spot. */
-void likeness_rate(const struct clues *clues, unsigned int index, const struct spots *spots,
+/* Fills in one for each lead. */
+void likeness_rate(const struct clues *clues, unsigned int index, const struct leads *leads,
 		   enum likeness *ratings);
+/* NULL, or a lead that is torn: with @is_sure, one that stands for a clue that wrote. */
+const struct lead *likeness_torn(const struct clues *clues, const struct leads *leads,
+				 bool is_sure);
 /* By the visits so far. */
 struct match likeness_match(const struct clues *clues, unsigned int index,
-			    const struct spots *spots);
+			    const struct leads *leads);
 
 #endif

@@ -9,9 +9,10 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "race/scan.h"
 #include "search/guide.h"
 #include "search/noting.h"
-#include "search/spots.h"
+#include "search/leads.h"
 #include "search/statement.h"
 #include "symbols/outline.h"
 #include "symbols/stack.h"
@@ -40,11 +41,13 @@ struct notebook {
 	/* A stop has none nearby. Templates that its function calls may, as only a stack can show. */
 	bool wants_more;
 	struct shortlist more;
+	bool stops_at_site;
 };
 
 struct noting {
 	const struct finding *finding;
-	const struct race_sites *sites;
+	const struct outcome *failure;
+	struct race_sites *sites;
 	const GArray *route;
 	struct notebook *book;
 };
@@ -139,7 +142,7 @@ static bool choose_accesses(const struct noting *noting, const struct symbols *s
 			if (site->rank != rank ||
 			    (within && (site->pc < within - home.offset ||
 					symbols_place(symbols, site->pc).symbol != home.symbol)) ||
-			    (!with_calls && spots_is_call(symbols, site->pc)))
+			    (!with_calls && leads_is_call(symbols, site->pc)))
 				continue;
 			choose(&noting->book->nearby, site->pc);
 			count++;
@@ -169,6 +172,7 @@ static void note_stop(const struct noting *noting, struct symbols *symbols,
 	bool is_site = race_sites_find(noting->sites, pc);
 	unsigned int before = clues->count;
 
+	noting->book->stops_at_site |= is_site;
 	if (is_site)
 		choose(&noting->book->chosen, pc);
 	if (before >= MAX_STOP_CLUES)
@@ -180,7 +184,7 @@ static void note_stop(const struct noting *noting, struct symbols *symbols,
 	}
 	if (own)
 		clue_add_turn(add_frame(clues, symbols, thread, own), turn);
-	if (!own || clues->count == before || (is_site && !spots_is_call(symbols, pc)))
+	if (!own || clues->count == before || (is_site && !leads_is_call(symbols, pc)))
 		return;
 	if (choose_nearby(noting, symbols, stack))
 		return;
@@ -255,6 +259,35 @@ static void do_replay(struct worker *worker, const void *context)
 	trial_end(&trial);
 }
 
+static void do_profile(struct worker *worker, const void *context)
+{
+	const struct noting *noting = context;
+	const struct search *search = noting->finding->search;
+	struct trial trial;
+
+	worker->outcome->watch = noting->failure->watch;
+	if (trial_begin(&trial, &search->subject, NULL, worker))
+		trial.switches.scan = race_scan_begin(&trial.player.target, search->seed,
+						      measure_is_short(&search->plain));
+	trial_play(&trial, policy_replay(decisions_copy(&noting->failure->decisions)));
+	trial_end(&trial);
+}
+
+/* A lucky count can find a race that no profile has seen. Returns whether the failure has new sites. */
+static bool learn_sites(const struct noting *noting)
+{
+	struct search *search = noting->finding->search;
+	const struct race_sites *found = &search->spare->outcome->sites;
+	unsigned int count = noting->sites->count;
+
+	if (search->nr_threads == 1 || noting->failure->ending.kind == ENDING_NONE ||
+	    !pool_run(&search->pool, search->spare, do_profile, noting, INFINITY))
+		return false;
+	for (unsigned int i = 0; i < found->count; i++)
+		race_sites_add(noting->sites, found->at[i]);
+	return noting->sites->count > count;
+}
+
 static void choose_rivals(struct shortlist *list, const struct race_sites *sites)
 {
 	unsigned int count = list->count;
@@ -309,7 +342,7 @@ static void note_visit(void *context, struct symbol_cache *cache, const struct t
 	struct symbols *symbols;
 	const struct clue *clue;
 
-	if (!is_listed(&book->chosen, thread->event.pc))
+	if (thread->state != THREAD_RUNNABLE || !is_listed(&book->chosen, thread->event.pc))
 		return;
 	symbols = symbol_cache_fresh(cache, thread);
 	stack = own_stack(symbols, thread);
@@ -322,7 +355,7 @@ static void note_visit(void *context, struct symbol_cache *cache, const struct t
 		visitors_add(&book->visitors[clue - book->clues.at], thread->event.thread);
 }
 
-static bool take_census(const struct noting *noting)
+static bool take_census(const struct noting *noting, bool is_backwards)
 {
 	struct search *search = noting->finding->search;
 	struct notebook *book = noting->book;
@@ -331,12 +364,26 @@ static bool take_census(const struct noting *noting)
 
 	for (unsigned int first = 0; first < count; first += step) {
 		if (!guide_run(search, search->spare,
-			       &(struct tour){ noting->route, .pcs = book->chosen.pcs + first,
+			       &(struct tour){ is_backwards ? NULL : noting->route,
+					       .is_backwards = is_backwards,
+					       .pcs = book->chosen.pcs + first,
 					       .nr_pcs = MIN(step, count - first),
 					       .visit = note_visit, .context = book }))
 			return false;
 	}
 	return true;
+}
+
+/* In the saved order, one side of the race may get to its place only through the failure. */
+static bool count_visitors(const struct noting *noting)
+{
+	struct visitors all = { 0 };
+
+	if (!take_census(noting, false))
+		return false;
+	for (unsigned int i = 0; i < noting->book->clues.count; i++)
+		visitors_join(&all, noting->book->visitors[i]);
+	return all.second || route_threads(noting->route) < 2 || take_census(noting, true);
 }
 
 /* Calls that take locks are what a fix changes, so they count only where they are the bug. */
@@ -366,19 +413,24 @@ static void set_demands(struct notebook *book, bool is_deadlock)
 	clues->threads = visitors_count(all);
 }
 
-void noting_add_clues(struct finding *finding)
+void noting_add_clues(struct finding *finding, const struct outcome *failure)
 {
 	struct search *search = finding->search;
 	g_autoptr(GArray) route = route_of(&finding->schedule);
-	struct noting noting = { finding, &search->sites, route,
+	g_autofree struct race_sites *sites = g_memdup2(&search->sites, sizeof(*sites));
+	struct noting noting = { finding, failure, sites, route,
 				 shared_memory(sizeof(struct notebook)) };
 	g_autoptr(GError) problem = NULL;
 	bool is_whole;
 
 	log_progress("noting its places");
 	is_whole = pool_run(&search->pool, search->spare, do_replay, &noting, INFINITY);
+	if (is_whole && !noting.book->stops_at_site && learn_sites(&noting)) {
+		memset(noting.book, 0, sizeof(*noting.book));
+		is_whole = pool_run(&search->pool, search->spare, do_replay, &noting, INFINITY);
+	}
 	complete_choice(noting.book, noting.sites);
-	if (is_whole && take_census(&noting)) {
+	if (is_whole && count_visitors(&noting)) {
 		set_demands(noting.book, finding->ending.kind == ENDING_DEADLOCK);
 		noting.book->clues.delay = finding->delay;
 		finding->schedule.comments = clues_print(&noting.book->clues);

@@ -6,6 +6,6 @@
 #include "search/finding.h"
 
 /* Adds clues to the file, which must be in its last form. It stays as it is if they cannot be had. */
-void noting_add_clues(struct finding *finding);
+void noting_add_clues(struct finding *finding, const struct outcome *failure);
 
 #endif

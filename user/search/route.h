@@ -15,13 +15,15 @@ struct leg {
 	} end;
 	const char *location; /* of the stop, or NULL. It is the schedule's. */
 	uint64_t hit; /* there, within the turn */
+	int signal; /* that it is sent there, or 0 */
 	size_t last; /* the index of its last line among the schedule's turns */
 };
 
 /* A GArray of those. */
 GArray *route_of(const struct schedule *schedule);
 unsigned int route_threads(const GArray *route);
-/* Does a signal come from outside, or in the middle of a turn? A route has no word for that. */
-bool route_lacks_signal(const struct schedule *schedule);
+bool route_has_signal(const GArray *route);
+/* Those that come from outside the program, with bit 0 for signal 1. */
+uint64_t route_outside_signals(const struct schedule *schedule);
 
 #endif

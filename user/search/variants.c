@@ -2,7 +2,7 @@
 #include "search/likeness.h"
 #include "search/variants.h"
 
-#define MAX_CHOICES 32 /* of spots, for one stop */
+#define MAX_CHOICES 32 /* of leads, for one stop */
 #define MAX_VARIED 8 /* stops that are moved one by one */
 #define MAX_AIMED 256
 #define MAX_ARRIVALS 64
@@ -25,15 +25,15 @@ static void add_choice(struct stop *stop, struct switch_point point)
 	g_array_append_val(stop->choices, point);
 }
 
-static bool is_promising(const struct variants *variants, const struct spot *spot)
+static bool is_promising(const struct variants *variants, const struct lead *lead)
 {
-	return spot->is_site || (!variants->knows_sites && spot->visitors.first);
+	return lead->is_site || (!variants->knows_sites && lead->visitors.first);
 }
 
-/* Each spot is as close as it is to any of the stop's clues. */
+/* Each lead is as close as it is to any of the stop's clues. */
 static enum likeness *rate(const struct variants *variants, uint32_t clues)
 {
-	unsigned int count = variants->spots->count;
+	unsigned int count = variants->leads->count;
 	g_autofree enum likeness *own = g_new(enum likeness, count);
 	enum likeness *best = g_new(enum likeness, count);
 
@@ -42,33 +42,33 @@ static enum likeness *rate(const struct variants *variants, uint32_t clues)
 	for (unsigned int clue = 0; clue < variants->clues->count; clue++) {
 		if (!(clues >> clue & 1))
 			continue;
-		likeness_rate(variants->clues, clue, variants->spots, own);
+		likeness_rate(variants->clues, clue, variants->leads, own);
 		for (unsigned int i = 0; i < count; i++)
 			best[i] = MIN(best[i], own[i]);
 	}
 	return best;
 }
 
-static void add_spots(const struct variants *variants, struct stop *stop, uint64_t hit)
+static void add_leads(const struct variants *variants, struct stop *stop, uint64_t hit)
 {
 	g_autofree enum likeness *ratings = rate(variants, stop->clues);
-	const struct spots *spots = variants->spots;
+	const struct leads *leads = variants->leads;
 
 	for (enum likeness wanted = 0; wanted < LIKE_NOTHING; wanted++) {
 		for (int is_promised = 1; is_promised >= (wanted >= LIKE_LINE); is_promised--) {
 			for (unsigned int i = 0;
-			     i < spots->count && stop->choices->len < MAX_CHOICES; i++) {
+			     i < leads->count && stop->choices->len < MAX_CHOICES; i++) {
 				if (ratings[i] == wanted &&
-				    is_promising(variants, &spots->at[i]) == is_promised)
+				    is_promising(variants, &leads->at[i]) == is_promised)
 					add_choice(stop,
 						   (struct switch_point){ SWITCH_SITE,
-									  spots->at[i].pc, hit });
+									  leads->at[i].pc, hit });
 			}
 		}
 	}
 }
 
-/* A compiler may have peeled or unrolled the loop, and its line may have several spots. */
+/* A compiler may have peeled or unrolled the loop, and its line may have several leads. */
 static void add_arrivals(struct stop *stop, uint64_t hit)
 {
 	unsigned int count = stop->choices->len;
@@ -106,7 +106,7 @@ static struct stop stop_of(const struct variants *variants, unsigned int index)
 		stop.clues |= (uint32_t)clue_ends_turn(&variants->clues->at[i], index + 1) << i;
 	if (leg->location && strstr(leg->location, ".so"))
 		add_calls(&stop, leg->hit);
-	add_spots(variants, &stop, leg->hit);
+	add_leads(variants, &stop, leg->hit);
 	add_arrivals(&stop, leg->hit);
 	if (!stop.choices->len)
 		add_calls(&stop, leg->hit);
@@ -183,7 +183,7 @@ static bool try_ambushes(const struct variants *variants)
 	struct stop all = { .clues = UINT32_MAX, .choices = array_new(struct switch_point) };
 	g_autoptr(GArray) choices = all.choices;
 
-	add_spots(variants, &all, 1);
+	add_leads(variants, &all, 1);
 	array_for_each(const struct switch_point, point, choices) {
 		for (int is_backwards = 0; is_backwards < 2; is_backwards++) {
 			if (!variants->run(variants->context,

@@ -4,13 +4,13 @@
 #define IBUDGET_SEARCH_VARIANTS_H
 
 #include "search/guide.h"
-#include "search/spots.h"
+#include "search/leads.h"
 
 struct variants {
 	const GArray *route;
 	const struct clues *clues;
-	const struct spots *spots; /* with their visitors */
-	bool knows_sites; /* the profile has seen the whole run, so other spots cannot matter */
+	const struct leads *leads; /* with their visitors */
+	bool knows_sites; /* the profile has seen the whole run, so other leads cannot matter */
 	/* Makes the run, and returns whether to go on. */
 	bool (*run)(void *context, const struct tour *tour);
 	void *context;

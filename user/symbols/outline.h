@@ -4,10 +4,7 @@
 #define IBUDGET_SYMBOLS_OUTLINE_H
 
 #include "symbols/frames.h"
-
-struct code_range {
-	uint64_t start, end;
-};
+#include "symbols/inlined.h"
 
 /*
  * Of a function or a variable, demangled: with no scope, template arguments, offset or suffix of a

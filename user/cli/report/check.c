@@ -17,7 +17,7 @@ static const char *const standing_names[] = {
 
 static bool has_failed(const struct check *check)
 {
-	return check->still_replays || verdict_is_failure(check->verdict);
+	return check->still_replays || check->torn || verdict_is_failure(check->verdict);
 }
 
 static bool has_passed(const struct check *check)
@@ -34,8 +34,8 @@ static json_t *json_text_if_any(const char *text)
 static json_t *describe_place(const struct check *check, unsigned int index)
 {
 	const struct sketch *old = &check->clues->at[index].sketch;
-	struct match match = likeness_match(check->clues, index, check->spots);
-	const struct sketch *new = match.spot ? &match.spot->sketch : &(struct sketch){ 0 };
+	struct match match = likeness_match(check->clues, index, check->leads);
+	const struct sketch *new = match.lead ? &match.lead->sketch : &(struct sketch){ 0 };
 
 	return JSON_FIELDS(
 		{ "function", json_text_if_any(*old->function ? old->function : new->function) },
@@ -57,6 +57,8 @@ static void report_as_json(const struct check *check, const char *path)
 		json_object_update_new(report, json_ending(check->saved->expect));
 		json_object_set_new(report, "schedule", json_text(path));
 	}
+	if (check->torn)
+		json_object_set_new(report, "outcome", json_string("race"));
 	json_object_update_new(report, JSON_FIELDS({ "found", json_boolean(has_failed(check)) },
 						   { "passed", json_boolean(has_passed(check)) },
 						   { "runs_around", json_count(check->runs) },
@@ -66,8 +68,8 @@ static void report_as_json(const struct check *check, const char *path)
 
 static char *line_of_place(const struct check *check, unsigned int index)
 {
-	struct match match = likeness_match(check->clues, index, check->spots);
-	const struct sketch *new = match.spot ? &match.spot->sketch : &(struct sketch){ 0 };
+	struct match match = likeness_match(check->clues, index, check->leads);
+	const struct sketch *new = match.lead ? &match.lead->sketch : &(struct sketch){ 0 };
 	struct clue clue = check->clues->at[index];
 	g_autofree char *place = NULL;
 
@@ -93,6 +95,18 @@ static void report_places(const struct check *check)
 	}
 }
 
+static void report_torn(const struct sketch *sketch)
+{
+	g_autofree char *place = clue_describe(&(struct clue){ .sketch = *sketch });
+	g_autofree char *line = g_strdup_printf(" (%s:%d)", sketch->file, sketch->line);
+
+	report_line("the race is still there, at %s%s", place, sketch->line ? line : "");
+	report_plain("  that is now one instruction, which loads and stores, and is not atomic");
+	report_plain("  another thread has changed its data while one stood in front of it");
+	report_plain(
+		"  on several CPUs that loses updates; to get a schedule, check a build with -O0");
+}
+
 static void report_as_text(const struct check *check, const char *path)
 {
 	const struct search *search = check->verdict->search;
@@ -100,6 +114,10 @@ static void report_as_text(const struct check *check, const char *path)
 
 	if (check->still_replays) {
 		report_line("the program still %s under the very turns of %s", what, path);
+		return;
+	}
+	if (check->torn) {
+		report_torn(&check->torn->sketch);
 		return;
 	}
 	if (has_passed(check))

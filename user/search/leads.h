@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The instructions of today's build that clues may stand for, and which threads get to them. */
-#ifndef IBUDGET_SEARCH_SPOTS_H
-#define IBUDGET_SEARCH_SPOTS_H
+#ifndef IBUDGET_SEARCH_LEADS_H
+#define IBUDGET_SEARCH_LEADS_H
 
 #include "race/sites.h"
 #include "search/clues.h"
 #include "symbols/cache.h"
 
-#define MAX_SPOTS 4096
+#define MAX_LEADS 4096
 
 /* The first two that have come to something. Start with it zeroed. */
 struct visitors {
@@ -15,21 +15,23 @@ struct visitors {
 };
 
 /* A call, or an access that is not to a local variable, in the function of a clue. */
-struct spot {
+struct lead {
 	uint64_t pc;
 	uint32_t clues; /* a bit for each that is in this function */
 	unsigned int module; /* a hash of its path: programs have code at the same addresses */
 	struct sketch sketch;
 	bool is_site;
+	bool is_update; /* it loads and stores, and is not atomic */
+	bool is_torn; /* its data has changed while a thread stood in front of it */
 	struct visitors visitors;
 };
 
 /* It is plain data, which processes can share. Start with it zeroed. */
-struct spots {
+struct leads {
 	uint32_t found; /* a bit for each clue whose function this build has */
 	bool is_partial; /* there was no room for some */
 	unsigned int count;
-	struct spot at[MAX_SPOTS];
+	struct lead at[MAX_LEADS];
 };
 
 void visitors_add(struct visitors *visitors, unsigned int thread);
@@ -43,12 +45,21 @@ static inline unsigned int visitors_count(struct visitors visitors)
 /* Fills in the use and the variable of the instruction that a held thread is in front of. */
 void sketch_access(struct sketch *sketch, const struct symbols *symbols,
 		   const struct thread *thread);
-bool spots_is_call(const struct symbols *symbols, uint64_t pc);
+bool leads_is_call(const struct symbols *symbols, uint64_t pc);
+
+/* Of the instruction that a held thread is in front of. Its size is 0 if it has none. */
+struct operand {
+	uint64_t address;
+	unsigned int size;
+};
+
+struct operand leads_operand(const struct symbols *symbols, const struct thread *thread);
 
 /* Looks for the clues that have not been found yet, in what a process has loaded. */
-void spots_find(struct spots *spots, const struct clues *clues, const struct symbols *symbols,
+void leads_find(struct leads *leads, const struct clues *clues, const struct symbols *symbols,
 		const struct race_sites *sites);
-/* For a held thread, wherever it is. */
-void spots_visit(struct spots *spots, struct symbol_cache *cache, const struct thread *thread);
+/* These two are for a thread wherever it is. */
+bool lead_has(const struct lead *lead, struct symbol_cache *cache, const struct thread *thread);
+void leads_visit(struct leads *leads, struct symbol_cache *cache, const struct thread *thread);
 
 #endif

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/access.h"
 #include "arch/arch.h"
-#include "search/spots.h"
+#include "arch/decode.h"
+#include "search/leads.h"
 #include "search/statement.h"
 #include "symbols/outline.h"
 #include "symbols/resolve.h"
 
 /* Where one function is looked for. */
 struct quest {
-	struct spots *spots;
+	struct leads *leads;
 	const struct symbols *symbols;
 	const struct race_sites *sites;
 	const char *function; /* empty for code with no name */
@@ -30,15 +31,34 @@ void visitors_join(struct visitors *visitors, struct visitors more)
 	visitors_add(visitors, more.second);
 }
 
-/* Its length is 0 if there is no instruction. The last of a mapping has fewer bytes behind it. */
-static struct behaviour behaviour_at(const struct symbols *symbols, uint64_t pc)
+/* The last instruction of a mapping has fewer bytes behind it. */
+static struct ibudget_record code_at(const struct symbols *symbols, uint64_t pc)
 {
 	struct ibudget_record record = { .pc = pc, .code_size = IBUDGET_CODE_SIZE };
 
 	while (record.code_size &&
 	       !memory_read(&symbols->memory, pc, record.code, record.code_size))
 		record.code_size--;
+	return record;
+}
+
+/* Its length is 0 if there is no instruction. */
+static struct behaviour behaviour_at(const struct symbols *symbols, uint64_t pc)
+{
+	struct ibudget_record record = code_at(symbols, pc);
+
 	return arch_behaviour(&record);
+}
+
+/* For one that stores. Of arithmetic and logic, only x86's setcc does so with no load. */
+static bool is_update(const struct symbols *symbols, uint64_t pc)
+{
+	struct ibudget_record record = code_at(symbols, pc);
+	struct instruction instruction = arch_decode(record.code, record.code_size);
+
+	return (instruction.category == CATEGORY_INTEGER_ADD ||
+		instruction.category == CATEGORY_LOGIC) &&
+	       !g_str_has_prefix(instruction.mnemonic, "set");
 }
 
 /* NULL if it has none. */
@@ -59,7 +79,7 @@ static enum usage use_of(const struct behaviour *behaviour)
 									    USAGE_CALL;
 }
 
-bool spots_is_call(const struct symbols *symbols, uint64_t pc)
+bool leads_is_call(const struct symbols *symbols, uint64_t pc)
 {
 	struct behaviour behaviour = behaviour_at(symbols, pc);
 
@@ -83,6 +103,16 @@ void sketch_access(struct sketch *sketch, const struct symbols *symbols,
 	sketch->use = use_of(&behaviour);
 	if (access)
 		name_variable(sketch, symbols, access_address(access, thread->event.regs));
+}
+
+struct operand leads_operand(const struct symbols *symbols, const struct thread *thread)
+{
+	struct behaviour behaviour = behaviour_at(symbols, thread->event.pc);
+	const struct access *access = main_access(&behaviour);
+
+	return access ? (struct operand){ access_address(access, thread->event.regs),
+					  access->size } :
+			(struct operand){ 0 };
 }
 
 /* Optimised code may use the frame pointer for anything, but seldom looks below it. */
@@ -125,27 +155,29 @@ static unsigned int module_at(const struct symbols *symbols, uint64_t pc)
 	return file ? g_str_hash(file->path) : 0;
 }
 
-static void add_spot(const struct quest *quest, uint64_t pc, const struct behaviour *behaviour)
+static void add_lead(const struct quest *quest, uint64_t pc, const struct behaviour *behaviour)
 {
 	const struct access *access = main_access(behaviour);
-	struct spots *spots = quest->spots;
-	struct spot spot = { pc, quest->clues, module_at(quest->symbols, pc),
+	struct leads *leads = quest->leads;
+	struct lead lead = { pc, quest->clues, module_at(quest->symbols, pc),
 			     .sketch.use = use_of(behaviour),
 			     .is_site = race_sites_find(quest->sites, pc) };
-	bool is_shared = spot.is_site || !*quest->function || behaviour->flow == FLOW_CALL ||
+	bool is_shared = lead.is_site || !*quest->function || behaviour->flow == FLOW_CALL ||
 			 behaviour->flow == FLOW_SYSCALL || (access && !is_local(access));
 
 	if (quest->line ? is_shared || !access : !is_shared)
 		return;
-	sketch_line(&spot.sketch, quest, pc);
-	if (quest->line && !statement_is(quest->line, spot.sketch.text))
+	sketch_line(&lead.sketch, quest, pc);
+	if (quest->line && !statement_is(quest->line, lead.sketch.text))
 		return;
-	spots->is_partial |= spots->count == MAX_SPOTS;
-	if (spots->count == MAX_SPOTS)
+	leads->is_partial |= leads->count == MAX_LEADS;
+	if (leads->count == MAX_LEADS)
 		return;
 	if (access && is_static(access))
-		name_variable(&spot.sketch, quest->symbols, access->offset);
-	spots->at[spots->count++] = spot;
+		name_variable(&lead.sketch, quest->symbols, access->offset);
+	lead.is_update = lead.sketch.use == USAGE_WRITE && !behaviour->is_atomic &&
+			 is_update(quest->symbols, pc);
+	leads->at[leads->count++] = lead;
 }
 
 static void add_range(const struct quest *quest, struct code_range range)
@@ -153,8 +185,8 @@ static void add_range(const struct quest *quest, struct code_range range)
 	for (uint64_t pc = range.start; pc < range.end;) {
 		struct behaviour behaviour = behaviour_at(quest->symbols, pc);
 
-		quest->spots->found |= quest->clues;
-		add_spot(quest, pc, &behaviour);
+		quest->leads->found |= quest->clues;
+		add_lead(quest, pc, &behaviour);
 		pc += behaviour.length ?: 1;
 	}
 }
@@ -237,10 +269,10 @@ static uint32_t neighbours_of(const struct clues *clues, unsigned int index)
 	return bits;
 }
 
-static bool has_line(const struct spots *spots, uint32_t clues, const char *text)
+static bool has_line(const struct leads *leads, uint32_t clues, const char *text)
 {
-	for (const struct spot *spot = spots->at; spot < spots->at + spots->count; spot++) {
-		if (spot->clues == clues && statement_is(text, spot->sketch.text))
+	for (const struct lead *lead = leads->at; lead < leads->at + leads->count; lead++) {
+		if (lead->clues == clues && statement_is(text, lead->sketch.text))
 			return true;
 	}
 	return false;
@@ -255,20 +287,20 @@ static void find_locals(struct quest *quest, const struct clues *clues, const st
 		quest->line = sketch->text;
 		if ((quest->clues >> i & 1) && *sketch->text && !*sketch->variable &&
 		    sketch->use != USAGE_CALL &&
-		    !has_line(quest->spots, quest->clues, sketch->text))
+		    !has_line(quest->leads, quest->clues, sketch->text))
 			find_function(quest, file);
 	}
 }
 
-void spots_find(struct spots *spots, const struct clues *clues, const struct symbols *symbols,
+void leads_find(struct leads *leads, const struct clues *clues, const struct symbols *symbols,
 		const struct race_sites *sites)
 {
-	uint32_t tried = spots->found;
+	uint32_t tried = leads->found;
 
 	for (unsigned int i = 0; i < clues->count; i++) {
 		const struct clue *clue = &clues->at[i];
 		const struct mapped *file = file_of(clue, symbols);
-		struct quest quest = { spots, symbols, sites, clue->sketch.function,
+		struct quest quest = { leads, symbols, sites, clue->sketch.function,
 				       .clues = neighbours_of(clues, i) };
 
 		if (!file || (tried >> i & 1))
@@ -284,19 +316,20 @@ void spots_find(struct spots *spots, const struct clues *clues, const struct sym
 	}
 }
 
-void spots_visit(struct spots *spots, struct symbol_cache *cache, const struct thread *thread)
+bool lead_has(const struct lead *lead, struct symbol_cache *cache, const struct thread *thread)
 {
-	for (struct spot *spot = spots->at; spot < spots->at + spots->count; spot++) {
-		const struct symbols *symbols;
+	return thread->state == THREAD_RUNNABLE && lead->pc == thread->event.pc &&
+	       module_at(symbol_cache_fresh(cache, thread), lead->pc) == lead->module;
+}
 
-		if (spot->pc != thread->event.pc || spot->visitors.second ||
-		    spot->visitors.first == thread->event.thread)
+void leads_visit(struct leads *leads, struct symbol_cache *cache, const struct thread *thread)
+{
+	for (struct lead *lead = leads->at; lead < leads->at + leads->count; lead++) {
+		if (lead->visitors.second || lead->visitors.first == thread->event.thread ||
+		    !lead_has(lead, cache, thread))
 			continue;
-		symbols = symbol_cache_fresh(cache, thread);
-		if (module_at(symbols, spot->pc) != spot->module)
-			continue;
-		visitors_add(&spot->visitors, thread->event.thread);
-		if (!*spot->sketch.variable)
-			sketch_access(&spot->sketch, symbols, thread);
+		visitors_add(&lead->visitors, thread->event.thread);
+		if (!*lead->sketch.variable)
+			sketch_access(&lead->sketch, symbol_cache_get(cache, thread), thread);
 	}
 }
