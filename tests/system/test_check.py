@@ -171,7 +171,7 @@ def overdraft(guest, scratch, saved_files):
     return scratch
 
 
-@pytest.mark.parametrize("name", sliced(EDITS, ["inlined by clang", "locked", "no money"]))
+@pytest.mark.parametrize("name", sliced(EDITS, ["inlined by clang"]))
 def test_an_edit(guest, overdraft, name):
     expected, source, compiler = EDITS[name]
     before = (overdraft / "bug.sched").read_text()
@@ -374,14 +374,57 @@ int main(void)
 
 @pytest.mark.stress
 def test_a_signal_is_sent_at_its_place(guest, scratch):
+    line = ALARM.splitlines().index("    high = 30;") + 1
+    (scratch / "bug.sched").write_text(
+        f"ibudget-schedule 2\ncommand ./app\nrun T1 until app.c:{line}\nsignal T1 SIGALRM\n"
+        "expect exit 1\n")
     build(scratch, ALARM)
-    save(guest, scratch)
+    assert_status(guest, scratch, FAILS, "--reduce-time", 0)
+    shutil.move(scratch / "bug-again.sched", scratch / "bug.sched")
     for source, expected in [
         (ALARM, FAILS),
         (edit(ALARM, ("    move();", "sigprocmask(SIG_BLOCK, &alarm, NULL);\nmove();")), PASSES),
         (edit(ALARM, ("    move();", f"if ({NEVER})\nmove();")), NO_VERDICT),
     ]:
         build(scratch, moved(source), f"{CLANG} -O2")
+        assert_status(guest, scratch, expected, "--reduce-time", 0)
+
+
+MAP = """
+#include <map>
+#include <mutex>
+#include <thread>
+
+static std::map<int, int> table;
+static std::mutex guard;
+
+static void enter(int key)
+{
+    table[key] = key;
+}
+
+int main()
+{
+    std::thread first(enter, 1), second(enter, 2);
+
+    first.join();
+    second.join();
+    return table.count(1) + table.count(2) != 2;
+}
+"""
+
+
+@pytest.mark.stress
+def test_a_race_inside_a_template_of_the_standard_library(guest, scratch):
+    build(scratch, MAP, f"{GCC} -O1", "app.cc")
+    save(guest, scratch, "--reduce-time", "5s")
+    store = "table[key] = key;"
+    for source, expected in [
+        (MAP, FAILS),
+        (edit(MAP, (store, f"std::lock_guard<std::mutex> hold(guard);\n{store}")), PASSES),
+        (edit(MAP, (store, f"if ({NEVER})\n{store}"), ("!= 2", "> 2")), NO_VERDICT),
+    ]:
+        build(scratch, moved(source), f"{CLANG} -O2", "app.cc")
         assert_status(guest, scratch, expected, "--reduce-time", 0)
 
 
@@ -452,6 +495,13 @@ def test_a_program_that_a_script_starts_needs_its_input(guest, scratch):
     assert guest.run(f"{command} <input", timeout=300).status == PASSES
     result = guest.run(f"{command} </dev/null", timeout=300)
     assert result.status == NO_VERDICT and "input on its stdin" in result.stderr
+
+
+@pytest.mark.stress
+def test_the_places_of_an_interpreter_prove_nothing(guest, overdraft):
+    """The program passes for CPython, whose code runs whatever becomes of a script."""
+    build(overdraft, LOCKED + "void _PyEval_EvalFrameDefault(void) {}\n")
+    assert "interpreter" in assert_status(guest, overdraft, NO_VERDICT)["problem"]
 
 
 @pytest.mark.stress

@@ -45,8 +45,10 @@ static bool run_tour(struct check *check, const struct tour *tour)
 	const struct outcome *outcome = check->worker->outcome;
 
 	if (search->max_seconds && monotonic_seconds() - search->start >= search->max_seconds)
-		return give_up(search, g_strdup("the time was up before the schedules around the "
-						"places had been tried; raise --time"));
+		return give_up(
+			search,
+			g_strdup(
+				"the time was up before the schedules around the places had been tried; raise --time"));
 	log_progress("run %s, around the places", GROUPED(search->runs + check->runs + 1));
 	if (!guide_run(search, check->worker, tour))
 		return give_up(
@@ -109,19 +111,13 @@ static bool is_missed(const struct check *check, unsigned int index)
 static GArray *list_open_leads(const struct check *check, bool only_missed)
 {
 	const struct leads *leads = check->leads;
-	g_autofree enum likeness *ratings = g_new(enum likeness, leads->count);
-	g_autofree enum likeness *best = g_new(enum likeness, leads->count);
 	GArray *pcs = array_new(uint64_t);
+	enum likeness best[MAX_LEADS];
+	uint32_t chosen = 0;
 
-	for (unsigned int i = 0; i < leads->count; i++)
-		best[i] = LIKE_NOTHING;
-	for (unsigned int clue = 0; clue < check->clues->count; clue++) {
-		if (only_missed && !is_missed(check, clue))
-			continue;
-		likeness_rate(check->clues, clue, leads, ratings);
-		for (unsigned int i = 0; i < leads->count; i++)
-			best[i] = MIN(best[i], ratings[i]);
-	}
+	for (unsigned int i = 0; i < check->clues->count; i++)
+		chosen |= (uint32_t)(!only_missed || is_missed(check, i)) << i;
+	likeness_rate(check->clues, chosen, leads, best);
 	for (enum likeness wanted = 0; wanted < LIKE_NOTHING; wanted++) {
 		for (unsigned int i = 0; i < leads->count; i++) {
 			if (best[i] == wanted && !leads->at[i].visitors.second)
@@ -185,16 +181,12 @@ static void try_around(struct check *check)
 {
 	struct search *search = search_of(check);
 	struct finder finder = { .check = check };
-	struct variants variants = {
-		check->route, check->clues,
-		check->leads, measure_is_short(&search->plain) && !route_has_signal(check->route),
-		run_variant,  check
-	};
+	struct variants variants = { check->route, check->clues, check->leads, run_variant, check };
+	struct tour first = { check->route, .visit = find_leads, .context = &finder };
 
 	check->worker = pool_add(&search->pool);
-	if (!run_tour(check,
-		      &(struct tour){ check->route, .visit = find_leads, .context = &finder }) ||
-	    !take_census(check, false) || !variants_try(&variants) || !take_census(check, true))
+	if (!run_tour(check, &first) || !take_census(check, false) || !variants_try(&variants) ||
+	    !take_census(check, true))
 		return;
 	watch_lone_threads(check);
 	check->is_complete = !pool_is_stopped(&search->pool);
@@ -319,18 +311,25 @@ static char *doubt_of_places(const struct check *check)
 {
 	const struct clues *clues = check->clues;
 	struct visitors visitors = { 0 };
-	unsigned int wanted = 0;
+	bool has_any = false, has_own = false;
 
 	for (unsigned int i = 0; i < clues->count; i++) {
-		if (is_missed(check, i))
+		struct match match = likeness_match(clues, i, check->leads);
+
+		if (!clues->at[i].threads)
+			continue;
+		if (match.standing != STANDING_REACHED)
 			return describe_miss(check, i);
-		if (clues->at[i].threads)
-			visitors_join(&visitors, likeness_match(clues, i, check->leads).visitors);
-		wanted += clues->at[i].threads;
+		visitors_join(&visitors, match.visitors);
+		has_any = true;
+		has_own |= !match.lead->is_foreign;
 	}
-	if (!wanted)
+	if (!has_any)
 		return g_strdup(
 			"the file names no place in the program's own code; run check or explore on the buggy build, and keep the file that it saves");
+	if (!has_own)
+		return g_strdup(
+			"the places are all in an interpreter or in the system's code, which does not show that your own still runs; use explore");
 	if (clues->is_partial || check->leads->is_partial)
 		return g_strdup("the failure has too many places to look at; use explore");
 	if (visitors_count(visitors) < clues->threads)

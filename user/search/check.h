@@ -20,8 +20,7 @@ struct check {
 	double plain_seconds;
 	bool is_complete; /* each of those runs has passed */
 	bool has_signalled; /* one has sent the route's signal */
-	uint64_t
-		stall; /* the delay of a run that has failed as the saved one did, and did not count */
+	uint64_t stall; /* too long a delay, after which a run has failed like the saved one */
 	/* Where no run has failed: */
 	bool still_replays; /* the saved lines do */
 	const struct lead *torn; /* the race is within this instruction; or NULL */

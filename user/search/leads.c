@@ -6,6 +6,7 @@
 #include "search/statement.h"
 #include "symbols/outline.h"
 #include "symbols/resolve.h"
+#include "symbols/stack.h"
 
 /* Where one function is looked for. */
 struct quest {
@@ -155,6 +156,22 @@ static unsigned int module_at(const struct symbols *symbols, uint64_t pc)
 	return file ? g_str_hash(file->path) : 0;
 }
 
+static bool is_foreign(const struct symbols *symbols, uint64_t pc)
+{
+	static const char *const interpreters[] = { "_PyEval_EvalFrameDefault", "JNI_CreateJavaVM",
+						    "napi_create_object", "ruby_init", "perl_run" };
+	Dwfl_Module *module = symbols_module_at(symbols, pc);
+	g_autoptr(GArray) frames = array_new(struct stack_frame);
+
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++) {
+		if (symbols_address_of(module, interpreters[i]))
+			return true;
+	}
+	frames_add(frames, symbols, pc);
+	return !module ||
+	       (!stack_users_frame(frames) && !frames_is_users_file(symbols_file(module)->path));
+}
+
 static void add_lead(const struct quest *quest, uint64_t pc, const struct behaviour *behaviour)
 {
 	const struct access *access = main_access(behaviour);
@@ -177,6 +194,7 @@ static void add_lead(const struct quest *quest, uint64_t pc, const struct behavi
 		name_variable(&lead.sketch, quest->symbols, access->offset);
 	lead.is_update = lead.sketch.use == USAGE_WRITE && !behaviour->is_atomic &&
 			 is_update(quest->symbols, pc);
+	lead.is_foreign = is_foreign(quest->symbols, pc);
 	leads->at[leads->count++] = lead;
 }
 

@@ -21,6 +21,7 @@ struct lead {
 	unsigned int module; /* a hash of its path: programs have code at the same addresses */
 	struct sketch sketch;
 	bool is_site;
+	bool is_foreign; /* of an interpreter, or of the system: it runs whatever the user's code does */
 	bool is_update; /* it loads and stores, and is not atomic */
 	bool is_torn; /* its data has changed while a thread stood in front of it */
 	struct visitors visitors;

@@ -98,8 +98,8 @@ static bool is_heir(const struct clues *clues, const struct sketch *old, const s
 	return does_the_same(old, lead, has_old_code);
 }
 
-void likeness_rate(const struct clues *clues, unsigned int index, const struct leads *leads,
-		   enum likeness *ratings)
+static void rate_leads(const struct clues *clues, unsigned int index, const struct leads *leads,
+		       enum likeness *ratings)
 {
 	const struct clue *clue = &clues->at[index];
 	bool has_old_code = false;
@@ -115,6 +115,22 @@ void likeness_rate(const struct clues *clues, unsigned int index, const struct l
 		if (ratings[i] == LIKE_FUNCTION &&
 		    is_heir(clues, &clue->sketch, &leads->at[i], has_old_code))
 			ratings[i] = LIKE_HEIR;
+	}
+}
+
+void likeness_rate(const struct clues *clues, uint32_t chosen, const struct leads *leads,
+		   enum likeness ratings[MAX_LEADS])
+{
+	enum likeness own[MAX_LEADS];
+
+	for (unsigned int i = 0; i < leads->count; i++)
+		ratings[i] = LIKE_NOTHING;
+	for (unsigned int index = 0; index < clues->count; index++) {
+		if (!(chosen >> index & 1))
+			continue;
+		rate_leads(clues, index, leads, own);
+		for (unsigned int i = 0; i < leads->count; i++)
+			ratings[i] = MIN(ratings[i], own[i]);
 	}
 }
 
@@ -170,7 +186,7 @@ static void add_visits(struct match *match, const struct leads *leads, const enu
 struct match likeness_match(const struct clues *clues, unsigned int index,
 			    const struct leads *leads)
 {
-	g_autofree enum likeness *ratings = g_new(enum likeness, leads->count);
+	enum likeness ratings[MAX_LEADS];
 	const struct clue *clue = &clues->at[index];
 	struct match match = { .standing = STANDING_GONE };
 
@@ -178,7 +194,7 @@ struct match likeness_match(const struct clues *clues, unsigned int index,
 		return match;
 	if (is_vague(clue))
 		return match_function(index, leads);
-	likeness_rate(clues, index, leads, ratings);
+	rate_leads(clues, index, leads, ratings);
 	for (enum likeness best = 0; best < LIKE_HEIR && !match.lead; best++)
 		add_visits(&match, leads, ratings, best);
 	add_visits(&match, leads, ratings, LIKE_HEIR);
@@ -192,14 +208,14 @@ struct match likeness_match(const struct clues *clues, unsigned int index,
 
 const struct lead *likeness_torn(const struct clues *clues, const struct leads *leads, bool is_sure)
 {
-	g_autofree enum likeness *ratings = g_new(enum likeness, leads->count);
+	enum likeness ratings[MAX_LEADS];
 
 	for (unsigned int index = 0; index < clues->count; index++) {
 		const struct clue *clue = &clues->at[index];
 
 		if (is_sure ? is_vague(clue) || clue->sketch.use != USAGE_WRITE : !is_vague(clue))
 			continue;
-		likeness_rate(clues, index, leads, ratings);
+		rate_leads(clues, index, leads, ratings);
 		for (unsigned int i = 0; i < leads->count; i++) {
 			if (leads->at[i].is_torn &&
 			    ratings[i] <= (is_sure ? LIKE_HEIR : LIKE_FUNCTION))

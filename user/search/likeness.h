@@ -29,9 +29,9 @@ struct match {
 	const struct lead *lead; /* that it stands for today, or NULL */
 };
 
-/* Fills in one for each lead. */
-void likeness_rate(const struct clues *clues, unsigned int index, const struct leads *leads,
-		   enum likeness *ratings);
+/* For each lead: how close it is to any of the clues that have a bit in @chosen. */
+void likeness_rate(const struct clues *clues, uint32_t chosen, const struct leads *leads,
+		   enum likeness ratings[MAX_LEADS]);
 /* NULL, or a lead that is torn: with @is_sure, one that stands for a clue that wrote. */
 const struct lead *likeness_torn(const struct clues *clues, const struct leads *leads,
 				 bool is_sure);

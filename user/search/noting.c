@@ -363,12 +363,14 @@ static bool take_census(const struct noting *noting, bool is_backwards)
 	unsigned int count = MIN(book->chosen.count, MAX(step, MAX_CHOSEN_OF_A_LONG_RUN));
 
 	for (unsigned int first = 0; first < count; first += step) {
-		if (!guide_run(search, search->spare,
-			       &(struct tour){ is_backwards ? NULL : noting->route,
-					       .is_backwards = is_backwards,
-					       .pcs = book->chosen.pcs + first,
-					       .nr_pcs = MIN(step, count - first),
-					       .visit = note_visit, .context = book }))
+		struct tour tour = { is_backwards ? NULL : noting->route,
+				     .is_backwards = is_backwards,
+				     .pcs = book->chosen.pcs + first,
+				     .nr_pcs = MIN(step, count - first),
+				     .visit = note_visit,
+				     .context = book };
+
+		if (!guide_run(search, search->spare, &tour))
 			return false;
 	}
 	return true;

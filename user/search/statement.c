@@ -86,11 +86,10 @@ bool statement_has_name(const char *text, const char *name)
 
 bool statement_synchronises(const char *text)
 {
-	return matches("^[{} ]+$|\\b(pthread|sem|mtx|cnd|thrd)_\\w+ ?\\(|"
-		       "::(lock_guard|\\w+_lock|j?thread)\\b|"
-		       "(\\b|_)((un|try|rd|wr)?lock|wait|notify|join|yield|(u|nano)?sleep|"
-		       "pause|sigsuspend)(_\\w+)? ?\\(",
-		       text);
+	return matches("^[{} ]+$|::(lock_guard|\\w+_lock|j?thread)\\b", text) ||
+	       matches("\\b(pthread|sem|mtx|cnd|thrd)_\\w+ ?\\(", text) ||
+	       matches("(\\b|_)((un|try|rd|wr)?lock|wait|notify|join)(_\\w+)? ?\\(", text) ||
+	       matches("(\\b|_)(yield|(u|nano)?sleep|pause|sigsuspend)(_\\w+)? ?\\(", text);
 }
 
 bool statement_gives_up(const char *text)

@@ -3,19 +3,20 @@
 #include "search/variants.h"
 
 #define MAX_CHOICES 32 /* of leads, for one stop */
+#define MAX_COPIES 128
 #define MAX_VARIED 8 /* stops that are moved one by one */
 #define MAX_AIMED 256
 #define MAX_ARRIVALS 64
 #define NEAR 2 /* arrivals beyond the saved one */
 
 /* A leg that stops, and where it might do so in this build. */
-struct stop {
+struct halt {
 	unsigned int leg;
 	uint32_t clues;
 	GArray *choices; /* struct switch_point */
 };
 
-static void add_choice(struct stop *stop, struct switch_point point)
+static void add_choice(struct halt *stop, struct switch_point point)
 {
 	array_for_each(const struct switch_point, known, stop->choices) {
 		if (known->kind == point.kind && known->pc == point.pc &&
@@ -25,71 +26,67 @@ static void add_choice(struct stop *stop, struct switch_point point)
 	g_array_append_val(stop->choices, point);
 }
 
-static bool is_promising(const struct variants *variants, const struct lead *lead)
+static void add_site(struct halt *stop, uint64_t pc, uint64_t hit)
 {
-	return lead->is_site || (!variants->knows_sites && lead->visitors.first);
+	if (pc)
+		add_choice(stop, (struct switch_point){ SWITCH_SITE, pc, hit });
 }
 
-/* Each lead is as close as it is to any of the stop's clues. */
-static enum likeness *rate(const struct variants *variants, uint32_t clues)
+/* A site first. But which accesses conflict depends on the order, so any that has run may matter. */
+static int promise_of(const struct lead *lead)
 {
-	unsigned int count = variants->leads->count;
-	g_autofree enum likeness *own = g_new(enum likeness, count);
-	enum likeness *best = g_new(enum likeness, count);
-
-	for (unsigned int i = 0; i < count; i++)
-		best[i] = LIKE_NOTHING;
-	for (unsigned int clue = 0; clue < variants->clues->count; clue++) {
-		if (!(clues >> clue & 1))
-			continue;
-		likeness_rate(variants->clues, clue, variants->leads, own);
-		for (unsigned int i = 0; i < count; i++)
-			best[i] = MIN(best[i], own[i]);
-	}
-	return best;
+	return lead->is_site ? 2 : !!lead->visitors.first;
 }
 
-static void add_leads(const struct variants *variants, struct stop *stop, uint64_t hit)
+static void add_leads(const struct leads *leads, const enum likeness *ratings, struct halt *stop,
+		      uint64_t hit)
 {
-	g_autofree enum likeness *ratings = rate(variants, stop->clues);
-	const struct leads *leads = variants->leads;
-
 	for (enum likeness wanted = 0; wanted < LIKE_NOTHING; wanted++) {
-		for (int is_promised = 1; is_promised >= (wanted >= LIKE_LINE); is_promised--) {
-			for (unsigned int i = 0;
-			     i < leads->count && stop->choices->len < MAX_CHOICES; i++) {
-				if (ratings[i] == wanted &&
-				    is_promising(variants, &leads->at[i]) == is_promised)
-					add_choice(stop,
-						   (struct switch_point){ SWITCH_SITE,
-									  leads->at[i].pc, hit });
+		for (int promise = 2; promise >= (wanted >= LIKE_LINE); promise--) {
+			for (unsigned int i = 0; i < leads->count; i++) {
+				if (ratings[i] == wanted && promise_of(&leads->at[i]) == promise &&
+				    stop->choices->len < MAX_CHOICES)
+					add_site(stop, leads->at[i].pc, hit);
 			}
 		}
 	}
 }
 
-/* A compiler may have peeled or unrolled the loop, and its line may have several leads. */
-static void add_arrivals(struct stop *stop, uint64_t hit)
+/* A loop that is unrolled has a copy of the line for each of several laps. */
+static void add_copies(const struct leads *leads, const enum likeness *ratings, struct halt *stop,
+		       uint64_t hit)
 {
-	unsigned int count = stop->choices->len;
-	struct switch_point point;
+	enum likeness best = LIKE_NOTHING;
+	unsigned int copies = 0, left = MAX_COPIES;
 
-	for (unsigned int i = 0; hit > 1 && i < count; i++) {
-		point = g_array_index(stop->choices, struct switch_point, i);
-		point.ordinal = 1;
-		add_choice(stop, point);
+	for (unsigned int i = 0; i < leads->count; i++) {
+		copies = ratings[i] < best ? 1 : copies + (ratings[i] == best);
+		best = MIN(best, ratings[i]);
 	}
-	if (!count || hit == 1)
-		return;
-	point = g_array_index(stop->choices, struct switch_point, 0);
-	for (uint64_t i = 0; i < MAX_ARRIVALS && i < plus(hit, NEAR); i++) {
-		point.ordinal = plus(hit, NEAR) - i;
-		add_choice(stop, point);
+	for (unsigned int i = 0; best < LIKE_NOTHING && i < leads->count && left; i++) {
+		uint64_t round = (hit - 1) / MAX(copies, 1) + 1;
+
+		if (ratings[i] != best)
+			continue;
+		left--;
+		add_site(stop, leads->at[i].pc, round);
+		/* Its first laps may have been peeled off. */
+		if (round > 1)
+			add_site(stop, leads->at[i].pc, round - 1);
 	}
 }
 
+static void add_arrivals(struct halt *stop, unsigned int count, uint64_t hit)
+{
+	for (unsigned int i = 0; i < count; i++)
+		add_site(stop, g_array_index(stop->choices, struct switch_point, i).pc, 1);
+	for (uint64_t i = 0; count && i < MAX_ARRIVALS && i < plus(hit, NEAR); i++)
+		add_site(stop, g_array_index(stop->choices, struct switch_point, 0).pc,
+			 plus(hit, NEAR) - i);
+}
+
 /* In the C library a thread is stopped behind a call that has woken another, or in front of its exit. */
-static void add_calls(struct stop *stop, uint64_t hit)
+static void add_calls(struct halt *stop, uint64_t hit)
 {
 	add_choice(stop, (struct switch_point){ SWITCH_WAKE, 0, hit });
 	add_choice(stop, (struct switch_point){ SWITCH_EXIT_GROUP, 0, 1 });
@@ -97,17 +94,24 @@ static void add_calls(struct stop *stop, uint64_t hit)
 		add_choice(stop, (struct switch_point){ SWITCH_WAKE, 0, ordinal });
 }
 
-static struct stop stop_of(const struct variants *variants, unsigned int index)
+static struct halt stop_of(const struct variants *variants, unsigned int index)
 {
 	const struct leg *leg = &g_array_index(variants->route, struct leg, index);
-	struct stop stop = { index, .choices = array_new(struct switch_point) };
+	struct halt stop = { index, .choices = array_new(struct switch_point) };
+	enum likeness ratings[MAX_LEADS];
 
 	for (unsigned int i = 0; i < variants->clues->count; i++)
 		stop.clues |= (uint32_t)clue_ends_turn(&variants->clues->at[i], index + 1) << i;
 	if (leg->location && strstr(leg->location, ".so"))
 		add_calls(&stop, leg->hit);
-	add_leads(variants, &stop, leg->hit);
-	add_arrivals(&stop, leg->hit);
+	likeness_rate(variants->clues, stop.clues, variants->leads, ratings);
+	add_leads(variants->leads, ratings, &stop, leg->hit);
+	if (leg->hit > 1) {
+		unsigned int count = stop.choices->len;
+
+		add_copies(variants->leads, ratings, &stop, leg->hit);
+		add_arrivals(&stop, count, leg->hit);
+	}
 	if (!stop.choices->len)
 		add_calls(&stop, leg->hit);
 	return stop;
@@ -115,16 +119,16 @@ static struct stop stop_of(const struct variants *variants, unsigned int index)
 
 static void free_stop(void *stop)
 {
-	g_array_unref(((struct stop *)stop)->choices);
+	g_array_unref(((struct halt *)stop)->choices);
 }
 
 /* The others stay at their best choice, but @with_alike those at the same place move too. */
 static bool try_choice(const struct variants *variants, const GArray *stops,
-		       const struct stop *moved, unsigned int choice, bool with_alike)
+		       const struct halt *moved, unsigned int choice, bool with_alike)
 {
 	g_autofree struct switch_point *aims = g_new0(struct switch_point, variants->route->len);
 
-	array_for_each(const struct stop, stop, stops) {
+	array_for_each(const struct halt, stop, stops) {
 		bool moves = stop == moved || (with_alike && stop->clues == moved->clues);
 
 		aims[stop->leg] = g_array_index(stop->choices, struct switch_point,
@@ -134,11 +138,11 @@ static bool try_choice(const struct variants *variants, const GArray *stops,
 }
 
 /* How many stops are at the same place. 0 unless it is the first of them. */
-static unsigned int count_alike(const GArray *stops, const struct stop *own)
+static unsigned int count_alike(const GArray *stops, const struct halt *own)
 {
 	unsigned int count = 0;
 
-	array_for_each(const struct stop, stop, stops) {
+	array_for_each(const struct halt, stop, stops) {
 		if (stop->clues == own->clues && stop < own)
 			return 0;
 		count += stop->clues == own->clues;
@@ -148,7 +152,7 @@ static unsigned int count_alike(const GArray *stops, const struct stop *own)
 
 static bool try_stop(const struct variants *variants, const GArray *stops, unsigned int index)
 {
-	const struct stop *stop = &g_array_index(stops, struct stop, index);
+	const struct halt *stop = &g_array_index(stops, struct halt, index);
 	unsigned int alike = count_alike(stops, stop);
 
 	for (unsigned int choice = !!index; choice < stop->choices->len; choice++) {
@@ -163,12 +167,12 @@ static bool try_stop(const struct variants *variants, const GArray *stops, unsig
 
 static bool try_route(const struct variants *variants)
 {
-	g_autoptr(GArray) stops = array_new(struct stop);
+	g_autoptr(GArray) stops = array_new(struct halt);
 
 	g_array_set_clear_func(stops, free_stop);
 	for (unsigned int i = 0; i < variants->route->len && stops->len < MAX_AIMED; i++) {
 		if (g_array_index(variants->route, struct leg, i).end == LEG_STOPS)
-			g_array_append_vals(stops, (struct stop[]){ stop_of(variants, i) }, 1);
+			g_array_append_vals(stops, (struct halt[]){ stop_of(variants, i) }, 1);
 	}
 	for (unsigned int i = 0; i < stops->len; i++) {
 		if (!try_stop(variants, stops, i))
@@ -180,17 +184,18 @@ static bool try_route(const struct variants *variants)
 /* The threads may have other numbers by now. */
 static bool try_ambushes(const struct variants *variants)
 {
-	struct stop all = { .clues = UINT32_MAX, .choices = array_new(struct switch_point) };
+	struct halt all = { .choices = array_new(struct switch_point) };
 	g_autoptr(GArray) choices = all.choices;
+	enum likeness ratings[MAX_LEADS];
 
-	add_leads(variants, &all, 1);
-	array_for_each(const struct switch_point, point, choices) {
-		for (int is_backwards = 0; is_backwards < 2; is_backwards++) {
-			if (!variants->run(variants->context,
-					   &(struct tour){ .ambush = *point,
-							   .is_backwards = is_backwards }))
-				return false;
-		}
+	likeness_rate(variants->clues, UINT32_MAX, variants->leads, ratings);
+	add_leads(variants->leads, ratings, &all, 1);
+	for (unsigned int i = 0; i < 2 * choices->len; i++) {
+		struct tour tour = { .ambush = g_array_index(choices, struct switch_point, i / 2),
+				     .is_backwards = i % 2 };
+
+		if (!variants->run(variants->context, &tour))
+			return false;
 	}
 	return true;
 }

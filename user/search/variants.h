@@ -10,7 +10,6 @@ struct variants {
 	const GArray *route;
 	const struct clues *clues;
 	const struct leads *leads; /* with their visitors */
-	bool knows_sites; /* the profile has seen the whole run, so other leads cannot matter */
 	/* Makes the run, and returns whether to go on. */
 	bool (*run)(void *context, const struct tour *tour);
 	void *context;

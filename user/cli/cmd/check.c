@@ -44,7 +44,7 @@ static void demand_variables(const struct schedule *saved, const char *path,
 }
 
 /* Of the inputs, only the variables are of use: the rest belongs to one order of the threads. */
-static GStrv take_command(struct schedule *saved, const char *path, struct target_spec *spec)
+static void take_command(struct schedule *saved, const char *path, struct target_spec *spec)
 {
 	g_autofree char *inputs = saved->inputs_file.words ? g_strdup(*saved->inputs_file.words) :
 							     schedule_inputs_path(path);
@@ -59,7 +59,6 @@ static GStrv take_command(struct schedule *saved, const char *path, struct targe
 		     path);
 	spec->environment = schedule_environment(saved);
 	demand_variables(saved, path, spec);
-	return spec->environment;
 }
 
 static struct search search_for(const struct check *check, struct options *options)
@@ -141,16 +140,19 @@ static int run(struct options *options)
 	const char *path = options_take_schedule(&check_command, options);
 	g_autofree struct clues *clues = g_new0(struct clues, 1);
 	g_autoptr(GArray) route = NULL;
-	g_auto(GStrv) environment = NULL;
+	struct check check = { .saved = &saved, .clues = clues };
 	GError *error = NULL;
+	int status;
 
 	load(&saved, path);
 	route = route_of(&saved);
 	clues_load(clues, path, route, &error);
 	quit_if(error);
-	environment = take_command(&saved, path, &options->spec);
-	return judge(&(struct check){ .saved = &saved, .route = route, .clues = clues }, path,
-		     options);
+	take_command(&saved, path, &options->spec);
+	check.route = route;
+	status = judge(&check, path, options);
+	g_strfreev(options->spec.environment);
+	return status;
 }
 
 static const struct option_spec check_options[] = {
