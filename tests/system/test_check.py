@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""ibudget check. Each test edits and builds a program, and the edit says what the status must be."""
+"""ibudget check. Each test edits and builds a program, and the edit gives the status."""
 
 import json
 import re
@@ -95,7 +95,8 @@ def moved(source):
 
 
 def fixed(source):
-    return edit(source, ("static bool is_fixed;", "enum { is_fixed = 1 };"), ("is_fixed = true", ""))
+    return edit(source, ("static bool is_fixed;", "enum { is_fixed = 1 };"),
+                ("is_fixed = true", ""))
 
 
 def unreached(source):
@@ -182,7 +183,8 @@ def test_an_edit(guest, overdraft, name):
         assert report["runs_around"] > 3
         assert {(place["function"], place["state"]) for place in report["places"]} == {
             ("withdraw", "reached")}
-        assert all("balance" in source.splitlines()[place["line"] - 1] for place in report["places"])
+        assert all("balance" in source.splitlines()[place["line"] - 1]
+                   for place in report["places"])
 
 
 @pytest.mark.stress

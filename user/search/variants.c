@@ -126,7 +126,8 @@ static void free_stop(void *stop)
 static bool try_choice(const struct variants *variants, const GArray *stops,
 		       const struct halt *moved, unsigned int choice, bool with_alike)
 {
-	g_autofree struct switch_point *aims = g_new0(struct switch_point, variants->route->len);
+	g_autofree struct switch_point *aims =
+		g_new0(struct switch_point, variants->route->len + 1);
 
 	array_for_each(const struct halt, stop, stops) {
 		bool moves = stop == moved || (with_alike && stop->clues == moved->clues);
