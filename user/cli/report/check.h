@@ -3,7 +3,7 @@
 #ifndef IBUDGET_CLI_REPORT_CHECK_H
 #define IBUDGET_CLI_REPORT_CHECK_H
 
-#include "search/check.h"
+#include "search/check/check.h"
 
 /* @path is that of the saved failure. Returns the exit status. */
 int check_report(const struct check *check, const char *path, bool as_json);

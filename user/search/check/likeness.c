@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* In doubt, a place has not been reached: that costs a verdict, where the other error hides a bug. */
-#include "search/likeness.h"
-#include "search/statement.h"
+#include "search/check/likeness.h"
+#include "search/check/statement.h"
 
 /* It tells of no more than a function. */
 static bool is_vague(const struct clue *clue)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The schedules around the places of a saved failure, the likeliest first. */
-#ifndef IBUDGET_SEARCH_VARIANTS_H
-#define IBUDGET_SEARCH_VARIANTS_H
+#ifndef IBUDGET_SEARCH_CHECK_VARIANTS_H
+#define IBUDGET_SEARCH_CHECK_VARIANTS_H
 
-#include "search/guide.h"
-#include "search/leads.h"
+#include "search/check/guide.h"
+#include "search/check/leads.h"
 
 struct variants {
 	const GArray *route;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The order of the threads in a schedule, without the counts that tie it to one build. */
-#ifndef IBUDGET_SEARCH_ROUTE_H
-#define IBUDGET_SEARCH_ROUTE_H
+#ifndef IBUDGET_SEARCH_CHECK_ROUTE_H
+#define IBUDGET_SEARCH_CHECK_ROUTE_H
 
 #include "format/schedule.h"
 

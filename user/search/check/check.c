@@ -9,9 +9,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "search/check.h"
-#include "search/tears.h"
-#include "search/variants.h"
+#include "search/check/check.h"
+#include "search/check/tears.h"
+#include "search/check/variants.h"
 
 #define MAX_LOOKS 200 /* at what a process has loaded */
 #define MAX_CENSUS_RUNS 64

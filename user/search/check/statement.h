@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the text of a line of source tells, with no parser and in any language that looks like C. */
-#ifndef IBUDGET_SEARCH_STATEMENT_H
-#define IBUDGET_SEARCH_STATEMENT_H
+#ifndef IBUDGET_SEARCH_CHECK_STATEMENT_H
+#define IBUDGET_SEARCH_CHECK_STATEMENT_H
 
 #include "base/util.h"
 

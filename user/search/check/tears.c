@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/tears.h"
+#include "search/check/tears.h"
 
 struct held {
 	bool is_at_update;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Is the bug behind a saved failure still in today's build? */
-#ifndef IBUDGET_SEARCH_CHECK_H
-#define IBUDGET_SEARCH_CHECK_H
+#ifndef IBUDGET_SEARCH_CHECK_CHECK_H
+#define IBUDGET_SEARCH_CHECK_CHECK_H
 
-#include "search/likeness.h"
+#include "search/check/likeness.h"
 #include "search/verdict.h"
 
 struct check {

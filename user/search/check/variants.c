@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/likeness.h"
-#include "search/variants.h"
+#include "search/check/likeness.h"
+#include "search/check/variants.h"
 
 #define MAX_CHOICES 32 /* of leads, for one stop */
 #define MAX_COPIES 128

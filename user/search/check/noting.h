@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Writing down which code a saved failure is about, so that check can find it in another build. */
-#ifndef IBUDGET_SEARCH_NOTING_H
-#define IBUDGET_SEARCH_NOTING_H
+#ifndef IBUDGET_SEARCH_CHECK_NOTING_H
+#define IBUDGET_SEARCH_CHECK_NOTING_H
 
 #include "search/finding.h"
 

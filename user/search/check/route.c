@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "search/route.h"
+#include "search/check/route.h"
 
 static bool stops(const struct turn *turn)
 {

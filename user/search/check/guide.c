@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "search/guide.h"
+#include "search/check/guide.h"
 #include "target/first_pid.h"
 
 /* A thread's stops at an address that is only watched, before it passes that for a while. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A run that takes the threads in the order of a route, and preempts them where it is told to. */
-#ifndef IBUDGET_SEARCH_GUIDE_H
-#define IBUDGET_SEARCH_GUIDE_H
+#ifndef IBUDGET_SEARCH_CHECK_GUIDE_H
+#define IBUDGET_SEARCH_CHECK_GUIDE_H
 
-#include "search/route.h"
+#include "search/check/route.h"
 #include "search/search.h"
 
 /* Gets a thread that is held or blocked. */

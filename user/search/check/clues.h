@@ -3,10 +3,10 @@
  * The places of a failure, in terms that outlast a rebuild. They are comments in its
  * schedule, which replay passes over. See docs/reference/schedule-format.md.
  */
-#ifndef IBUDGET_SEARCH_CLUES_H
-#define IBUDGET_SEARCH_CLUES_H
+#ifndef IBUDGET_SEARCH_CHECK_CLUES_H
+#define IBUDGET_SEARCH_CHECK_CLUES_H
 
-#include "search/route.h"
+#include "search/check/route.h"
 #include "symbols/frames.h"
 
 #define MAX_CLUES 32

@@ -6,8 +6,8 @@
 #include "base/location.h"
 #include "base/number.h"
 #include "format/words.h"
-#include "search/clues.h"
-#include "search/statement.h"
+#include "search/check/clues.h"
+#include "search/check/statement.h"
 #include "symbols/outline.h"
 
 #define PLACE "#: place"

@@ -4,10 +4,10 @@
  * that, but two CPUs can. If its data changes while a thread is held in front of it, nothing orders it
  * with that store, and the race is still there.
  */
-#ifndef IBUDGET_SEARCH_TEARS_H
-#define IBUDGET_SEARCH_TEARS_H
+#ifndef IBUDGET_SEARCH_CHECK_TEARS_H
+#define IBUDGET_SEARCH_CHECK_TEARS_H
 
-#include "search/leads.h"
+#include "search/check/leads.h"
 
 /* For one run. Start with the first set, and the rest zeroed. */
 struct tears {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <regex.h>
 
-#include "search/statement.h"
+#include "search/check/statement.h"
 
 #define NAME "([A-Za-z_]\\w*)"
 #define LAYOUT " {}"

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Which leads a clue stands for, and whether the code that raced still runs. */
-#ifndef IBUDGET_SEARCH_LIKENESS_H
-#define IBUDGET_SEARCH_LIKENESS_H
+#ifndef IBUDGET_SEARCH_CHECK_LIKENESS_H
+#define IBUDGET_SEARCH_CHECK_LIKENESS_H
 
-#include "search/leads.h"
+#include "search/check/leads.h"
 
 /* From the closest on. */
 enum likeness {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The instructions of today's build that clues may stand for, and which threads get to them. */
-#ifndef IBUDGET_SEARCH_LEADS_H
-#define IBUDGET_SEARCH_LEADS_H
+#ifndef IBUDGET_SEARCH_CHECK_LEADS_H
+#define IBUDGET_SEARCH_CHECK_LEADS_H
 
 #include "race/sites.h"
-#include "search/clues.h"
+#include "search/check/clues.h"
 #include "symbols/cache.h"
 
 #define MAX_LEADS 4096
