@@ -330,6 +330,9 @@ static char *doubt_of_places(const struct check *check)
 	if (!has_own)
 		return g_strdup(
 			"the places are all in an interpreter or in the system's code, which does not show that your own still runs; use explore");
+	if (check->leads->is_stale)
+		return g_strdup(
+			"a line that the file names has no code in this build, so the source has moved; correct its number");
 	if (clues->is_partial || check->leads->is_partial)
 		return g_strdup("the failure has too many places to look at; use explore");
 	if (visitors_count(visitors) < clues->threads)

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "format/words.h"
 #include "search/check/clues.h"
-#include "search/check/statement.h"
+#include "search/check/phrase.h"
 #include "symbols/outline.h"
 
 #define PLACE "#: place"
@@ -20,7 +20,7 @@ void sketch_frame(struct sketch *sketch, const struct symbols *symbols,
 {
 	g_autofree char *function = outline_bare_name(frame->function ?: "");
 	g_autofree char *line = outline_source(symbols, frame);
-	g_autofree char *text = line ? statement_tidy(line) : NULL;
+	g_autofree char *text = line ? phrase_tidy(line) : NULL;
 
 	SET_TEXT(sketch->function, function);
 	SET_TEXT(sketch->file, basename(frame->file ?: ""));
@@ -30,7 +30,7 @@ void sketch_frame(struct sketch *sketch, const struct symbols *symbols,
 
 bool sketch_synchronises(const struct sketch *sketch)
 {
-	return sketch->use == USAGE_CALL && statement_synchronises(sketch->text);
+	return sketch->use == USAGE_CALL && phrase_synchronises(sketch->text);
 }
 
 char *clue_describe(const struct clue *clue)

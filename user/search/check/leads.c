@@ -3,7 +3,7 @@
 #include "arch/arch.h"
 #include "arch/decode.h"
 #include "search/check/leads.h"
-#include "search/check/statement.h"
+#include "search/check/phrase.h"
 #include "symbols/outline.h"
 #include "symbols/resolve.h"
 #include "symbols/stack.h"
@@ -185,7 +185,7 @@ static void add_lead(const struct quest *quest, uint64_t pc, const struct behavi
 	if (quest->line ? is_shared || !access : !is_shared)
 		return;
 	sketch_line(&lead.sketch, quest, pc);
-	if (quest->line && !statement_is(quest->line, lead.sketch.text))
+	if (quest->line && !phrase_is(quest->line, lead.sketch.text))
 		return;
 	leads->is_partial |= leads->count == MAX_LEADS;
 	if (leads->count == MAX_LEADS)
@@ -225,14 +225,16 @@ static const struct mapped *file_of(const struct clue *clue, const struct symbol
 }
 
 /* A line that was written by hand stands for the function that has it, or the next, today. */
-static uint64_t code_of_line(const struct sketch *sketch, const struct symbols *symbols)
+static uint64_t code_of_line(const struct quest *quest, const struct sketch *sketch)
 {
+	const struct symbols *symbols = quest->symbols;
 	g_autofree char *name = g_strdup(sketch->file);
 	struct location location = { LOCATION_LINE, name, name, sketch->line };
 	struct resolution resolution;
 
 	resolve(&location, symbols, &resolution);
 	if (!resolution.code.count && resolution.next_line) {
+		quest->leads->is_stale = true;
 		location.number = resolution.next_line;
 		resolve(&location, symbols, &resolution);
 	}
@@ -249,7 +251,7 @@ static void find_function(const struct quest *quest, const struct mapped *file)
 
 static void find_line(struct quest *quest, const struct clue *clue)
 {
-	uint64_t pc = code_of_line(&clue->sketch, quest->symbols);
+	uint64_t pc = code_of_line(quest, &clue->sketch);
 	g_autoptr(GArray) frames = array_new(struct stack_frame);
 	g_autofree char *function = NULL;
 
@@ -290,7 +292,7 @@ static uint32_t neighbours_of(const struct clues *clues, unsigned int index)
 static bool has_line(const struct leads *leads, uint32_t clues, const char *text)
 {
 	for (const struct lead *lead = leads->at; lead < leads->at + leads->count; lead++) {
-		if (lead->clues == clues && statement_is(text, lead->sketch.text))
+		if (lead->clues == clues && phrase_is(text, lead->sketch.text))
 			return true;
 	}
 	return false;

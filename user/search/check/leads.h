@@ -30,6 +30,7 @@ struct lead {
 /* It is plain data, which processes can share. Start with it zeroed. */
 struct leads {
 	uint32_t found; /* a bit for each clue whose function this build has */
+	bool is_stale; /* a line that was written by hand has no code, so the source has changed */
 	bool is_partial; /* there was no room for some */
 	unsigned int count;
 	struct lead at[MAX_LEADS];

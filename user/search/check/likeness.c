@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* In doubt, a place has not been reached: that costs a verdict, where the other error hides a bug. */
 #include "search/check/likeness.h"
-#include "search/check/statement.h"
+#include "search/check/phrase.h"
 
 /* It tells of no more than a function. */
 static bool is_vague(const struct clue *clue)
@@ -13,7 +13,7 @@ static bool is_vague(const struct clue *clue)
 static bool is_same_line(const struct sketch *old, const struct sketch *new)
 {
 	if (*old->text && *new->text)
-		return statement_is(old->text, new->text);
+		return phrase_is(old->text, new->text);
 	return old->line && old->line == new->line && !strcmp(basename(old->file), new->file);
 }
 
@@ -55,7 +55,7 @@ static bool is_old_line(const struct clues *clues, const struct lead *lead)
 {
 	for (unsigned int i = 0; i < clues->count; i++) {
 		if ((lead->clues >> i & 1) &&
-		    statement_is(clues->at[i].sketch.text, lead->sketch.text))
+		    phrase_is(clues->at[i].sketch.text, lead->sketch.text))
 			return true;
 	}
 	return false;
@@ -66,10 +66,10 @@ static bool does_the_same(const struct sketch *old, const struct lead *lead, boo
 {
 	const struct sketch *new = &lead->sketch;
 
-	if (!statement_shares_data(old->text, old->variable, new->text))
+	if (!phrase_shares_data(old->text, old->variable, new->text))
 		return false;
 	if (new->use == USAGE_CALL)
-		return !has_old_code && (old->use != USAGE_WRITE || statement_may_store(new->text));
+		return !has_old_code && (old->use != USAGE_WRITE || phrase_may_store(new->text));
 	if (!is_same_use(old, new))
 		return false;
 	if (is_same_variable(old, new))
@@ -87,7 +87,7 @@ static bool is_heir(const struct clues *clues, const struct sketch *old, const s
 	if (sketch_synchronises(old))
 		return !has_old_code && sketch_synchronises(new);
 	/* Compilers differ on which line of a statement they name, and a macro may hide the variable. */
-	if (!*old->text || !*new->text || !statement_has_name(old->text, old->variable)) {
+	if (!*old->text || !*new->text || !phrase_has_name(old->text, old->variable)) {
 		if (!has_old_code && is_same_use(old, new) && is_same_variable(old, new) &&
 		    !is_old_line(clues, lead))
 			return true;
@@ -148,9 +148,8 @@ static bool is_line_reached(const struct leads *leads, const struct lead *lead)
 
 static bool may_race(const struct sketch *sketch)
 {
-	return sketch->use != USAGE_CALL ||
-	       (*sketch->text && !statement_synchronises(sketch->text) &&
-		!statement_gives_up(sketch->text));
+	return sketch->use != USAGE_CALL || (*sketch->text && !phrase_synchronises(sketch->text) &&
+					     !phrase_gives_up(sketch->text));
 }
 
 /* Any line of the function may be the one. So all of them must run, and threads must meet in it. */

@@ -13,7 +13,7 @@
 #include "search/check/guide.h"
 #include "search/check/noting.h"
 #include "search/check/leads.h"
-#include "search/check/statement.h"
+#include "search/check/phrase.h"
 #include "symbols/outline.h"
 #include "symbols/stack.h"
 #include "symbols/unwind.h"
@@ -116,7 +116,7 @@ static struct clue *add_frame(struct clues *clues, const struct symbols *symbols
 		return NULL;
 	if (is_caller)
 		clue.sketch.use = USAGE_CALL;
-	if (is_caller && !statement_has_name(clue.sketch.text, clue.sketch.variable))
+	if (is_caller && !phrase_has_name(clue.sketch.text, clue.sketch.variable))
 		*clue.sketch.variable = '\0';
 	if (file->module != symbols->program)
 		SET_TEXT(clue.library, basename(file->path));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <regex.h>
 
-#include "search/check/statement.h"
+#include "search/check/phrase.h"
 
 #define NAME "([A-Za-z_]\\w*)"
 #define LAYOUT " {}"
@@ -43,7 +43,7 @@ static const char *skip_gap(const char *at)
 	}
 }
 
-char *statement_tidy(const char *line)
+char *phrase_tidy(const char *line)
 {
 	GString *text = g_string_new(NULL);
 	bool is_quoted = false;
@@ -58,7 +58,7 @@ char *statement_tidy(const char *line)
 	return g_strstrip(g_string_free(text, false));
 }
 
-bool statement_is(const char *text, const char *other)
+bool phrase_is(const char *text, const char *other)
 {
 	if (!text[strspn(text, LAYOUT)])
 		return false;
@@ -75,7 +75,7 @@ static bool is_in_name(char letter)
 	return g_ascii_isalnum(letter) || letter == '_';
 }
 
-bool statement_has_name(const char *text, const char *name)
+bool phrase_has_name(const char *text, const char *name)
 {
 	for (const char *at = text; *name && (at = strstr(at, name)); at++) {
 		if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[strlen(name)]))
@@ -84,7 +84,7 @@ bool statement_has_name(const char *text, const char *name)
 	return false;
 }
 
-bool statement_synchronises(const char *text)
+bool phrase_synchronises(const char *text)
 {
 	return matches("^[{} ]+$|::(lock_guard|\\w+_lock|j?thread)\\b", text) ||
 	       matches("\\b(pthread|sem|mtx|cnd|thrd)_\\w+ ?\\(", text) ||
@@ -92,12 +92,12 @@ bool statement_synchronises(const char *text)
 	       matches("(\\b|_)(yield|(u|nano)?sleep|pause|sigsuspend)(_\\w+)? ?\\(", text);
 }
 
-bool statement_gives_up(const char *text)
+bool phrase_gives_up(const char *text)
 {
 	return matches("abort|assert|exit|err|throw|fail|fatal|panic|\\bdie\\b|unreachable", text);
 }
 
-bool statement_may_store(const char *text)
+bool phrase_may_store(const char *text)
 {
 	return matches("atomic|__sync|fetch|store|exchange|\\+\\+|--|[^=!<>]=[^=]", text);
 }
@@ -118,15 +118,15 @@ static int compare_names(const char *pattern, const char *text, const char *othe
 		if (g_strv_contains(keywords, name))
 			continue;
 		count++;
-		*has_all &= statement_has_name(other, name) || statement_has_name(other, reentrant);
+		*has_all &= phrase_has_name(other, name) || phrase_has_name(other, reentrant);
 	}
 	return count;
 }
 
-bool statement_shares_data(const char *text, const char *variable, const char *other)
+bool phrase_shares_data(const char *text, const char *variable, const char *other)
 {
-	bool has_variable = statement_has_name(text, variable);
-	bool has_all = !has_variable || statement_has_name(other, variable);
+	bool has_variable = phrase_has_name(text, variable);
+	bool has_all = !has_variable || phrase_has_name(other, variable);
 	int members = compare_names("-> ?" NAME, text, other, &has_all) +
 		      compare_names("\\." NAME, text, other, &has_all) +
 		      compare_names(NAME "(\\.|->)[A-Za-z_]", text, other, &has_all);
