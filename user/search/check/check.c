@@ -181,7 +181,8 @@ static void try_around(struct check *check)
 {
 	struct search *search = search_of(check);
 	struct finder finder = { .check = check };
-	struct variants variants = { check->route, check->clues, check->leads, run_variant, check };
+	struct variants variants = { check->route,   check->clues, check->leads,
+				     &search->sites, run_variant,  check };
 	struct tour first = { check->route, .visit = find_leads, .context = &finder };
 
 	check->worker = pool_add(&search->pool);

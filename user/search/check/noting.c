@@ -177,7 +177,7 @@ static void note_stop(const struct noting *noting, struct symbols *symbols,
 		choose(&noting->book->chosen, pc);
 	if (before >= MAX_STOP_CLUES)
 		return;
-	if (is_site && (!own || own->pc != pc)) {
+	if (is_site && (!own || own->pc != pc || own != (void *)stack->data)) {
 		struct stack_frame inner = innermost_frame(symbols, pc);
 
 		clue_add_turn(add_frame(clues, symbols, thread, &inner), turn);

@@ -52,6 +52,34 @@ static void add_leads(const struct leads *leads, const enum likeness *ratings, s
 	}
 }
 
+/* Has the line no lead, or one that calls what may have been inlined when the failure was saved? */
+static bool may_be_elsewhere(const struct leads *leads, const enum likeness *ratings)
+{
+	bool has_line = false;
+
+	for (unsigned int i = 0; i < leads->count; i++) {
+		const struct sketch *sketch = &leads->at[i].sketch;
+
+		if (ratings[i] <= LIKE_LINE && sketch->use == USAGE_CALL &&
+		    !sketch_synchronises(sketch))
+			return true;
+		has_line |= ratings[i] <= LIKE_LINE;
+	}
+	return !has_line;
+}
+
+static void add_sites(const struct race_sites *sites, struct halt *stop, uint64_t hit)
+{
+	unsigned int most = stop->choices->len + MAX_CHOICES;
+
+	for (unsigned int rank = NR_RANKS; rank--;) {
+		for (unsigned int i = 0; i < sites->count && stop->choices->len < most; i++) {
+			if (sites->at[i].rank == rank)
+				add_site(stop, sites->at[i].pc, hit);
+		}
+	}
+}
+
 /* A loop that is unrolled has a copy of the line for each of several laps. */
 static void add_copies(const struct leads *leads, const enum likeness *ratings, struct halt *stop,
 		       uint64_t hit)
@@ -114,6 +142,8 @@ static struct halt stop_of(const struct variants *variants, unsigned int index)
 	}
 	if (!stop.choices->len)
 		add_calls(&stop, leg->hit);
+	if (stop.clues && may_be_elsewhere(variants->leads, ratings))
+		add_sites(variants->sites, &stop, leg->hit);
 	return stop;
 }
 

@@ -10,6 +10,7 @@ struct variants {
 	const GArray *route;
 	const struct clues *clues;
 	const struct leads *leads; /* with their visitors */
+	const struct race_sites *sites;
 	/* Makes the run, and returns whether to go on. */
 	bool (*run)(void *context, const struct tour *tour);
 	void *context;
