@@ -302,6 +302,30 @@ struct options *options_parse(const struct command *command, char **words)
 	return &common;
 }
 
+/* Options may stand on either side of the file. The parser stops at the first word that is none. */
+const char *options_take_schedule(const struct command *command, struct options *options)
+{
+	char **file = options->spec.program;
+	const char *path;
+
+	if (!file)
+		quit("no schedule was given; name its file, or see ibudget %s --help",
+		     command->name);
+	path = *file;
+	if (!strcmp(file[-1], "--")) {
+		file += 1 + (file[1] && !strcmp(file[1], "--"));
+		options->spec.program = *file ? file : NULL;
+		return path;
+	}
+	memmove(file, file + 1, g_strv_length(file) * sizeof(*file));
+	optind = 0;
+	options_parse(command, options->words);
+	if (options->spec.program && strcmp(options->spec.program[-1], "--") != 0)
+		quit("'%s' follows the schedule; put -- in front of a command",
+		     options->spec.program[0]);
+	return path;
+}
+
 void options_check_target(const struct options *options)
 {
 	const struct target_spec *spec = &options->spec;

@@ -60,6 +60,8 @@ struct command {
 
 /* Fills in the command's own fields too. Handles --help. A later call overwrites the result. */
 struct options *options_parse(const struct command *command, char **words);
+/* For a command whose first word is a schedule: returns that, and leaves any program. */
+const char *options_take_schedule(const struct command *command, struct options *options);
 void options_print_help(const struct command *command);
 /* For a command that launches a program or attaches to one: it must do just one of the two. */
 void options_check_target(const struct options *options);

@@ -97,6 +97,7 @@ void schedule_print(const struct schedule *schedule, FILE *file)
 		fprintf(file, "key %s\n", key);
 	if (schedule->cpus)
 		fprintf(file, "cpus %" PRIu64 "\n", schedule->cpus);
+	fputs(schedule->comments ?: "", file);
 	array_for_each(const struct turn, turn, schedule->turns)
 		print_turn(turn, file);
 	if (schedule->expect.kind)

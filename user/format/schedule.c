@@ -40,6 +40,7 @@ void schedule_free(struct schedule *schedule)
 	g_strfreev(schedule->processor.words);
 	g_strfreev(schedule->inputs_file.words);
 	g_strfreev(schedule->variables);
+	g_free(schedule->comments);
 	journal_free(schedule->journal);
 	g_clear_pointer(&schedule->descriptors, g_array_unref);
 	g_clear_pointer(&schedule->turns, g_array_unref);

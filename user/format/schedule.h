@@ -133,6 +133,7 @@ struct schedule {
 	struct word_list inputs_file; /* if that is not FILE.inputs */
 	struct journal *journal; /* to read them from or to write them to; or NULL */
 	GArray *descriptors; /* struct inherited, from inputs that are read; or NULL */
+	char *comments; /* whole lines to print in front of the turns; or NULL. None is parsed. */
 	GArray *turns;
 	struct ending expect;
 	unsigned int expect_line;

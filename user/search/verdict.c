@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "sched/header.h"
+#include "search/check/noting.h"
 #include "search/reduce.h"
 #include "search/survey.h"
 #include "search/verdict.h"
@@ -160,12 +161,16 @@ static struct worker *find_failure(struct verdict *verdict)
 	struct search *search = verdict->search;
 	struct worker *failed;
 
+	if (verdict->prepare)
+		verdict->prepare(verdict->context);
 	search_begin(search);
 	failed = search_up_to(verdict, 1);
 	if (!failed && goes_on(search)) {
 		check_names(search, &verdict->bounds);
 		check_handlers(search, &verdict->bounds);
 	}
+	if (!failed && goes_on(search) && verdict->try_first)
+		failed = verdict->try_first(verdict->context);
 	/* To try every instruction of a function takes no aim. */
 	if (!failed && goes_on(search) &&
 	    !(verdict->exhaustion.is_wanted && verdict->bounds.nr_functions))
@@ -220,6 +225,7 @@ static void pursue(struct verdict *verdict, struct worker *failed)
 	if (!verdict->problem && failure->path) {
 		failed = reduce(failure, failed, (double)verdict->reduce_time / NS_PER_SECOND);
 		finding_confirm(failure, failed->outcome);
+		noting_add_clues(failure, failed->outcome);
 	}
 	pool_finish(&search->pool);
 	verdict->witness = failed;

@@ -17,6 +17,10 @@ struct verdict {
 	bool only_find;
 	struct bounds bounds; /* in part */
 	struct exhaustion exhaustion; /* likewise */
+	/* May be set: the caller's part in front of run 1, and its own runs once that has passed. */
+	void (*prepare)(void *context);
+	struct worker *(*try_first)(void *context);
+	void *context;
 
 	struct finding failure; /* its @run is 0 if there is none */
 	/* Failures that need more delay than may count: the first with each ending. */

@@ -51,33 +51,10 @@ static int replay(struct schedule *schedule, const char *path, const struct opti
 	return run_finish(&player, options, "replayed", settings.check);
 }
 
-/* Options may stand on either side of the file. The parser stops at the first word that is none. */
-static const char *take_file(struct options *options)
-{
-	char **file = options->spec.program;
-	const char *path;
-
-	if (!file)
-		quit("no schedule was given; name its file, or see ibudget replay --help");
-	path = *file;
-	if (!strcmp(file[-1], "--")) {
-		file += 1 + (file[1] && !strcmp(file[1], "--"));
-		options->spec.program = *file ? file : NULL;
-		return path;
-	}
-	memmove(file, file + 1, g_strv_length(file) * sizeof(*file));
-	optind = 0;
-	options_parse(&replay_command, options->words);
-	if (options->spec.program && strcmp(options->spec.program[-1], "--") != 0)
-		quit("'%s' follows the schedule; put -- in front of a command",
-		     options->spec.program[0]);
-	return path;
-}
-
 static int run(struct options *options)
 {
 	struct schedule schedule = schedule_new();
-	const char *path = take_file(options);
+	const char *path = options_take_schedule(&replay_command, options);
 	GError *error = NULL;
 	int status;
 

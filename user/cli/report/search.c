@@ -78,7 +78,7 @@ static json_t *list_sites(const struct race_sites *sites)
 	return addresses;
 }
 
-static void report_as_json(const struct verdict *verdict)
+json_t *search_as_json(const struct verdict *verdict)
 {
 	const struct search *search = verdict->search;
 	const struct finding *failure = &verdict->failure;
@@ -102,7 +102,7 @@ static void report_as_json(const struct verdict *verdict)
 		{ "waits", json_incref(failure->waits) ?: json_array() });
 
 	json_object_update_new(report, describe_ending(failure));
-	report_json(report);
+	return report;
 }
 
 static void report_nothing(const struct verdict *verdict)
@@ -205,7 +205,7 @@ int search_report(const struct verdict *verdict, bool as_json)
 	if (verdict->problem)
 		log_warn("no verdict: %s", verdict->problem);
 	if (as_json)
-		report_as_json(verdict);
+		report_json(search_as_json(verdict));
 	else
 		report_as_text(verdict);
 	if (verdict->problem)

@@ -7,6 +7,7 @@
 
 /* Copies the output of the run that the verdict rests on, if there is one, to the tool's own. */
 void search_report_output(const struct verdict *verdict);
+json_t *search_as_json(const struct verdict *verdict);
 /* Returns the exit status. */
 int search_report(const struct verdict *verdict, bool as_json);
 
