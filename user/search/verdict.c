@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "sched/header.h"
 #include "search/bounds/scouting.h"
+#include "search/check/noting.h"
 #include "search/reduce.h"
 #include "search/verdict.h"
 
@@ -162,12 +163,16 @@ static struct worker *find_failure(struct verdict *verdict)
 	struct search *search = verdict->search;
 	struct worker *failed;
 
+	if (verdict->prepare)
+		verdict->prepare(verdict->context);
 	search_begin(search);
 	failed = search_up_to(verdict, 1);
 	if (!failed && goes_on(search)) {
 		check_names(search, &verdict->bounds);
 		check_handlers(search, &verdict->bounds);
 	}
+	if (!failed && goes_on(search) && verdict->try_first)
+		failed = verdict->try_first(verdict->context);
 	/* To try every instruction of a function takes no aim. */
 	if (!failed && goes_on(search) &&
 	    !(verdict->exhaustion.is_wanted && verdict->bounds.nr_functions))
@@ -227,6 +232,7 @@ static void pursue(struct verdict *verdict, struct worker *failed)
 		left = seconds - MIN(monotonic_seconds() - start, seconds * REDUCING_SHARE);
 		finding_confirm(failure, failed->outcome);
 		finding_explain(failure, failed->outcome, left);
+		noting_add_clues(failure, failed->outcome);
 	}
 	pool_finish(&search->pool);
 	verdict->witness = failed;
