@@ -56,9 +56,16 @@ static bool is_watched(const struct orders *orders, unsigned int spot)
 	return false;
 }
 
-static void watch(struct orders *orders, unsigned int spot, unsigned int most)
+/* Two programs of one run may have a spot at the same address, which takes one breakpoint. */
+static void watch(const struct docket *docket, struct orders *orders, unsigned int spot)
 {
-	if (orders->nr_spots < most && !is_watched(orders, spot))
+	const struct spot *spots = docket->pairs.spots;
+
+	for (unsigned int i = 0; i < orders->nr_spots; i++) {
+		if (spots[orders->spots[i]].pc == spots[spot].pc)
+			return;
+	}
+	if (orders->nr_spots < (orders->surveys ? MAX_WATCHED : FULL_SPEED_POINTS))
 		orders->spots[orders->nr_spots++] = spot;
 }
 
@@ -85,11 +92,11 @@ static void order_hold(const struct docket *docket, unsigned int index, uint64_t
 		hold = HOLD_AT_ANY;
 	*orders = (struct orders){ lead->tries < 2 ? lead->seed : seed, .hold = hold, .pair = index,
 				   .side = lead->tries >= 2 && lead->tries % 2 == 0 };
-	watch(orders, pairs[index].sides[orders->side].spot, FULL_SPEED_POINTS);
-	watch(orders, pairs[index].sides[!orders->side].spot, FULL_SPEED_POINTS);
+	watch(docket, orders, pairs[index].sides[orders->side].spot);
+	watch(docket, orders, pairs[index].sides[!orders->side].spot);
 	for (unsigned int i = 0; i < docket->pairs.count; i++) {
 		if (goes_along(docket, orders, i))
-			watch(orders, pairs[i].sides[!orders->side].spot, FULL_SPEED_POINTS);
+			watch(docket, orders, pairs[i].sides[!orders->side].spot);
 	}
 }
 
@@ -105,8 +112,8 @@ static void order_survey(const struct docket *docket, uint64_t seed, struct orde
 
 		if (docket->leads[index].has_met)
 			continue;
-		watch(orders, docket->pairs.at[index].sides[0].spot, MAX_WATCHED);
-		watch(orders, docket->pairs.at[index].sides[1].spot, MAX_WATCHED);
+		watch(docket, orders, docket->pairs.at[index].sides[0].spot);
+		watch(docket, orders, docket->pairs.at[index].sides[1].spot);
 	}
 }
 

@@ -202,7 +202,7 @@ static void report_race(const struct hunt *hunt, const struct witness *witness)
 	report_access(witness, access_of(witness, 0));
 	report_access(witness, access_of(witness, 1));
 	report_orders(hunt, witness);
-	report_plain("  see it: ibudget replay --gdb %s", is_word ? path : quoted);
+	report_plain("  debug it: ibudget replay --gdb %s", is_word ? path : quoted);
 	report_plain("%s", "");
 }
 
