@@ -80,7 +80,8 @@ def test_a_correct_twin_has_no_race(guest, scratch, name):
 def test_thread_sanitizer_reports_only_the_marked_lines(guest, scratch, name):
     source = CORPUS[name]
     subprocess.check_call(["g++" if source.suffix == ".cc" else "gcc", "-g", "-O1", "-D_GNU_SOURCE",
-                           "-fsanitize=thread", "-w", f"-I{PROGRAMS}", "-o", scratch / name, source])
+                           "-fsanitize=thread", "-w", f"-I{PROGRAMS}", "-o", scratch / name,
+                           source])
     text = guest.run(["setarch", "-R", scratch / name], timeout=300).stderr
     stacks = re.findall(r"^  (?:Previous )?(?:atomic )?(?:read|write) of size.*\n((?:    #.*\n)+)",
                         text, re.M | re.I)

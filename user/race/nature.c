@@ -25,7 +25,7 @@ static bool has_swap_helper(const struct symbols *symbols, uint64_t pc)
 }
 
 /* An OpenMP reduction ends with a load and a compare-and-swap, and the load has the loop's line. */
-static enum nature of_load_in_region(const struct symbols *symbols, const struct spot *spot)
+static enum nature of_load_in_region(const struct symbols *symbols, const struct race_spot *spot)
 {
 	struct ibudget_record record = { .pc = spot->pc, .code_size = IBUDGET_CODE_SIZE };
 	struct behaviour next = spot->behaviour;
@@ -43,7 +43,7 @@ static enum nature of_load_in_region(const struct symbols *symbols, const struct
 }
 
 enum nature nature_of_spot(struct atomics *atomics, const struct symbols *symbols,
-			   const struct spot *spot, uint64_t address)
+			   const struct race_spot *spot, uint64_t address)
 {
 	bool writes = spot->behaviour.accesses[0].writes;
 	enum form form = spot->manner.form;

@@ -8,6 +8,6 @@
 
 /* @address is one that it has touched. */
 enum nature nature_of_spot(struct atomics *atomics, const struct symbols *symbols,
-			   const struct spot *spot, uint64_t address);
+			   const struct race_spot *spot, uint64_t address);
 
 #endif

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "arch/arch.h"
 #include "race/identity.h"
+#include "race/imports.h"
 #include "race/nature.h"
 #include "race/order.h"
 #include "race/pairing.h"
 #include "race/realm.h"
 #include "race/shadow.h"
-#include "symbols/imports.h"
 #include "symbols/spans.h"
 #include "symbols/stack.h"
 
@@ -17,7 +17,7 @@
 #define PAIR_KEY(a, b) GUINT_TO_POINTER((unsigned int)MIN(a, b) << 16 | MAX(a, b))
 
 struct known_code {
-	struct spot spot;
+	struct race_spot spot;
 	enum realm realm;
 	uint64_t entry; /* of the C library's function that it has last called, or 0 */
 	uint64_t address; /* of its latest access */
@@ -154,7 +154,7 @@ static struct known_code *code_of(struct pairing *p, const struct ibudget_record
 {
 	void *key = GSIZE_TO_POINTER(record->pc);
 	struct known_code *code = &p->codes[GPOINTER_TO_UINT(g_hash_table_lookup(p->indexes, key))];
-	struct spot *spot = &code->spot;
+	struct race_spot *spot = &code->spot;
 
 	if (spot->pc && !memcmp(spot->code, record->code, spot->behaviour.length))
 		return code;
@@ -165,8 +165,8 @@ static struct known_code *code_of(struct pairing *p, const struct ibudget_record
 	g_hash_table_insert(p->indexes, key, GUINT_TO_POINTER(p->nr_codes));
 	code = &p->codes[p->nr_codes++];
 	spot = &code->spot;
-	*spot = (struct spot){ record->pc, .behaviour = arch_behaviour(record),
-			       .manner.laps = NO_REGISTER };
+	*spot = (struct race_spot){ record->pc, .behaviour = arch_behaviour(record),
+				    .manner.laps = NO_REGISTER };
 	memcpy(spot->code, record->code, sizeof(spot->code));
 	if (spot->behaviour.nr_accesses)
 		spot->manner = arch_manner(record, &spot->behaviour);
@@ -259,7 +259,7 @@ static void enter_library(struct pairing *p, unsigned int thread, uint64_t entry
 	struct follower *own = follower_of(p, thread);
 	const struct departure *departure = &own->departure;
 	struct known_code *call = &p->codes[departure->code];
-	struct spot *spot = &call->spot;
+	struct race_spot *spot = &call->spot;
 
 	if (!call->entry) {
 		const char *name = name_of_callee(p, spot->pc, entry);
@@ -347,7 +347,7 @@ void pairing_visit(void *context, const struct thread *thread, const struct ibud
 	const __u64 *regs = ibudget_record_regs(record);
 	struct pairing *p = context;
 	struct known_code *code;
-	const struct spot *spot;
+	const struct race_spot *spot;
 
 	p->steps++;
 	p->reader = reader_for(p, thread);

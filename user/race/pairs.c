@@ -10,10 +10,10 @@ void pairs_copy(struct pairs *to, const struct pairs *from)
 	memcpy(to->at, from->at, from->count * sizeof(*from->at));
 }
 
-int pairs_add_spot(struct pairs *pairs, const struct spot *spot)
+int pairs_add_spot(struct pairs *pairs, const struct race_spot *spot)
 {
 	for (unsigned int i = 0; i < pairs->nr_spots; i++) {
-		const struct spot *known = &pairs->spots[i];
+		const struct race_spot *known = &pairs->spots[i];
 
 		if (known->pc == spot->pc && known->routine == spot->routine &&
 		    !memcmp(known->code, spot->code, spot->behaviour.length))

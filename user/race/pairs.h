@@ -24,13 +24,13 @@ struct pair {
 struct pairs {
 	unsigned int nr_spots, count;
 	bool has_overflowed; /* so some are missing */
-	struct spot spots[MAX_SPOTS];
+	struct race_spot spots[MAX_SPOTS];
 	struct pair at[MAX_PAIRS];
 };
 
 void pairs_copy(struct pairs *to, const struct pairs *from);
 /* These return an index, or -1 if there is no room. One that is known stays, unless it is now loose. */
-int pairs_add_spot(struct pairs *pairs, const struct spot *spot);
+int pairs_add_spot(struct pairs *pairs, const struct race_spot *spot);
 int pairs_add(struct pairs *pairs, const struct pair *pair);
 /* Of the pair of those spots in either order, or -1. */
 int pairs_find(const struct pairs *pairs, unsigned int one, unsigned int other);

@@ -2,7 +2,7 @@
 #include "arch/arch.h"
 #include "race/spot.h"
 
-bool spot_points_to(const struct spot *spot, const __u64 *regs, const struct memory *memory,
+bool spot_points_to(const struct race_spot *spot, const __u64 *regs, const struct memory *memory,
 		    uint64_t callee)
 {
 	uint64_t word;
@@ -18,7 +18,7 @@ bool spot_points_to(const struct spot *spot, const __u64 *regs, const struct mem
 	return false;
 }
 
-struct footprint spot_footprint(const struct spot *spot, const __u64 *regs,
+struct footprint spot_footprint(const struct race_spot *spot, const __u64 *regs,
 				const struct memory *memory)
 {
 	uint64_t laps = spot->manner.laps == NO_REGISTER ? 1 : regs[spot->manner.laps];
@@ -35,7 +35,7 @@ struct footprint spot_footprint(const struct spot *spot, const __u64 *regs,
 	return footprint;
 }
 
-struct footprint spot_footprint_of(const struct spot *spot, const struct thread *thread)
+struct footprint spot_footprint_of(const struct race_spot *spot, const struct thread *thread)
 {
 	const __u64 *regs = thread->event.regs;
 	uint8_t code[IBUDGET_CODE_SIZE];

@@ -9,7 +9,7 @@
 #include "symbols/statement.h"
 
 /* It is plain data, which processes can share. */
-struct spot {
+struct race_spot {
 	uint64_t pc;
 	uint8_t code[IBUDGET_CODE_SIZE]; /* another program of the run may have the same address */
 	struct behaviour behaviour;
@@ -21,13 +21,13 @@ struct spot {
 };
 
 /* Would the call at @spot go to @callee through a register or a word of memory? */
-bool spot_points_to(const struct spot *spot, const __u64 *regs, const struct memory *memory,
+bool spot_points_to(const struct race_spot *spot, const __u64 *regs, const struct memory *memory,
 		    uint64_t callee);
 /* With @regs as they are in front of it. */
-struct footprint spot_footprint(const struct spot *spot, const __u64 *regs,
+struct footprint spot_footprint(const struct race_spot *spot, const __u64 *regs,
 				const struct memory *memory);
 /* The same for a held thread. It is empty unless that is in front of this very code. */
-struct footprint spot_footprint_of(const struct spot *spot, const struct thread *thread);
+struct footprint spot_footprint_of(const struct race_spot *spot, const struct thread *thread);
 
 static inline bool swaths_overlap(const struct swath *a, const struct swath *b)
 {

@@ -6,18 +6,18 @@
  */
 int main(void)
 {
-	double sum = 0, weight = 0;
+	double most = 0, weight = 0;
 	int flag = 0;
 
 #pragma omp parallel num_threads(2)
 	{
 		int seen;
 
-#pragma omp for reduction(+ : sum)
+#pragma omp for reduction(max : most)
 		for (int i = 0; i < 8; i++) {
 			double half = i / 2.0;
 
-			sum += half;
+			most = half > most ? half : most;
 		}
 #pragma omp atomic write
 		flag = 1;
@@ -26,5 +26,5 @@ int main(void)
 #pragma omp atomic
 		weight += seen;
 	}
-	return sum != 14 || weight != 2;
+	return most != 3.5 || weight != 2;
 }

@@ -14,7 +14,7 @@
 
 struct box {
 	long count;
-	_Atomic long level;
+	atomic_long level;
 };
 
 static struct box *box;

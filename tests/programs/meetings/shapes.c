@@ -104,11 +104,12 @@ static void *idle(void *unused)
 
 static const struct {
 	const char *name;
-	void *(*bodies[2])(void *unused);
+	void *(*first)(void *unused);
+	void *(*second)(void *unused);
 } shapes[] = {
-	{ "nap", { store, nap } },	  { "edge", { fill_low, fill_high } },
-	{ "free", { use, release } },	  { "lucky", { store_and_lock, lock_and_store } },
-	{ "late", { compute, compute } }, { "processes", { idle, share } },
+	{ "nap", store, nap },	      { "edge", fill_low, fill_high },
+	{ "free", use, release },     { "lucky", store_and_lock, lock_and_store },
+	{ "late", compute, compute }, { "processes", idle, share },
 };
 
 int main(int argc, char **argv)
@@ -119,8 +120,8 @@ int main(int argc, char **argv)
 	while (argc > 1 && strcmp(argv[1], shapes[i].name) != 0)
 		i++;
 	block = calloc(8, sizeof(*block));
-	for (int j = 0; j < 2; j++)
-		pthread_create(&threads[j], NULL, shapes[i].bodies[j], NULL);
+	pthread_create(&threads[0], NULL, shapes[i].first, NULL);
+	pthread_create(&threads[1], NULL, shapes[i].second, NULL);
 	for (int j = 0; j < 2; j++)
 		pthread_join(threads[j], NULL);
 	return 0;

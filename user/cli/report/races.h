@@ -3,7 +3,7 @@
 #ifndef IBUDGET_CLI_REPORT_RACES_H
 #define IBUDGET_CLI_REPORT_RACES_H
 
-#include "search/hunt.h"
+#include "hunt/hunt.h"
 
 /* Shows the output of a run in which ibudget has failed, if there is one. */
 void races_report_output(const struct hunt *hunt);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "symbols/imports.h"
+#include "race/imports.h"
 
 /* Of the undefined function that @relocation binds, or NULL. */
 static const char *name_of(Elf *elf, Elf_Scn *table, const GElf_Rela *relocation)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/random.h"
+#include "hunt/stakeout.h"
 #include "race/pairing.h"
 #include "race/scan.h"
-#include "search/stakeout.h"
 #include "symbols/unwind.h"
 
 #define MOST_HOLDS 12 /* in a run, besides the one at the arrival that was seen */
@@ -55,7 +55,7 @@ static struct suspect *suspect_of(struct stakeout *s, unsigned int thread)
 	return &g_array_index(s->threads, struct suspect, thread);
 }
 
-static const struct spot *spot_at(const struct stakeout *s, unsigned int index)
+static const struct race_spot *spot_at(const struct stakeout *s, unsigned int index)
 {
 	return &s->docket->pairs.spots[index];
 }
@@ -137,16 +137,16 @@ static void confront(struct stakeout *s, const struct thread *waiter, const stru
 	struct footprint footprints[2] = { first->footprint, second->footprint };
 	enum nature nature = MIN(spot_at(s, first->spot)->nature, spot_at(s, second->spot)->nature);
 	struct haul *haul = s->haul;
-	struct clash clash;
+	struct collision collision;
 	uint64_t key;
 
-	if (nature == NATURE_ATOMIC || !clash_find(&clash, threads, footprints) ||
+	if (nature == NATURE_ATOMIC || !collision_find(&collision, threads, footprints) ||
 	    is_repeat(haul, first->spot, second->spot) ||
 	    docket_has_met(s->docket, first->spot, second->spot))
 		return;
 	/* A string may have changed while the thread has waited. */
 	footprints[0] = spot_footprint_of(spot_at(s, first->spot), waiter);
-	if (!clash_find(&clash, threads, footprints))
+	if (!collision_find(&collision, threads, footprints))
 		return;
 	key = key_of_line(s, waiter) + key_of_line(s, comer);
 	if (!docket_has_key(s->docket, key) && !docket_has_key(s->docket, key + nature)) {

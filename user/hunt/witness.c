@@ -7,11 +7,11 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
+#include "hunt/witness.h"
 #include "sched/header.h"
 #include "search/finding.h"
 #include "search/output.h"
 #include "search/rewording.h"
-#include "search/witness.h"
 #include "symbols/demangle.h"
 #include "symbols/stack.h"
 
@@ -28,33 +28,42 @@ struct errand {
 /* The two threads, in front of their accesses. */
 struct scene {
 	const struct thread *threads[2];
-	const struct spot *spots[2];
-	struct clash clash;
+	const struct race_spot *spots[2];
+	struct collision collision;
 };
 
-static bool set_scene(struct scene *scene, const struct errand *errand, struct target *target)
+static bool find_scene(struct scene *scene, const struct errand *errand, const struct tree *tree)
 {
 	struct footprint footprints[2];
 
-	for (size_t i = 0; i < 2 && !*target->error; i++) {
+	for (size_t i = 0; i < 2; i++) {
 		const struct party *party = &errand->meeting->parties[i];
 
-		scene->threads[i] = tree_thread(&target->tree, party->thread);
+		scene->threads[i] = tree_thread(tree, party->thread);
 		scene->spots[i] = &errand->pairs->spots[party->spot];
 		if (!scene->threads[i])
-			return diverge(target->error, "T%u was not created", party->thread);
+			return false;
 		footprints[i] = spot_footprint_of(scene->spots[i], scene->threads[i]);
 	}
-	return !*target->error && (clash_find(&scene->clash, scene->threads, footprints) ||
-				   diverge(target->error, "the threads have not met"));
+	return collision_find(&scene->collision, scene->threads, footprints);
+}
+
+/* Behind the last line. Returns false after an error. */
+static bool set_scene(struct scene *scene, const struct errand *errand, struct target *target)
+{
+	if (!*target->error && find_scene(scene, errand, &target->tree))
+		return true;
+	diverge(target->error, "the threads have not met");
+	return false;
 }
 
 /* What is in memory now: all of a small access, or else the first bytes that the two share. */
 static json_t *value_of(const struct scene *scene, unsigned int side)
 {
-	const struct swath *own = &scene->clash.swaths[side], *other = &scene->clash.swaths[!side];
+	const struct swath *own = &scene->collision.swaths[side],
+			   *other = &scene->collision.swaths[!side];
 	bool is_small = own->size <= sizeof(int64_t);
-	uint64_t address = is_small ? own->address : scene->clash.shared[side], value = 0;
+	uint64_t address = is_small ? own->address : scene->collision.shared[side], value = 0;
 	uint64_t size = MIN(own->address + own->size - address, sizeof(value));
 	unsigned int unused;
 
@@ -69,15 +78,15 @@ static json_t *describe_access(const struct scene *scene, unsigned int side, str
 {
 	static const char *const natures[] = { "plain", "unknown", "atomic" };
 	const struct thread *thread = scene->threads[side];
-	const struct spot *spot = scene->spots[side];
+	const struct race_spot *spot = scene->spots[side];
 	g_autoptr(GArray) stack = stack_of(symbol_cache_fresh(&target->symbols, thread), thread);
 	const struct stack_frame *frame =
 		stack_users_frame(stack) ?: &g_array_index(stack, struct stack_frame, 0);
 
 	return JSON_FIELDS(
 		{ "thread", json_thread(thread->event.thread) },
-		{ "write", json_boolean(scene->clash.swaths[side].writes) },
-		{ "size", json_count(scene->clash.swaths[side].size) },
+		{ "write", json_boolean(scene->collision.swaths[side].writes) },
+		{ "size", json_count(scene->collision.swaths[side].size) },
 		{ "kind", json_text(natures[spot->nature]) },
 		{ "call", json_text(spot->routine ? routine_name(spot->routine) : NULL) },
 		{ "function", json_text(frame->function) }, { "file", json_text(frame->file) },
@@ -87,7 +96,7 @@ static json_t *describe_access(const struct scene *scene, unsigned int side, str
 
 static json_t *describe(const struct scene *scene, struct target *target)
 {
-	uint64_t address = scene->clash.shared[0];
+	uint64_t address = scene->collision.shared[0];
 	g_autofree char *symbol =
 		symbols_name_data(symbol_cache_fresh(&target->symbols, scene->threads[0]), address);
 	g_autofree char *variable = symbol ? demangle(symbol) : NULL;
@@ -95,8 +104,8 @@ static json_t *describe(const struct scene *scene, struct target *target)
 	return JSON_FIELDS(
 		{ "variable", json_text(variable) },
 		{ "address", address < HIDDEN_STATES ? json_null() : json_address(address) },
-		{ "before",
-		  value_of(scene, scene->clash.swaths[1].size < scene->clash.swaths[0].size) },
+		{ "before", value_of(scene, scene->collision.swaths[1].size <
+						    scene->collision.swaths[0].size) },
 		{ "accesses", json_pack("[oo]", describe_access(scene, 0, target),
 					describe_access(scene, 1, target)) });
 }
@@ -194,7 +203,8 @@ static void do_replay(struct worker *worker, const void *context)
 }
 
 /* The thread may die of it, which is no error. */
-static void make_access(struct player *player, const struct thread *thread, const struct spot *spot)
+static void make_access(struct player *player, const struct thread *thread,
+			const struct race_spot *spot)
 {
 	struct turn turn = { TURN_COUNT, thread->event.thread, .count = 1 };
 	g_autofree char *location = NULL;

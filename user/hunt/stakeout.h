@@ -3,11 +3,11 @@
  * One run of a hunt for races. A thread that comes to a spot is *held* in front of it, while the others
  * run on until one comes to a conflicting access, or none can get any further.
  */
-#ifndef IBUDGET_SEARCH_STAKEOUT_H
-#define IBUDGET_SEARCH_STAKEOUT_H
+#ifndef IBUDGET_HUNT_STAKEOUT_H
+#define IBUDGET_HUNT_STAKEOUT_H
 
-#include "search/docket.h"
-#include "search/meeting.h"
+#include "hunt/docket.h"
+#include "hunt/meeting.h"
 #include "search/trial.h"
 
 #define MAX_REPEATS 64

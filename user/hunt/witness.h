@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A *witness* is a schedule that ends with a meeting. This saves one, and says what it shows. */
-#ifndef IBUDGET_SEARCH_WITNESS_H
-#define IBUDGET_SEARCH_WITNESS_H
+#ifndef IBUDGET_HUNT_WITNESS_H
+#define IBUDGET_HUNT_WITNESS_H
 
+#include "hunt/meeting.h"
 #include "race/pairs.h"
-#include "search/meeting.h"
 #include "search/search.h"
 
 /* What comes of letting one of the two accesses go first. */

@@ -12,9 +12,9 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "hunt/hunt.h"
+#include "hunt/stakeout.h"
 #include "sched/header.h"
-#include "search/hunt.h"
-#include "search/stakeout.h"
 #include "target/first_pid.h"
 
 #define PROGRESS_SECONDS 0.25

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What a hunt for races knows, and which run it makes next. This is all plain data. */
-#ifndef IBUDGET_SEARCH_DOCKET_H
-#define IBUDGET_SEARCH_DOCKET_H
+#ifndef IBUDGET_HUNT_DOCKET_H
+#define IBUDGET_HUNT_DOCKET_H
 
 #include "race/pairs.h"
 #include "search/decisions.h"
@@ -28,7 +28,7 @@ struct orders {
 };
 
 /* Of a pair. */
-struct lead {
+struct pair_lead {
 	uint64_t seed; /* of the run that it was seen in */
 	unsigned int tries;
 	bool has_met;
@@ -44,7 +44,7 @@ struct docket {
 	unsigned int surveys, quiet_surveys, holds;
 	unsigned int nr_keys;
 	uint64_t keys[MAX_RACES]; /* of the meetings that have been reported */
-	struct lead leads[MAX_PAIRS];
+	struct pair_lead leads[MAX_PAIRS];
 	struct pairs pairs;
 };
 

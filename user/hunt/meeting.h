@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A *meeting* is two threads in front of conflicting accesses at one moment. Nothing can order those. */
-#ifndef IBUDGET_SEARCH_MEETING_H
-#define IBUDGET_SEARCH_MEETING_H
+#ifndef IBUDGET_HUNT_MEETING_H
+#define IBUDGET_HUNT_MEETING_H
 
 #include "race/spot.h"
 #include "search/script.h"
@@ -21,13 +21,13 @@ struct meeting {
 };
 
 /* What two accesses have to do with each other. */
-struct clash {
+struct collision {
 	struct swath swaths[2];
 	uint64_t shared[2]; /* the first byte of both, as each thread sees it */
 };
 
 /* For two held threads. Returns whether @footprints, which are theirs, conflict. */
-bool clash_find(struct clash *clash, const struct thread *const threads[2],
-		const struct footprint footprints[2]);
+bool collision_find(struct collision *collision, const struct thread *const threads[2],
+		    const struct footprint footprints[2]);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/points.h"
 #include "base/random.h"
-#include "search/docket.h"
+#include "hunt/docket.h"
 
 #define TRIES_OF_A_LOOSE_PAIR 3
 
@@ -32,8 +32,8 @@ enum urgency {
 static enum urgency urgency_of(const struct docket *docket, unsigned int index)
 {
 	const struct pair *pair = &docket->pairs.at[index];
-	const struct lead *lead = &docket->leads[index];
-	const struct spot *spots = docket->pairs.spots;
+	const struct pair_lead *lead = &docket->leads[index];
+	const struct race_spot *spots = docket->pairs.spots;
 
 	if (lead->has_met || lead->tries >= (pair->is_loose ? TRIES_OF_A_LOOSE_PAIR : 1))
 		return URGENT_NEVER;
@@ -59,7 +59,7 @@ static bool is_watched(const struct orders *orders, unsigned int spot)
 /* Two programs of one run may have a spot at the same address, which takes one breakpoint. */
 static void watch(const struct docket *docket, struct orders *orders, unsigned int spot)
 {
-	const struct spot *spots = docket->pairs.spots;
+	const struct race_spot *spots = docket->pairs.spots;
 
 	for (unsigned int i = 0; i < orders->nr_spots; i++) {
 		if (spots[orders->spots[i]].pc == spots[spot].pc)
@@ -83,7 +83,7 @@ static void order_hold(const struct docket *docket, unsigned int index, uint64_t
 		       struct orders *orders)
 {
 	static const enum hold holds[] = { HOLD_AT_ADDRESS, HOLD_AT_ARRIVAL, HOLD_AT_ANY };
-	const struct lead *lead = &docket->leads[index];
+	const struct pair_lead *lead = &docket->leads[index];
 	const struct pair *pairs = docket->pairs.at;
 	enum hold hold = holds[lead->tries % ARRAY_SIZE(holds)];
 
@@ -183,7 +183,7 @@ bool docket_learn(struct docket *docket, const struct orders *orders, const stru
 		if (i < docket->pairs.count &&
 		    pairs->at[i].is_loose == docket->pairs.at[i].is_loose)
 			continue;
-		docket->leads[i] = (struct lead){ orders->seed, 0, docket->leads[i].has_met };
+		docket->leads[i] = (struct pair_lead){ orders->seed, 0, docket->leads[i].has_met };
 		docket->quiet_surveys = 0;
 		is_news = true;
 	}

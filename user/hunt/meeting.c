@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "hunt/meeting.h"
 #include "race/identity.h"
-#include "search/meeting.h"
 
 /* Processes may have one piece of memory at different addresses. */
 static void identify(const struct thread *const threads[2], struct footprint footprints[2])
@@ -17,8 +17,8 @@ static void identify(const struct thread *const threads[2], struct footprint foo
 	}
 }
 
-bool clash_find(struct clash *clash, const struct thread *const threads[2],
-		const struct footprint footprints[2])
+bool collision_find(struct collision *collision, const struct thread *const threads[2],
+		    const struct footprint footprints[2])
 {
 	struct footprint seen[2] = { footprints[0], footprints[1] };
 
@@ -31,7 +31,7 @@ bool clash_find(struct clash *clash, const struct thread *const threads[2],
 
 			if (!swaths_overlap(a, b) || !(a->writes || b->writes))
 				continue;
-			*clash = (struct clash){
+			*collision = (struct collision){
 				{ footprints[0].swaths[i], footprints[1].swaths[j] },
 				{ footprints[0].swaths[i].address + (first - a->address),
 				  footprints[1].swaths[j].address + (first - b->address) },

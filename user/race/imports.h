@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The name that a library's function was called by. The code that an IFUNC picks has none of its own. */
-#ifndef IBUDGET_SYMBOLS_IMPORTS_H
-#define IBUDGET_SYMBOLS_IMPORTS_H
+#ifndef IBUDGET_RACE_IMPORTS_H
+#define IBUDGET_RACE_IMPORTS_H
 
 #include "symbols/symbols.h"
 

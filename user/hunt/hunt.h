@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A whole hunt for data races. docs/design/races.md has the reasons. */
-#ifndef IBUDGET_SEARCH_HUNT_H
-#define IBUDGET_SEARCH_HUNT_H
+#ifndef IBUDGET_HUNT_HUNT_H
+#define IBUDGET_HUNT_HUNT_H
 
-#include "search/docket.h"
-#include "search/witness.h"
+#include "hunt/docket.h"
+#include "hunt/witness.h"
 
 struct hunt {
 	/* Set by the caller. */
