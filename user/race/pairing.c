@@ -7,8 +7,8 @@
 #include "race/pairing.h"
 #include "race/realm.h"
 #include "race/shadow.h"
+#include "symbols/frames.h"
 #include "symbols/spans.h"
-#include "symbols/stack.h"
 
 #define NR_CODES (1U << 16)
 #define LONGEST_SINGLE 64 /* bytes: any longer access is in bulk */
@@ -79,11 +79,11 @@ static enum nature nature_of(struct pairing *p, const struct known_code *code)
 
 static bool is_users(struct pairing *p, uint64_t pc)
 {
-	g_autoptr(GArray) frames = array_new(struct stack_frame);
+	struct place place = { .pc = pc };
 
 	if (!frames_is_in_system(symbols_of(p, pc), pc))
-		frames_add(frames, symbols_of(p, pc), pc);
-	return stack_users_frame(frames);
+		symbols_add_line(symbols_of(p, pc), &place);
+	return place.file && frames_is_users_file(place.file);
 }
 
 /* An earlier run may have done the work. Returns the spot's index, or -1. */

@@ -17,7 +17,7 @@ struct race_spot {
 	const struct routine *routine; /* or NULL */
 	uint64_t callee; /* if the call is through a pointer: where that has led; or 0 */
 	enum nature nature;
-	bool is_users; /* it is in one of the user's own lines, or inlined there */
+	bool is_users; /* it is in one of the user's own lines */
 };
 
 /* Would the call at @spot go to @callee through a register or a word of memory? */

@@ -22,20 +22,25 @@ static bool matches(const char *text, const char *const *patterns)
 	return text && *patterns;
 }
 
-static bool is_in_atomic_function(const GArray *frames)
+static bool is_atomic_file(const char *path)
 {
 	static const char *const files[] = { "*/atomic",     "*/atomic_*.h",	 "*/atomicity.h",
 					     "*/__atomic/*", "*/sync/atomic.rs", NULL };
-	static const char *const functions[] = { "std::atomic*", "std::__atomic*",
-						 "core::sync::atomic::*", NULL };
 
+	return matches(path, files) && !frames_is_users_file(path);
+}
+
+static bool is_in_atomic_function(const struct symbols *symbols, uint64_t pc)
+{
+	static const char *const functions[] = { "std::atomic*", "std::__atomic*", NULL };
+	g_autoptr(GArray) frames = array_new(struct stack_frame);
+
+	frames_add(frames, symbols, pc);
 	array_for_each(const struct stack_frame, frame, frames) {
-		if (matches(frame->function, functions) && !(frame->is_users && !frame->is_inlined))
+		if (matches(frame->function, functions) || is_atomic_file(frame->file))
 			return true;
 		if (frame->is_users)
-			return false;
-		if (matches(frame->file, files))
-			return true;
+			break;
 	}
 	return false;
 }
@@ -232,30 +237,31 @@ static bool is_readable(const char *path, int language)
 enum nature atomics_nature(struct atomics *atomics, const struct symbols *symbols, uint64_t pc,
 			   uint64_t address, bool writes)
 {
-	g_autoptr(GArray) frames = array_new(struct stack_frame);
-	g_autofree char *path = NULL;
-	Dwarf_Die *found, unit, entries = { 0 };
-	const struct stack_frame *frame;
-	struct known_unit *known;
 	Dwarf_Addr bias;
+	Dwarf_Die *found = symbols_unit_at(symbols, pc, &bias), unit, entries = { 0 };
+	struct place place = { .pc = pc };
+	g_autofree char *path = NULL;
+	struct known_unit *known;
 
-	frames_add(frames, symbols, pc);
-	frame = &g_array_index(frames, struct stack_frame, 0);
-	if (is_in_atomic_function(frames))
-		return NATURE_ATOMIC;
-	found = frame->file ? symbols_unit_at(symbols, pc, &bias) : NULL;
-	if (!found)
+	if (found) {
+		unit = *found;
+		symbols_add_line(symbols, &place);
+	}
+	if (!found || !place.file)
 		return NATURE_UNKNOWN;
-	unit = *found;
 	dwarf_cu_info(unit.cu, NULL, NULL, NULL, &entries, NULL, NULL, NULL);
 	entries = entries.cu ? entries : unit;
+	/* To find a frame takes a walk through the unit. Rust's are huge, and its lines are enough. */
+	if (is_atomic_file(place.file) ||
+	    (dwarf_srclang(&entries) != DW_LANG_Rust && is_in_atomic_function(symbols, pc)))
+		return NATURE_ATOMIC;
 	known = known_of(atomics, symbols_file(symbols_module_at(symbols, pc))->binary, &unit,
 			 &entries);
 	if (is_atomic_variable(known, symbols, address))
 		return NATURE_ATOMIC;
-	path = path_in(&unit, frame->file);
+	path = path_in(&unit, place.file);
 	if (is_readable(path, dwarf_srclang(&entries)) && sources_read(&known->sources, path))
-		return statement_nature(&known->sources, path, frame->line, writes);
+		return statement_nature(&known->sources, path, place.line, writes);
 	/* Rust has no way to an atomic but its library's functions. A load may be folded into its user. */
 	return dwarf_srclang(&entries) == DW_LANG_Rust && writes ? NATURE_PLAIN : NATURE_UNKNOWN;
 }

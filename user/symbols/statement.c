@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/file.h"
+#include <sys/stat.h>
+
 #include "symbols/frames.h"
 #include "symbols/statement.h"
 
@@ -93,19 +94,35 @@ static void define(struct sources *sources, const char *text, char **next, char 
 	g_hash_table_insert(sources->macros, name, g_string_free(body, false));
 }
 
+/* The debug information leaves out a header of nothing but macros, and where it was found. */
+static GPtrArray *places_of(const struct sources *sources, const char *from, const char *name)
+{
+	g_autofree char *directory = g_canonicalize_filename(from, NULL);
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+	for (char *end; (end = strrchr(directory, '/')) && end > directory;) {
+		*end = '\0';
+		g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
+		g_ptr_array_add(paths, g_build_filename(directory, "include", name, NULL));
+	}
+	for (unsigned int i = 0; i < sources->directories->len; i++)
+		g_ptr_array_add(paths,
+				g_build_filename(sources->directories->pdata[i], name, NULL));
+	return paths;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the number of files is bounded */
 static void include(struct sources *sources, const char *from, const char *text)
 {
-	g_autofree char *name = *text ? g_strndup(text + 1, strcspn(text + 1, "\">")) : NULL;
-	g_autofree char *beside = name ? file_beside(from, name) : NULL;
+	g_autofree char *name = NULL;
+	g_autoptr(GPtrArray) paths = NULL;
 
-	if (!name || !frames_is_users_file(from) || (*text == '"' && sources_read(sources, beside)))
+	if (!*text || !frames_is_users_file(from))
 		return;
-	for (unsigned int i = 0; i < sources->directories->len; i++) {
-		g_autofree char *path =
-			g_build_filename(sources->directories->pdata[i], name, NULL);
-
-		if (frames_is_users_file(path) && sources_read(sources, path))
+	name = g_strndup(text + 1, strcspn(text + 1, "\">"));
+	paths = places_of(sources, from, name);
+	for (unsigned int i = 0; i < paths->len; i++) {
+		if (frames_is_users_file(paths->pdata[i]) && sources_read(sources, paths->pdata[i]))
 			return;
 	}
 	sources->lacks_header |= *text == '"';
