@@ -203,6 +203,7 @@ def test_xz_is_searched_in_bounded_memory(guest, scratch):
     assert report["pairs"] > 10
 
 
+@pytest.mark.stress
 def test_what_gives_no_verdict_is_an_error(guest, scratch):
     assert_error(guest.run(["ibudget", "races", "--directory", scratch / "none", "true"]), 125,
                  "No such file", "--directory")

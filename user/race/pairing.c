@@ -83,7 +83,7 @@ static bool is_users(struct pairing *p, uint64_t pc)
 
 	if (!frames_is_in_system(symbols_of(p, pc), pc))
 		symbols_add_line(symbols_of(p, pc), &place);
-	return place.file && frames_is_users_file(place.file);
+	return place.file && atomics_is_users_file(place.file);
 }
 
 /* An earlier run may have done the work. Returns the spot's index, or -1. */

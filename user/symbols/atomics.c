@@ -22,12 +22,19 @@ static bool matches(const char *text, const char *const *patterns)
 	return text && *patterns;
 }
 
+bool atomics_is_users_file(const char *path)
+{
+	g_autofree char *rooted = g_strconcat(*path == '/' ? "" : "./", path, NULL);
+
+	return frames_is_users_file(rooted);
+}
+
 static bool is_atomic_file(const char *path)
 {
 	static const char *const files[] = { "*/atomic",     "*/atomic_*.h",	 "*/atomicity.h",
 					     "*/__atomic/*", "*/sync/atomic.rs", NULL };
 
-	return matches(path, files) && !frames_is_users_file(path);
+	return matches(path, files) && !atomics_is_users_file(path);
 }
 
 static bool is_in_atomic_function(const struct symbols *symbols, uint64_t pc)

@@ -14,6 +14,8 @@ struct atomics {
 /* Of the instruction at @pc, which has touched @address. */
 enum nature atomics_nature(struct atomics *atomics, const struct symbols *symbols, uint64_t pc,
 			   uint64_t address, bool writes);
+/* As frames_is_users_file(), for a path that may be relative, as those of Rust's library are. */
+bool atomics_is_users_file(const char *path);
 /* Does the file with the code at @pc say that LLVM has compiled some of it? */
 bool atomics_is_by_llvm(const struct symbols *symbols, uint64_t pc);
 void atomics_free(struct atomics *atomics);
