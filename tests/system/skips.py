@@ -69,8 +69,13 @@ SKIPS = {
         "the guest's CPU has no protection keys": ["hard_memory::a_hidden_timeout_*[keyed]",
                                                    "hard_memory::the_default_protection_key_*",
                                                    "hard_memory::case[*protection_key*]"],
-        "the guest has none of these programs": ["applications", "conformance"],
-        "the guest has no compiler": ["examples::the_tutorial"],
+        "the guest has none of these programs": ["applications", "conformance", "races::xz_*"],
+        "the guest has no compiler": [
+            "examples::the_tutorial",
+            "races::*[rust_*]",
+            "races::thread_sanitizer_*",
+            "races::other_builds_*",
+            "races::a_source_that_has_changed_*"],
         "needs the debug kernel": [
             "kunit",
             "fuzz::a_slice",

@@ -8,9 +8,9 @@
 #include "cli/exit.h"
 
 static const struct command *const commands[] = {
-	&after_command,	 &stat_command,	   &trace_command,   &mix_command,
-	&record_command, &replay_command,  &explore_command, &gdb_script_command,
-	&list_command,	 &monitor_command, &doctor_command,  NULL,
+	&after_command,	  &stat_command,    &trace_command, &mix_command,	 &record_command,
+	&replay_command,  &explore_command, &races_command, &gdb_script_command, &list_command,
+	&monitor_command, &doctor_command,  NULL,
 };
 
 /* A file opened later must not become stderr. The program still finds these closed. */

@@ -70,6 +70,8 @@ struct race_scan {
 	uint64_t steps, random, address;
 	uint32_t time;
 	bool is_short;
+	race_tap_fn *tap; /* or NULL */
+	void *tap_context;
 };
 
 static void mark_site(void *context, uint16_t index, uint64_t word)
@@ -102,6 +104,12 @@ struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_
 		.is_short = is_short,
 	};
 	return p;
+}
+
+void race_scan_tap(struct race_scan *p, race_tap_fn *tap, void *context)
+{
+	p->tap = tap;
+	p->tap_context = context;
 }
 
 static uint16_t *slot_of(const struct race_scan *p, uint64_t pc)
@@ -246,6 +254,8 @@ static void visit(struct race_scan *p, const struct thread *thread,
 	const __u64 *regs = ibudget_record_regs(record);
 	struct touch touch = { .time = p->time, .thread = record->thread, .writes = true };
 
+	if (p->tap)
+		p->tap(p->tap_context, thread, record);
 	p->steps++;
 	own->stale++;
 	if (!code)

@@ -17,6 +17,10 @@ struct race_scan;
 
 /* With @is_short, each instruction is stepped for as long as the run stays short. NULL on failure. */
 struct race_scan *race_scan_begin(struct target *target, uint64_t seed, bool is_short);
+/* Has it give each instruction that it steps to @tap too. */
+typedef void race_tap_fn(void *context, const struct thread *thread,
+			 const struct ibudget_record *record);
+void race_scan_tap(struct race_scan *p, race_tap_fn *tap, void *context);
 /* Before and after each advance of @thread. */
 void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 		       struct ibudget_request *request);

@@ -80,7 +80,8 @@ static void begin_to_matter(struct switches *switches, const struct tree *tree)
 
 static bool is_multithreaded(const struct switches *switches)
 {
-	return switches->has_started && model_of(switches)->tree->nr_alive > 1;
+	return switches->has_started &&
+	       (model_of(switches)->tree->nr_alive > 1 || switches->follows_the_last);
 }
 
 static void prepare(void *context, const struct thread *thread, struct ibudget_request *request)

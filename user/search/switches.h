@@ -14,6 +14,7 @@ struct switches {
 	const struct measure *plain; /* NULL during the plain run */
 	uint64_t *first; /* gets each thread's count at that moment, for MAX_MEASURED threads */
 	struct race_scan *scan; /* may be set */
+	bool follows_the_last; /* may be set: a thread that is left alone is still scanned and stopped */
 
 	GArray *threads; /* by number */
 	struct ibudget_point points[MAX_WATCHED]; /* of the latest advance */

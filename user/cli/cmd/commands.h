@@ -15,6 +15,7 @@ extern const struct command doctor_command;
 extern const struct command record_command;
 extern const struct command replay_command;
 extern const struct command explore_command;
+extern const struct command races_command;
 extern const struct command gdb_script_command;
 
 #endif
