@@ -90,6 +90,8 @@ struct race_scan {
 	uint64_t steps, random, address;
 	uint32_t time;
 	bool is_short;
+	race_tap_fn *tap; /* or NULL */
+	void *tap_context;
 };
 
 static void mark_site(void *context, uint16_t index, uint64_t word)
@@ -153,6 +155,12 @@ void race_scan_ask_for_story(struct race_scan *p, const struct race_sites *known
 bool race_scan_follows_survivor(struct race_scan *p)
 {
 	return p->conflicts.unjoined.count && p->survivor_chunks++ < SURVIVOR_CHUNKS;
+}
+
+void race_scan_tap(struct race_scan *p, race_tap_fn *tap, void *context)
+{
+	p->tap = tap;
+	p->tap_context = context;
 }
 
 static uint16_t *slot_of(const struct race_scan *p, uint64_t pc)
@@ -405,6 +413,8 @@ static void visit(struct race_scan *p, const struct thread *thread,
 	const __u64 *regs = ibudget_record_regs(record);
 	struct touch touch = { .time = p->time, .thread = record->thread };
 
+	if (p->tap)
+		p->tap(p->tap_context, thread, record);
 	p->steps++;
 	own->stale++;
 	if (!code)

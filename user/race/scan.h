@@ -23,6 +23,10 @@ void race_scan_ask_for_story(struct race_scan *p, const struct race_sites *known
 			     struct story *story);
 /* Is the first thread worth scanning, now that it is alone? It is, for a while, until it has joined all. */
 bool race_scan_follows_survivor(struct race_scan *p);
+/* Has it give each instruction that it steps to @tap too. */
+typedef void race_tap_fn(void *context, const struct thread *thread,
+			 const struct ibudget_record *record);
+void race_scan_tap(struct race_scan *p, race_tap_fn *tap, void *context);
 /* Before and after each advance of @thread. */
 void race_scan_prepare(struct race_scan *p, const struct thread *thread,
 		       struct ibudget_request *request);

@@ -21,6 +21,7 @@ struct switches {
 	struct scope scope;
 	struct interrupts interrupts;
 	bool forgoes_steps; /* may be set: the policy has no more use for those of the watch */
+	bool follows_the_last; /* may be set: a thread that is left alone is still scanned and stopped */
 
 	GArray *threads; /* by number */
 	struct points points; /* of the latest advance */
