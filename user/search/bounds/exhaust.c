@@ -146,7 +146,7 @@ static bool add_sites(struct walk *walk, const struct race_sites *sites)
 
 	for (unsigned int rank = NR_RANKS; walk->result->bound && is_at_sites(walk) && rank--;) {
 		for (unsigned int i = 0; i < sites->count; i++) {
-			if (sites->at[i].rank == rank)
+			if (sites->at[i].rank == rank && !sites->at[i].is_inner)
 				add_site(walk, sites->at[i].pc);
 		}
 	}
