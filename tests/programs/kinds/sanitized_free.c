@@ -5,17 +5,16 @@
  *
  * BUILD: -fsanitize=address
  */
-#include <sched.h>
-#include <stdatomic.h>
+#include <semaphore.h>
 
 #include "bugs/bug.h"
 
 struct job {
-	atomic_bool is_done;
 	volatile long runs;
 };
 
 static struct job *job;
+static sem_t done;
 
 const char *__asan_default_options(void);
 
@@ -28,7 +27,7 @@ static void work(void)
 {
 	if (is_fixed)
 		job->runs++;
-	job->is_done = true;
+	sem_post(&done);
 	if (!is_fixed)
 		job->runs++;
 }
@@ -39,9 +38,9 @@ int main(int argc, char **argv)
 
 	configure(argc, argv);
 	job = calloc(1, sizeof(*job));
+	sem_init(&done, 0, 0);
 	worker = start(work);
-	while (!job->is_done)
-		sched_yield();
+	sem_wait(&done);
 	free(job);
 	return pthread_join(worker, NULL);
 }
