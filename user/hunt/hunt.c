@@ -121,8 +121,8 @@ static void take_meeting(struct hunt *hunt, const struct meeting *meeting)
 	struct witness witness;
 
 	docket_close(docket, meeting->parties[0].spot, meeting->parties[1].spot);
-	if (!witness_make(&witness, search, &docket->pairs, meeting)) {
-		hunt->lost += !pool_is_stopped(&search->pool);
+	if (!witness_make(&witness, search, &docket->pairs, meeting) || witness.is_void) {
+		hunt->lost += !witness.is_void && !pool_is_stopped(&search->pool);
 		witness_free(&witness);
 		return;
 	}

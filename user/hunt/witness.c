@@ -94,6 +94,15 @@ static json_t *describe_access(const struct scene *scene, unsigned int side, str
 		{ "stack", stack_as_json(stack) });
 }
 
+static bool is_of_virtual_table(const struct scene *scene, struct target *target)
+{
+	json_auto_t *value = value_of(scene, 0);
+	g_autofree char *symbol = symbols_name_data(
+		symbol_cache_get(&target->symbols, scene->threads[0]), json_integer_value(value));
+
+	return symbol && g_str_has_prefix(symbol, "_ZTV");
+}
+
 static json_t *describe(const struct scene *scene, struct target *target)
 {
 	uint64_t address = scene->collision.shared[0];
@@ -103,6 +112,7 @@ static json_t *describe(const struct scene *scene, struct target *target)
 
 	return JSON_FIELDS(
 		{ "variable", json_text(variable) },
+		{ "virtual", json_boolean(is_of_virtual_table(scene, target)) },
 		{ "address", address < HIDDEN_STATES ? json_null() : json_address(address) },
 		{ "before", value_of(scene, scene->collision.swaths[1].size <
 						    scene->collision.swaths[0].size) },
@@ -322,6 +332,20 @@ static GBytes *try_order(struct witness *witness, struct errand errand, unsigned
 	return output_of(errand.search);
 }
 
+/* A destructor begins by storing the pointer to its class's virtual table, which may be there already. */
+static bool changes_no_class(const json_t *facts)
+{
+	const json_t *access;
+	size_t i;
+
+	json_array_foreach(json_object_get(facts, "accesses"), i, access) {
+		if (json_integer_value(json_object_get(access, "size")) != sizeof(uint64_t) ||
+		    !json_equal(json_object_get(access, "value"), json_object_get(facts, "before")))
+			return false;
+	}
+	return json_is_true(json_object_get(facts, "virtual"));
+}
+
 /* Locations outlast a change of terminal or environment, but a name can be ambiguous. */
 bool witness_make(struct witness *witness, struct search *search, const struct pairs *pairs,
 		  const struct meeting *meeting)
@@ -340,6 +364,8 @@ bool witness_make(struct witness *witness, struct search *search, const struct p
 		return false;
 	one = try_order(witness, errand, 0);
 	other = try_order(witness, errand, 1);
+	witness->is_void = changes_no_class(witness->facts);
+	json_object_del(witness->facts, "virtual");
 	witness->outputs_differ = one && other && !g_bytes_equal(one, other);
 	return true;
 }

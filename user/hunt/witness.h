@@ -20,6 +20,7 @@ struct witness {
 	enum nature nature;
 	struct sequel sequels[2]; /* by the access that goes first */
 	bool outputs_differ;
+	bool is_void; /* the source code has no such store */
 	struct schedule schedule;
 };
 
