@@ -38,7 +38,8 @@ SHARED_OBJECTS := $(patsubst %.c,$(BUILD)/%.o, \
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard user/lib/*.c) \
 	user/lib/arch/$(USER_ARCH)_restart.c) $(SHARED_OBJECTS)
 TOOL_SOURCES := $(filter-out user/os/% user/lib/%, \
-	$(wildcard user/*/*.c user/cli/*/*.c user/search/*/*.c user/arch/$(USER_ARCH)/*.c))
+	$(wildcard user/*/*.c user/cli/*/*.c user/search/*/*.c user/symbols/*/*.c \
+		user/arch/$(USER_ARCH)/*.c))
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 
 .PHONY: tool module

@@ -4,7 +4,7 @@
 #define IBUDGET_RACE_NATURE_H
 
 #include "race/spot.h"
-#include "symbols/atomics.h"
+#include "symbols/source/atomics.h"
 
 /* @address is one that it has touched. */
 enum nature nature_of_spot(struct atomics *atomics, const struct symbols *symbols,

@@ -6,7 +6,7 @@
 #include "arch/manner.h"
 #include "proc/tree.h"
 #include "race/routines.h"
-#include "symbols/statement.h"
+#include "symbols/source/statement.h"
 
 /* It is plain data, which processes can share. */
 struct race_spot {

@@ -2,7 +2,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "search/bounds/scope.h"
-#include "symbols/inlined.h"
+#include "symbols/source/inlined.h"
 
 #define LONGEST_INSTRUCTION 15
 #define SMALLEST_SIGNAL_FRAME 512

@@ -8,7 +8,7 @@
 #include "format/words.h"
 #include "search/check/clues.h"
 #include "search/check/phrase.h"
-#include "symbols/outline.h"
+#include "symbols/source/outline.h"
 
 #define PLACE "#: place"
 #define FAILURE "#: failure"

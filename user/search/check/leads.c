@@ -4,7 +4,7 @@
 #include "arch/decode.h"
 #include "search/check/leads.h"
 #include "search/check/phrase.h"
-#include "symbols/outline.h"
+#include "symbols/source/outline.h"
 #include "symbols/resolve.h"
 #include "symbols/stack.h"
 

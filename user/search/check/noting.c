@@ -14,7 +14,7 @@
 #include "search/check/noting.h"
 #include "search/check/leads.h"
 #include "search/check/phrase.h"
-#include "symbols/outline.h"
+#include "symbols/source/outline.h"
 #include "symbols/stack.h"
 #include "symbols/unwind.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The code of an inlined copy of a function, which has no return to tell where it ends. */
-#ifndef IBUDGET_SYMBOLS_INLINED_H
-#define IBUDGET_SYMBOLS_INLINED_H
+#ifndef IBUDGET_SYMBOLS_SOURCE_INLINED_H
+#define IBUDGET_SYMBOLS_SOURCE_INLINED_H
 
 #include "symbols/symbols.h"
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Whether a load or a store with no lock was an atomic one in the source code. */
-#ifndef IBUDGET_SYMBOLS_ATOMICS_H
-#define IBUDGET_SYMBOLS_ATOMICS_H
+#ifndef IBUDGET_SYMBOLS_SOURCE_ATOMICS_H
+#define IBUDGET_SYMBOLS_SOURCE_ATOMICS_H
 
-#include "symbols/statement.h"
+#include "symbols/source/statement.h"
 #include "symbols/symbols.h"
 
 /* What has been read so far. Start with it zeroed. */

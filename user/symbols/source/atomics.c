@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <fnmatch.h>
 
-#include "symbols/atomics.h"
+#include "symbols/source/atomics.h"
 #include "symbols/frames.h"
 
 /* Of entries, and of types in each other. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 
-#include "symbols/inlined.h"
+#include "symbols/source/inlined.h"
 
 #define MAX_DEPTH 4096
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "symbols/debuginfo.h"
 #include "symbols/demangle.h"
-#include "symbols/outline.h"
+#include "symbols/source/outline.h"
 
 #define MAX_DEPTH 4096
 #define OPERATOR "operator"

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "symbols/frames.h"
-#include "symbols/statement.h"
+#include "symbols/source/statement.h"
 
 #define LARGEST_SOURCE (16L << 20)
 #define COPYING_SECONDS 10 /* by which a copy of the source may be later than that of the program */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A function by what outlasts a rebuild, its name and its source, and where a build has its code. */
-#ifndef IBUDGET_SYMBOLS_OUTLINE_H
-#define IBUDGET_SYMBOLS_OUTLINE_H
+#ifndef IBUDGET_SYMBOLS_SOURCE_OUTLINE_H
+#define IBUDGET_SYMBOLS_SOURCE_OUTLINE_H
 
 #include "symbols/frames.h"
-#include "symbols/inlined.h"
+#include "symbols/source/inlined.h"
 
 /*
  * Of a function or a variable, demangled: with no scope, template arguments, offset or suffix of a

@@ -3,8 +3,8 @@
  * What the text of a statement says of atomics. GCC's builtins and OpenMP's directives work on plain
  * types, and leave nothing in the debug information but their line.
  */
-#ifndef IBUDGET_SYMBOLS_STATEMENT_H
-#define IBUDGET_SYMBOLS_STATEMENT_H
+#ifndef IBUDGET_SYMBOLS_SOURCE_STATEMENT_H
+#define IBUDGET_SYMBOLS_SOURCE_STATEMENT_H
 
 #include <time.h>
 
