@@ -77,10 +77,10 @@ STRIDES = {
     # These are slow tests of the whole tool, most of whose logic other tests cover too.
     "x86_64": {
         SLICES: ["clocks"],
-        3: ["api::with_a_branch_counter",
-            "cli::*gdb*", "cli_attach", "cli_outputs", "cli_symbols", "conformance", "cpu_pins",
-            "doctor", "explore", "explore_losses", "explore_verdicts", "gdb", "hangs", "ids",
-            "inputs", "outsiders", "record::a_real_program_replays", "time", "waits"],
+        3: ["access", "api::with_a_branch_counter", "check", "cli::*gdb*", "cli_attach",
+            "cli_outputs", "cli_symbols", "conformance", "cpu_pins", "doctor", "explanation",
+            "explore", "explore_bounds", "explore_losses", "explore_verdicts", "gdb", "hangs",
+            "ids", "inputs", "outsiders", "races", "record", "time", "waits"],
     },
     "arm64": {
         1: ["exclusives", "monitor", "shadows", "verdict", "cases::every_n_by_rearming"],

@@ -74,8 +74,8 @@ def test_help_has_examples():
     assert "  ibudget --after 50000 -- ./app\n" in done.stdout
 
 
-@pytest.mark.parametrize("command", ["stat", "trace", "mix", "record", "replay", "explore", "list",
-                                     "monitor", "doctor"])
+@pytest.mark.parametrize("command", ["stat", "trace", "mix", "record", "replay", "explore", "races",
+                                     "check", "list", "monitor", "doctor"])
 def test_each_command_has_help(command):
     done = ibudget(command, "--help")
     assert (done.returncode, done.stderr) == (0, "")
