@@ -31,6 +31,7 @@ ALWAYS_ON_DEBUG = [
     "answers::a_recording_has_a_key_of_its_own",
     "applications::each_replay_gives_the_plain_output[xz]",
     "calibration::stepping_does_not_calibrate",
+    "check::an_edit[inlined by clang]",
     "cli::then_kill",
     "cli_errors::program_that_hides_itself_runs_to_its_end",
     "cli_from::library_loaded_by_dlopen",
@@ -41,12 +42,14 @@ ALWAYS_ON_DEBUG = [
     "doctor::a_sound_machine",
     "exactness::an_overflow_that_never_comes_*",
     "examples::the_scheduler_runs_a_threaded_program_in_turns",
-    "explore::a_failure_that_needs_no_preemption_has_none",
+    "explanation::both_sides_have_their_values_*[none]",
+    "explore::a_wait_that_only_a_signal_could_end_is_a_deadlock[sigsuspend]",
+    "explore_bounds::every_schedule_in_a_correct_function_passes[instructions]",
     "explore_losses::a_program_that_ignores_signals_ends_with_its_search[KILL]",
     "explore_verdicts::one_long_timeout_is_no_hang",
     "gdb::a_stop_keeps_the_order_of_waiters",
     "guest_cpus::each_cpu_is_online_with_a_local_apic",
-    "hangs::a_hang_fails_and_names_its_wait[retries]",
+    "hangs::a_patient_program_raises_no_alarm[interval_timer]",
     "hard_memory::a_remainder_that_cannot_be_written_is_a_fault",
     "harness::streams_and_status_come_back_apart",
     "ids::root_and_a_user_see_the_ids_of_the_file",
@@ -59,6 +62,7 @@ ALWAYS_ON_DEBUG = [
     "mix::known_counts",
     "outsiders::a_pipe_that_only_the_tree_has_opened_again_deadlocks_at_once",
     "positions::a_wrong_place_and_a_missing_branch_are_divergences",
+    "races::a_witness_ends_with_both_threads_*[none]",
     "real_programs::an_unspent_budget_changes_no_output",
     "record::clocks_are_virtual",
     "replay::a_deadlock_names_who_waits_for_what",
@@ -76,11 +80,13 @@ ALWAYS_ON_DEBUG = [
 STRIDES = {
     # These are slow tests of the whole tool, most of whose logic other tests cover too.
     "x86_64": {
-        SLICES: ["clocks"],
-        3: ["access", "api::with_a_branch_counter", "check", "cli::*gdb*", "cli_attach",
-            "cli_outputs", "cli_symbols", "conformance", "cpu_pins", "doctor", "explanation",
-            "explore", "explore_bounds", "explore_losses", "explore_verdicts", "gdb", "hangs",
-            "ids", "inputs", "outsiders", "races", "record", "time", "waits"],
+        SLICES: ["clocks", "explanation", "explore", "explore_losses", "explore_verdicts", "gdb",
+                 "inputs"],
+        3: ["access", "answers", "api::with_a_branch_counter", "calibration", "check", "cli",
+            "cli_attach", "cli_from", "cli_outputs", "cli_symbols", "conformance", "cpu_pins",
+            "doctor", "endurance", "examples", "explore_bounds", "gzip", "hangs", "ids", "list",
+            "many_runs", "mix", "outsiders", "races", "record", "replay", "stat", "time", "trace",
+            "waits"],
     },
     "arm64": {
         1: ["exclusives", "monitor", "shadows", "verdict", "cases::every_n_by_rearming"],
@@ -90,6 +96,8 @@ STRIDES = {
 }
 # What arm64 does not list is the same C as on x86-64.
 OTHER_STRIDE = {"x86_64": 1, "arm64": SLICES}
+# A guest with two CPUs keeps all others waiting, so these take turns there too.
+SLOW_WITH_TWO_CPUS = ["api::case", "faults", "record"]
 
 
 def named_guests(node):
@@ -148,7 +156,9 @@ def series_of(item, whole):
     if not name or is_always_on_debug(item) or matches("verdict", item):
         return None, 1
     if item.function not in whole and ARCH == "x86_64":
-        return None, 1
+        is_slow = name in ("6.12x2", "debug") and any(
+            matches(entry, item) for entry in SLOW_WITH_TWO_CPUS)
+        return ((item.path, name), 3) if is_slow else (None, 1)
     return ((item.path, name), SLICES) if name.startswith("debug") else ((item.function, name), 3)
 
 
