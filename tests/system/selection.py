@@ -44,7 +44,7 @@ ALWAYS_ON_DEBUG = [
     "examples::the_scheduler_runs_a_threaded_program_in_turns",
     "explanation::both_sides_have_their_values_*[none]",
     "explore::a_wait_that_only_a_signal_could_end_is_a_deadlock[sigsuspend]",
-    "explore_bounds::every_schedule_in_a_correct_function_passes[instructions]",
+    "explore_bounds::every_schedule_in_a_correct_function_passes[review-instructions]",
     "explore_losses::a_program_that_ignores_signals_ends_with_its_search[KILL]",
     "explore_verdicts::one_long_timeout_is_no_hang",
     "gdb::a_stop_keeps_the_order_of_waiters",

@@ -52,6 +52,7 @@ def test_one_preemption_in_the_function_finds_its_bug(guest, scratch, case):
     assert source[line - 1].strip() == f"{variable} = {variable} + 1;"
 
 
+@pytest.mark.guests(ONE_GUEST, "debugx1")
 @pytest.mark.parametrize("case", each_clock(["audit", "review"], ["review-instructions"]))
 def test_every_schedule_in_a_correct_function_passes(guest, scratch, case):
     function, clock = case.split("-")
