@@ -126,13 +126,42 @@ static bool is_atomic_at(Dwarf_Die *variable, Dwarf_Word offset)
 	return false;
 }
 
+static char *path_in(Dwarf_Die *unit, const char *name)
+{
+	const char *directory = *name == '/' ? NULL : string_of(unit, DW_AT_comp_dir);
+
+	return g_build_filename(directory ?: "", name, NULL);
+}
+
+/* Before version 5 the debug information leaves _Atomic out, so only the declaration has it. */
+static bool is_declared_atomic(struct known_unit *known, Dwarf_Die *die)
+{
+	Dwarf_Die at = *die, unit;
+	Dwarf_Half version;
+
+	if (!dwarf_cu_die(die->cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) || version >= 5)
+		return false;
+	for (int i = 0; i < MAX_DEPTH && (!i || type_of(&at, &at)); i++) {
+		const char *file =
+			!i || dwarf_tag(&at) == DW_TAG_typedef ? dwarf_decl_file(&at) : NULL;
+		g_autofree char *path = file ? path_in(&unit, file) : NULL;
+		int line;
+
+		if (path && atomics_is_users_file(path) && !dwarf_decl_line(&at, &line) &&
+		    sources_read(&known->sources, path) &&
+		    statement_declares_atomic(&known->sources, path, line))
+			return true;
+	}
+	return false;
+}
+
 static void note_name(struct known_unit *known, Dwarf_Die *die, bool is_global)
 {
 	const char *name = dwarf_diename(die);
 
 	/* The members of std::atomic have these. */
 	if (name && strcmp(name, "this") != 0 && !g_str_has_prefix(name, "__") &&
-	    leads_to_atomic(die))
+	    (leads_to_atomic(die) || is_declared_atomic(known, die)))
 		g_hash_table_add(known->sources.atomic_names, (char *)name);
 	if (name && is_global)
 		g_hash_table_insert(known->variables,
@@ -155,13 +184,6 @@ static void note_names(struct known_unit *known, Dwarf_Die *parent, int depth)
 		else if (depth < MAX_DEPTH && dwarf_haschildren(&die) > 0)
 			note_names(known, &die, depth + 1);
 	}
-}
-
-static char *path_in(Dwarf_Die *unit, const char *name)
-{
-	const char *directory = *name == '/' ? NULL : string_of(unit, DW_AT_comp_dir);
-
-	return g_build_filename(directory ?: "", name, NULL);
 }
 
 static void note_directories(struct known_unit *known, Dwarf_Die *unit)

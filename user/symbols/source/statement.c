@@ -244,6 +244,19 @@ static bool ends_statement(const char *line)
 	       directive(line, "include");
 }
 
+bool statement_declares_atomic(const struct sources *sources, const char *path, int line)
+{
+	g_autofree char *key = g_canonicalize_filename(path, NULL);
+	const GPtrArray *lines = g_hash_table_lookup(sources->lines, key);
+	const char *text = line > 0 && line <= (int)lines->len ? lines->pdata[line - 1] : "";
+	const char *type = strstr(text, "atomic_");
+
+	/* A name such as atomic_long, and no call such as atomic_load(). */
+	return strstr(text, "_Atomic") ||
+	       (type && (type == text || type[-1] == ' ') && type[strcspn(type, " (=;,")] == ' ' &&
+		!strchr("(=", type[strcspn(type, " ") + 1]));
+}
+
 enum nature statement_nature(const struct sources *sources, const char *path, int line, bool writes)
 {
 	g_autofree char *key = g_canonicalize_filename(path, NULL);

@@ -32,6 +32,8 @@ void sources_open(struct sources *sources, time_t built);
 void sources_close(struct sources *sources);
 /* Reads the file, and the macros of all that it includes. Returns whether it is there. */
 bool sources_read(struct sources *sources, const char *path);
+/* For a file that has been read. */
+bool statement_declares_atomic(const struct sources *sources, const char *path, int line);
 /* Of a load or a store with no lock, which belongs to @line of a file that has been read. */
 enum nature statement_nature(const struct sources *sources, const char *path, int line,
 			     bool writes);
